@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"fl/lib/fleet"
+	"fl/lib/hold"
+	"fl/lib/task"
+	"fl/lib/ui"
+)
+
+// app is what every command is given.
+type app struct {
+	stdin, stdout, stderr *os.File
+	out                   ui.Style // of stdout
+	*fleet.Fleet
+	settings map[string]string // those given as flags
+	progress progress
+}
+
+func newApp() *app {
+	return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, out: ui.StyleOf(os.Stdout), settings: map[string]string{}}
+}
+
+// interactive reports whether the user can be asked things. Stdout may be captured all the same.
+func (a *app) interactive() bool { return ui.IsTerminal(a.stdin) && ui.IsTerminal(a.stderr) }
+
+// ask returns the line that the user types.
+func (a *app) ask(ctx context.Context, question string) (string, error) {
+	a.progress.stop()
+	fmt.Fprint(a.stderr, ui.Text(question)+" ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // the end of input is an empty answer
+		answers <- strings.TrimSpace(line)
+	}()
+	select {
+	case answer := <-answers:
+		return answer, nil
+	case <-ctx.Done():
+		fmt.Fprintln(a.stderr)
+		return "", ctx.Err()
+	}
+}
+
+func (a *app) confirm(ctx context.Context, question string) bool {
+	answer, _ := a.ask(ctx, question+" [y/N]")
+	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes")
+}
+
+func (a *app) print(lines ...string) error {
+	if len(lines) == 0 {
+		return nil
+	}
+	a.progress.clear()
+	_, err := io.WriteString(a.stdout, strings.Join(lines, "\n")+"\n")
+	return err
+}
+
+func (a *app) printJSON(v any) error {
+	a.progress.clear()
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// text returns a prompt or message: the words, or for a lone dash standard input.
+func (a *app) text(words []string) (string, error) {
+	if len(words) != 1 || words[0] != "-" {
+		return strings.Join(words, " "), nil
+	}
+	content, err := io.ReadAll(io.LimitReader(a.stdin, task.MaxPrompt+1))
+	return string(content), err
+}
+
+// terminal describes the user's terminal to an agent that starts detached.
+func (a *app) terminal() task.Terminal {
+	// COLORFGBG is "foreground;background", as palette numbers. Asking the terminal would eat typed-ahead keys.
+	theme := os.Getenv("COLORFGBG")
+	return task.Terminal{Size: hold.TerminalSize(a.stderr), Light: strings.HasSuffix(theme, ";15") || strings.HasSuffix(theme, ";7")}
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/hold"
+	"fl/lib/mux"
+	"fl/lib/task"
+	"fl/lib/ui"
+)
+
+func (a *app) attach() *command {
+	c := newCommand("attach", "[NAME]", "take over this terminal with an agent's; Ctrl-] detaches", `
+		Shows the agent's own screen and passes it every key but Ctrl-], which detaches. The agent goes on running
+		when you detach or close the terminal. Several terminals can be attached at once; the one that was last
+		typed in sets the size.`)
+	return c.runs(func(ctx context.Context, args []string) error {
+		return a.withTask(ctx, c, args, func(t *fleet.Task) error { return a.view(ctx, t) })
+	})
+}
+
+// view attaches this terminal to a task.
+func (a *app) view(ctx context.Context, t *fleet.Task) error {
+	switch {
+	case !ui.IsTerminal(a.stdin) || !a.out.Terminal:
+		return fault.New(fault.Usage, "attaching needs a terminal").Hint("from a script, use fl peek %[1]s and fl send %[1]s", t.Ref)
+	case os.Getenv(hold.EnvID) == t.ID:
+		return fault.New(fault.Usage, "this terminal is %s", t.Ref).Hint("name another task")
+	case !t.Status.Held:
+		return task.Explain(t, hold.ErrGone)
+	}
+	a.note("attached to %s; Ctrl-] detaches", t.Ref)
+	err := t.Holder.Attach(ctx, a.stdin, a.stdout, hold.View{Looking: mux.InView(ctx), Greeting: "Ctrl-] detaches"})
+	switch {
+	case errors.Is(err, hold.ErrGone):
+		a.note("%s has ended; to start it again: fl resume %[1]s", t.Ref)
+	case err != nil:
+		return err
+	default:
+		a.note("detached from %s, which is still running", t.Ref)
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/peterbourgon/ff/v3/ffcli"
+
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+)
+
+// command is the one definition from which dispatch, help, the manual and completions all come.
+type command struct {
+	*ffcli.Command
+	args     string // as in the usage line
+	examples []string
+}
+
+// newCommand begins a definition. Help is paragraphs, parted by blank lines.
+func newCommand(name, args, summary, help string, examples ...string) *command {
+	flags := flag.NewFlagSet(name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	return &command{
+		Command: &ffcli.Command{
+			Name: name, ShortUsage: strings.TrimSpace("fl " + name + " " + args), ShortHelp: summary, LongHelp: help, FlagSet: flags,
+			UsageFunc: func(*ffcli.Command) string { return "" }, // help.go prints it, to the right stream
+		},
+		args: args, examples: examples,
+	}
+}
+
+// runs ends a definition.
+func (c *command) runs(exec func(ctx context.Context, args []string) error) *command {
+	c.Exec = exec
+	return c
+}
+
+func (c *command) jsonFlag() *bool { return c.FlagSet.Bool("json", false, "print JSON") }
+
+// setting adds the flag for a setting.
+func (c *command) setting(a *app, s config.Setting) {
+	set := func(value string) error {
+		a.settings[s.Name] = value
+		return nil
+	}
+	if s.Value == "" {
+		c.FlagSet.BoolFunc(s.Name, s.Help, set)
+	} else {
+		c.FlagSet.Func(s.Name, "`"+s.Value+"`"+valueMark+s.Help, set)
+	}
+}
+
+// list adds a flag that takes a comma-separated list of known words, and may be repeated.
+func list[T ~string](c *command, name, usage string, known []T) *[]T {
+	var chosen []T
+	c.FlagSet.Func(name, usage, func(value string) error {
+		for word := range strings.SplitSeq(strings.ToLower(value), ",") {
+			if word = strings.TrimSpace(word); !slices.Contains(known, T(word)) {
+				return errors.New("it can be " + strings.Join(words(known), ", "))
+			}
+			chosen = append(chosen, T(word))
+		}
+		return nil
+	})
+	return &chosen
+}
+
+func words[T ~string](values []T) []string {
+	out := make([]string, len(values))
+	for i, value := range values {
+		out[i] = string(value)
+	}
+	return out
+}
+
+func isSwitch(f *flag.Flag) bool {
+	value, ok := f.Value.(interface{ IsBoolFlag() bool })
+	return ok && value.IsBoolFlag()
+}
+
+func (c *command) misuse(format string, args ...any) *fault.Error {
+	return fault.New(fault.Usage, format, args...).Hint("see: fl help %s", c.Name)
+}
+
+// flagsFirst moves the flags ahead of the arguments, since package flag stops at the first argument.
+func (c *command) flagsFirst(args []string) ([]string, error) {
+	var flags, rest []string
+	for i := 0; i < len(args); i++ {
+		arg := args[i]
+		name, _, valued := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		switch known := c.FlagSet.Lookup(name); {
+		case arg == "--":
+			return slices.Concat(flags, []string{"--"}, rest, args[i+1:]), nil
+		case arg == "-" || !strings.HasPrefix(arg, "-") || strings.ContainsAny(name, " \n"):
+			rest = append(rest, arg)
+		case known == nil && (name == "h" || name == "help"):
+			return nil, flag.ErrHelp
+		case known == nil:
+			var names []string
+			c.FlagSet.VisitAll(func(f *flag.Flag) { names = append(names, flagName(f)) })
+			return nil, c.misuse("%s has no flag %s", c.Name, arg).Suggest(arg, names)
+		case valued || isSwitch(known):
+			flags = append(flags, arg)
+		case i+1 == len(args):
+			return nil, c.misuse("%s needs a value", arg)
+		default:
+			flags, i = append(flags, arg, args[i+1]), i+1
+		}
+	}
+	return slices.Concat(flags, []string{"--"}, rest), nil
+}
+
+func (a *app) dispatch(ctx context.Context, args []string) error {
+	for len(args) > 0 && args[0] == "-C" {
+		if len(args) == 1 {
+			return fault.New(fault.Usage, "-C needs a directory")
+		}
+		if err := os.Chdir(args[1]); err != nil {
+			return fault.New(fault.Failed, "-C: %w", err)
+		}
+		args = args[2:]
+	}
+	if len(args) == 0 {
+		args = []string{a.bareCommand()}
+	}
+	c, err := a.find(strings.NewReplacer("--help", "help", "--version", "version", "-h", "help").Replace(args[0]), args[0])
+	if err != nil {
+		return err
+	}
+	args, err = c.flagsFirst(args[1:])
+	if errors.Is(err, flag.ErrHelp) {
+		return a.print(c.help()...)
+	} else if err != nil {
+		return err
+	}
+	if err := c.Parse(args); err != nil {
+		return c.misuse("%s", strings.Replace(errors.Unwrap(err).Error(), "flag -", "flag --", 1))
+	}
+	if c.args == "" && c.FlagSet.NArg() > 0 {
+		return c.misuse("%s takes no arguments", c.Name)
+	}
+	if a.Fleet, err = fleet.Open(ctx); err != nil && !worksWithoutHome(c.Name) {
+		return err
+	} else if err == nil {
+		a.Flags, a.Note = a.settings, a.note
+	}
+	defer a.progress.stop()
+	return c.Run(ctx)
+}
+
+func (a *app) find(spellings ...string) (*command, error) {
+	var names []string
+	for _, g := range a.groups() {
+		for _, c := range g.commands {
+			if slices.Contains(spellings, c.Name) {
+				return c, nil
+			}
+			if g.title != "" {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	typed := spellings[len(spellings)-1]
+	return nil, fault.New(fault.Usage, "unknown command %q", typed).Hint("see: fl help").Suggest(typed, names)
+}

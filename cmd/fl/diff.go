@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+)
+
+func (a *app) diff() *command {
+	c := newCommand("diff", "[NAME]", "show what a merge would bring", `
+		Shows the task's commits, edits and untracked files as one patch against its target as that is now. If they
+		conflict it says so, and shows the task's own changes instead. On a terminal it uses git's pager; in a pipe
+		the patch is one that git apply takes. It is never cut short, and never touches the agent's index.`,
+		`fl diff --stat fix-login`)
+	stat := c.FlagSet.Bool("stat", false, "show a summary of each file's changes")
+	nameStatus := c.FlagSet.Bool("name-status", false, "show each file's name, and how it changed")
+	asJSON := c.jsonFlag()
+	return c.runs(func(ctx context.Context, args []string) error {
+		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
+			defer a.busy("reading %s", t.Ref)()
+			s, err := t.Snapshot(ctx)
+			if err != nil {
+				return err
+			}
+			d, err := s.Diff(ctx)
+			if err != nil {
+				return err
+			}
+			if len(d.Conflicts) > 0 {
+				a.note("%s conflicts with %s in %s; these are its own changes", t.Ref, t.Target, fault.List(d.Conflicts))
+			}
+			if len(s.Nested) > 0 {
+				a.note("left out, being other repositories: %s", fault.List(s.Nested))
+			}
+			format := []string{"--patch"}
+			switch {
+			case *asJSON:
+				changes, err := d.Changes(ctx)
+				if err != nil {
+					return err
+				}
+				return a.printJSON(changes)
+			case *nameStatus:
+				format = []string{"--name-status"}
+			case *stat:
+				const uncut = 10000
+				format = []string{fmt.Sprint("--stat=", cmp.Or(a.out.Width, uncut)), "--stat-graph-width=50"}
+			}
+			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error { return d.Write(ctx, w, a.out.Colour, format...) })
+		})
+	})
+}

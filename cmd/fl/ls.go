@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"slices"
+
+	"fl/lib/fleet"
+	"fl/lib/state"
+	"fl/lib/ui"
+)
+
+func (a *app) ls() *command {
+	c := newCommand("ls", "", "list tasks, most urgent first", `
+		Lists this repository's tasks or, outside a repository, all of them. Linked worktrees that fl did not make
+		are listed as dormant. A pipe gets ref, state, stage, agent, path and title, parted by tabs.
+
+		Changes are against the merge base, with uncommitted and untracked work: files, lines added and deleted,
+		?N untracked files, ↑N commits ahead and ↓N behind.`,
+		`fl ls -q --stage ready | fl merge -`,
+		`fl ls --json | jq -r '.[] | select(.state == "waiting") | .name'`)
+	asJSON := c.jsonFlag()
+	quiet := c.FlagSet.Bool("q", false, "print only each task's ref")
+	all := c.FlagSet.Bool("all", false, "list every repository's tasks")
+	noGit := c.FlagSet.Bool("no-git", false, "skip the review counts; no task is then known to be ready")
+	archived := c.FlagSet.Bool("archived", false, "list archived tasks too")
+	states := list(c, "state", "list only tasks in these `STATES`", state.States)
+	stages := list(c, "stage", "list only tasks at these `STAGES`", fleet.Stages)
+	return c.runs(func(ctx context.Context, _ []string) error {
+		tasks, err := a.List(ctx, *all)
+		if err != nil {
+			return err
+		}
+		total := len(tasks)
+		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool {
+			return t.Archived && !*archived || len(*states) > 0 && !slices.Contains(*states, t.Status.State)
+		})
+		if !*noGit {
+			done := a.busy("counting changes")
+			a.Count(ctx, tasks)
+			done()
+		}
+		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return len(*stages) > 0 && !slices.Contains(*stages, t.Stage()) })
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case *asJSON:
+			return a.printJSON(fleet.Rows(tasks))
+		case *quiet:
+			return a.print(fleet.Refs(tasks)...)
+		case total == 0 && a.out.Terminal:
+			a.note(ui.HowToStart)
+		}
+		return a.print(a.out.Tasks(tasks)...)
+	})
+}

@@ -1,0 +1,64 @@
+// Command fl runs a fleet of coding agents, each in its own git worktree.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	if len(args) == 1 && args[0] == agent.HookCommand {
+		passHookOn()
+		return 0
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C is not caught
+	a := newApp()
+	err := a.dispatch(ctx, args)
+	if errors.Is(err, syscall.EPIPE) {
+		return 0
+	}
+	a.complain(err)
+	return int(fault.CodeOf(err))
+}
+
+// reported is an error that the user has already been told of.
+type reported struct{ error }
+
+func (r reported) Unwrap() error { return r.error }
+
+// complain is the one voice of errors and hints.
+func (a *app) complain(err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			a.complain(err)
+		}
+		return
+	}
+	if _, told := err.(reported); err == nil || told {
+		return
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("cancelled")
+	}
+	a.note("%v", err)
+	if hint := fault.HintOf(err); hint != "" {
+		a.note("hint: %s", hint)
+	}
+}
+
+// note tells the user something that is not a result.
+func (a *app) note(format string, args ...any) {
+	a.progress.clear()
+	fmt.Fprintln(a.stderr, "fl: "+agent.Printable(fmt.Sprintf(format, args...)))
+}

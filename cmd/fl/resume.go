@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"strings"
+
+	"fl/lib/agent"
+	"fl/lib/config"
+	"fl/lib/fleet"
+	"fl/lib/task"
+)
+
+func (a *app) resume() *command {
+	c := newCommand("resume", "[NAME...]", "start a task's agent again, in its conversation", `
+		Reopens the conversation that the task was last in, or starts one if it has none. A --cmd program is run
+		again. A task that is already running is left alone.
+
+		A worktree that fl did not make has no agent yet. On a terminal fl asks which, and remembers the answer.`,
+		`fl ls -q --state dormant | fl resume -`)
+	c.setting(a, config.Agent)
+	c.setting(a, config.Yolo)
+	return c.runs(func(ctx context.Context, args []string) error {
+		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
+			started, err := a.wake(ctx, t)
+			if err == nil && !started {
+				a.note("%s is already running", t.Ref)
+			}
+			return err
+		})
+	})
+}
+
+// wake resumes a task, after asking which agent if it has none and there is a choice.
+func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error) {
+	view := *a.Fleet
+	settings, err := a.Config(ctx, t.Git)
+	if err != nil {
+		return false, err
+	}
+	if t.Agent == "" && settings.Get(config.Agent) == "" && a.interactive() {
+		installed := agent.Installed(settings)
+		answer, err := a.ask(ctx, fmt.Sprintf("which agent for %s? %s [%s]", t.Ref, strings.Join(installed, ", "), installed[0]))
+		if err != nil {
+			return false, err
+		}
+		view.Flags = maps.Clone(a.Flags)
+		view.Flags[config.Agent.Name] = cmp.Or(answer, installed[0])
+	}
+	if started, err = task.Resume(ctx, &view, t, a.terminal()); started {
+		a.note("resumed %s in %s", t.Agent, t.Ref)
+	}
+	return started, err
+}

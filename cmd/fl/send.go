@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"fl/lib/fleet"
+	"fl/lib/task"
+)
+
+func (a *app) send() *command {
+	c := newCommand("send", "NAME TEXT...", "type a message to an agent, and submit it", `
+		A lone dash as TEXT reads the message from stdin. It returns once the agent has started on the message, so
+		an fl wait that follows waits for that turn.
+
+		It refuses, with exit code 5, while a permission dialog or a menu is up, since Enter would answer it, and
+		while the input box holds text that the message would join.
+
+		With --keys each word is a key, pressed whatever is on the screen: enter, esc, tab, shift-tab, space,
+		backspace, up, down, left, right, home, end, ctrl-X, or text that stands for itself. No Enter is added.`,
+		`fl send fix-login "Add a test for that"`,
+		`fl send fix-login --keys down enter`)
+	keys := c.FlagSet.Bool("keys", false, "press keys, to answer a dialog or interrupt on purpose")
+	return c.runs(func(ctx context.Context, args []string) error {
+		switch {
+		case len(args) < 2:
+			return c.misuse("send needs a task and what to send")
+		case args[0] == "-" && args[1] == "-":
+			return c.misuse("stdin can give the names or the text, not both")
+		}
+		text, err := a.text(args[1:])
+		if err != nil {
+			return err
+		}
+		return a.withEach(ctx, c, args[:1], func(t *fleet.Task) error {
+			if *keys {
+				return task.Explain(t, t.Holder.Press(ctx, strings.Fields(text)))
+			}
+			defer a.busy("sending to %s", t.Ref)()
+			return task.Send(ctx, t, text)
+		})
+	})
+}

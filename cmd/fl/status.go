@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/state"
+	"fl/lib/ui"
+)
+
+func (a *app) status() *command {
+	c := newCommand("status", "[NAME]", "show the repository and its counts, or one task", `
+		With no name: the checkout that you are in, where work started there lands, and the tasks. With a name: that
+		task, its timeline and its next step.`,
+		`fl status --json | jq .counts.waiting`)
+	asJSON := c.jsonFlag()
+	return c.runs(func(ctx context.Context, args []string) error {
+		if len(args) == 0 {
+			return a.repoStatus(ctx, *asJSON)
+		}
+		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
+			a.Count(ctx, []*fleet.Task{t})
+			events, err := a.Events(ctx, t)
+			if err != nil {
+				return err
+			}
+			if !*asJSON {
+				return a.print(a.out.Detail(t, events)...)
+			}
+			return a.printJSON(struct {
+				fleet.Row
+				Events []state.Event `json:"events"`
+			}{t.Row(), events})
+		})
+	})
+}
+
+func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
+	place, err := a.Place()
+	if err != nil {
+		return err
+	}
+	if place.Repo == nil {
+		return fault.New(fault.Failed, "%s is not in a git repository", a.Dir).Hint("name a task, or see them all with: fl ls")
+	}
+	tasks, err := a.List(ctx, false)
+	if err != nil {
+		return err
+	}
+	checkout, err := a.Checkout(ctx, place, tasks)
+	if err != nil {
+		return err
+	}
+	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Archived })
+	a.Count(ctx, tasks)
+	counts := fleet.Tally(tasks)
+	switch {
+	case asJSON:
+		return a.printJSON(struct {
+			fleet.Checkout
+			Counts map[state.State]int `json:"counts"`
+			Tasks  []fleet.Row         `json:"tasks"`
+		}{checkout, counts, fleet.Rows(tasks)})
+	case !a.out.Terminal:
+		rows := [][]string{
+			{"repo", ui.Text(checkout.Repo)}, {"branch", checkout.Branch}, {"head", checkout.Head},
+			{"dirty", fmt.Sprint(checkout.Dirty)}, {"target", checkout.Target},
+		}
+		for _, s := range state.States {
+			rows = append(rows, []string{string(s), fmt.Sprint(counts[s])})
+		}
+		return a.print(a.out.Table(nil, rows)...)
+	case len(tasks) == 0:
+		return a.print(a.out.Checkout(checkout), ui.HowToStart)
+	}
+	return a.print(append([]string{a.out.Checkout(checkout), a.out.Counts(counts), ""}, a.out.Tasks(tasks)...)...)
+}

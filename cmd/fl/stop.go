@@ -1,0 +1,29 @@
+package main
+
+import (
+	"context"
+
+	"fl/lib/fleet"
+	"fl/lib/task"
+)
+
+func (a *app) stop() *command {
+	c := newCommand("stop", "[NAME...]", "end a task's agent, and keep its work", `
+		Ends the agent and every process that it started, detached ones too. They get three seconds before they are
+		killed. The worktree and the conversation stay, for fl resume.`,
+		`fl ls -q --state idle,done | fl stop -`)
+	return c.runs(func(ctx context.Context, args []string) error {
+		tasks, err := a.tasks(ctx, c, args)
+		if err != nil {
+			return err
+		}
+		defer a.busy("stopping")()
+		return task.StopAll(ctx, a.Fleet, tasks, func(t *fleet.Task, stopped bool) {
+			if stopped {
+				a.note("stopped %s", t.Ref)
+			} else {
+				a.note("%s was not running", t.Ref)
+			}
+		})
+	})
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"fl/lib/task"
+	"fl/lib/ui"
+)
+
+func (a *app) undo() *command {
+	c := newCommand("undo", "[NAME...]", "reverse the last merge or rm", `
+		With no name, reverses this repository's last merge or rm, however many tasks it took. It brings back the
+		branch, commits, staged and unstaged edits, untracked and ignored files (but for caches such as node_modules)
+		and the conversation. If the name has been taken since, the task gets a number after it.
+
+		The target moves back only if nothing came after the merge and it was not pushed, and keeps your unrelated edits.`,
+		`fl undo --list`)
+	list := c.FlagSet.Bool("list", false, "list what can be undone, last first")
+	return c.runs(func(ctx context.Context, args []string) error {
+		if *list {
+			return a.listUndoable()
+		}
+		names, err := a.names(args)
+		if len(args) == 0 {
+			names = []string{""}
+		}
+		defer a.busy("undoing")()
+		for i := 0; i < len(names) && err == nil; i++ {
+			if names[i] == "" && len(args) > 0 {
+				return c.misuse("the name is empty")
+			}
+			var done []task.Undone
+			if done, err = task.Undo(ctx, a.Fleet, names[i]); len(done) == 0 && err == nil {
+				a.note("nothing to undo")
+			}
+			for _, u := range done {
+				a.note("%s", ui.Undone(u))
+				_ = a.print(u.Name) // a closed pipe changes nothing
+			}
+		}
+		return err
+	})
+}
+
+func (a *app) listUndoable() error {
+	records, err := a.Store.Load()
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, step := range slices.Backward(records.Steps) {
+		when, note := step.Time.UTC().Format(time.RFC3339), ""
+		if a.out.Terminal {
+			when = ui.Age(step.Time)
+		}
+		if step.Removal != nil && step.Removal.Unmerged {
+			note = "unmerged"
+		}
+		rows = append(rows, []string{ui.Text(step.Task.Name), step.Kind(), when, ui.Text(step.Task.Repo), note})
+	}
+	return a.print(a.out.Table([]string{"NAME", "WHAT", "AGE", "REPO", "WORK"}, rows)...)
+}

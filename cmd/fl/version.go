@@ -1,0 +1,11 @@
+package main
+
+import "context"
+
+// version is set by the build.
+var version = "devel"
+
+func (a *app) version() *command {
+	return newCommand("version", "", "print the version", "It is the tag or commit that fl was built from.").
+		runs(func(context.Context, []string) error { return a.print("fl " + version) })
+}

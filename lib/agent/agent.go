@@ -1,0 +1,233 @@
+// Package agent knows how each kind of agent is started, resumed, spoken to and read.
+package agent
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/state"
+)
+
+// Kind is one kind of agent.
+type Kind struct {
+	Name string
+	config.AgentSpec
+	dialect dialect // nil for an agent that fl knows only by its command line
+}
+
+// dialect is what fl knows about an agent that reports its state and keeps a transcript.
+type dialect interface {
+	// args returns the arguments before and after the user's own, and the conversation that they open.
+	args(l Launch, hook string) (before, after []string, opened state.Conversation)
+	// literal changes a message so that the agent's input box submits it as it is.
+	literal(text string) string
+	// transcript finds a conversation's file, or returns "".
+	transcript(id string) string
+	// markers are strings of which any line that entry cares for has one near its start or end.
+	markers() []string
+	entry(line []byte) entry
+	// retitle reads a title that is kept outside the transcript.
+	retitle(c *state.Conversation)
+}
+
+// The kinds that are not agents of their own.
+const (
+	Shell   = "shell"
+	Program = "cmd" // what --cmd runs
+)
+
+func builtIn() []Kind {
+	type spec = config.AgentSpec
+	words := strings.Fields
+	shell := os.Getenv("SHELL")
+	if shell == "" {
+		shell = "sh"
+	}
+	return []Kind{
+		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions")}, claude{}},
+		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox")}, codex{}},
+		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force")}, nil},
+		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo")}, nil},
+		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto")}, nil},
+		{Shell, spec{Command: []string{shell}, Prompt: []string{}}, nil},
+	}
+}
+
+// Kinds returns the built-in kinds, as the config file changes them, and then its own.
+func Kinds(c config.Config) []Kind {
+	kinds := builtIn()
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name })
+		if i < 0 {
+			i, kinds = len(kinds), append(kinds, Kind{Name: name, AgentSpec: config.AgentSpec{Command: []string{name}, Prompt: []string{"{prompt}"}}})
+		}
+		k, given := &kinds[i], c.Agents[name]
+		for field, value := range map[*[]string][]string{&k.Prompt: given.Prompt, &k.Resume: given.Resume, &k.Yolo: given.Yolo} {
+			if value != nil {
+				*field = value
+			}
+		}
+		if len(given.Command) > 0 {
+			k.Command = given.Command
+		}
+	}
+	return kinds
+}
+
+// Named returns what can be known of a kind without the config file: enough to read it, not to start it.
+func Named(name string) Kind {
+	return Kind{Name: name, dialect: map[string]dialect{"claude": claude{}, "codex": codex{}}[name]}
+}
+
+// ForCommand returns the kind that runs a shell command.
+func ForCommand(command string) Kind {
+	return Kind{Name: Program, AgentSpec: config.AgentSpec{Command: []string{"/bin/sh", "-c", command, "sh"}}}
+}
+
+// Choose returns the named kind, or with no name the first one installed.
+func Choose(c config.Config, name string) (Kind, error) {
+	var names []string
+	for _, k := range Kinds(c) {
+		if strings.EqualFold(k.Name, name) {
+			_, err := k.Executable()
+			return k, err
+		}
+		if name == "" && k.Name != Shell && k.Installed() {
+			return k, nil
+		}
+		names = append(names, k.Name)
+	}
+	if name == "" {
+		return Kind{}, fault.New(fault.Failed, "no agent is installed").
+			Hint("install Claude Code or Codex, or run any program with: fl spawn --cmd 'PROGRAM'")
+	}
+	return Kind{}, fault.New(fault.Usage, "unknown agent %q; there are %s", name, strings.Join(names, ", ")).
+		Hint("declare more in the config file; see: man fl-settings").Suggest(name, names)
+}
+
+// Executable returns the absolute path of the kind's program.
+func (k Kind) Executable() (string, error) {
+	path, err := exec.LookPath(k.Command[0])
+	if err != nil {
+		return "", fault.New(fault.Failed, "agent %s: %s is not a program on PATH", k.Name, k.Command[0]).
+			Hint("install it, or set command under [agents.%s] in the config file; a shell alias does not count", k.Name)
+	}
+	return filepath.Abs(path)
+}
+
+// Installed reports whether the kind's program can be found.
+func (k Kind) Installed() bool {
+	_, err := k.Executable()
+	return err == nil
+}
+
+// Reports reports whether the agent is known to tell its own state.
+func (k Kind) Reports() bool { return k.dialect != nil }
+
+// Launch is one start of an agent.
+type Launch struct {
+	Self         string // the path of fl, for hooks to run
+	Dir          string
+	Args         []string
+	Yolo         bool
+	Prompt       string
+	PromptFile   string
+	Continue     bool // it has had its first prompt, in a directory that is the task's alone
+	Conversation state.Conversation
+}
+
+// Plan is how to carry out a launch.
+type Plan struct {
+	Argv         []string
+	Paste        string // a prompt too long for an argument, to be typed once the agent is ready
+	Conversation state.Conversation
+}
+
+// maxArgument stays below the 128 KiB that Linux allows one argument.
+const maxArgument = 120 << 10
+
+// Plan works out the command line for a launch.
+func (k Kind) Plan(l Launch) (Plan, error) {
+	executable, err := k.Executable()
+	if err != nil {
+		return Plan{}, err
+	}
+	var plan Plan
+	var before, after, yolo []string
+	if l.Yolo {
+		yolo = k.Yolo
+	}
+	if k.dialect != nil {
+		if len(l.Prompt) > maxArgument {
+			plan.Paste, l.Prompt = l.Prompt, ""
+		}
+		// With exec, the hook's parent is the agent, by which the holder tells it from a nested one.
+		before, after, plan.Conversation = k.dialect.args(l, "exec "+shellescape.Quote(l.Self)+" "+HookCommand)
+	} else {
+		after = k.templated(l)
+	}
+	plan.Argv = slices.Concat([]string{executable}, k.Command[1:], before, yolo, l.Args, after)
+	return plan, nil
+}
+
+func (k Kind) templated(l Launch) (args []string) {
+	if l.Continue {
+		args = slices.Clone(k.Resume)
+	}
+	if l.Prompt == "" {
+		return args
+	}
+	if len(l.Prompt) > maxArgument {
+		l.Prompt = "Read the file " + l.PromptFile + " and do what it asks."
+	}
+	fill := strings.NewReplacer("{prompt}", l.Prompt, "{prompt_file}", l.PromptFile)
+	for _, arg := range k.Prompt {
+		args = append(args, fill.Replace(arg))
+	}
+	return args
+}
+
+// Literal changes a message so that the agent's input box submits it as it is.
+func (k Kind) Literal(text string) string {
+	if k.dialect == nil {
+		return text
+	}
+	// A final backslash, $word or @word would take the Enter for itself.
+	return k.dialect.literal(text) + " "
+}
+
+// SessionMarkers are the variables by which an agent tells its children that they are inside it.
+// A new agent that inherits them may refuse to start, or keep no transcript.
+var SessionMarkers = []string{
+	"AI_AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_ENTRYPOINT",
+	"CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR",
+	"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX",
+	"CODEX_SANDBOX_NETWORK_DISABLED",
+}
+
+// home returns the folder that env names, or its default in the home directory.
+func home(env, name string) string {
+	if dir := os.Getenv(env); dir != "" {
+		return dir
+	}
+	dir, _ := os.UserHomeDir()
+	return filepath.Join(dir, name)
+}
+
+// Installed returns the names of the kinds that can be started, the default first. The shell is always among them.
+func Installed(c config.Config) (names []string) {
+	for _, k := range Kinds(c) {
+		if k.Name != Shell && k.Installed() {
+			names = append(names, k.Name)
+		}
+	}
+	return append(names, Shell)
+}

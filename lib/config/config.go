@@ -1,0 +1,198 @@
+// Package config resolves settings. A setting has one name, and comes from the first of: a flag,
+// the environment, the repository's git config, the config file, its default.
+// None is ever read from a tracked file, so cloning a repository runs nothing.
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"fl/lib/fault"
+)
+
+// Setting describes one setting, for lookups, flags and the manual.
+type Setting struct {
+	Name    string
+	Value   string // what the value is called in help; "" for a switch
+	Default string
+	Help    string
+}
+
+// The settings.
+var (
+	Agent  = Setting{"agent", "KIND", "", "the agent to start; by default the first one installed"}
+	Target = Setting{"target", "BRANCH", "", "the branch that tasks start from and land on"}
+	Yolo   = Setting{"yolo", "", "false", "pass the agent's own flags for skipping permission prompts"}
+)
+
+// All lists the settings.
+var All = []Setting{Agent, Target, Yolo}
+
+// EnvName returns the environment variable that gives the setting.
+func (s Setting) EnvName() string {
+	return "FL_" + strings.ToUpper(strings.ReplaceAll(s.Name, "-", "_"))
+}
+
+// AgentSpec declares an agent in the config file, or overrides parts of a built-in one.
+type AgentSpec struct {
+	Command []string `toml:"command"`
+	Prompt  []string `toml:"prompt"`
+	Resume  []string `toml:"resume"`
+	Yolo    []string `toml:"yolo"`
+}
+
+// Config holds every source of settings.
+type Config struct {
+	Flags  map[string]string
+	Git    map[string]string // all of git's settings, by lower-case name
+	Agents map[string]AgentSpec
+	file   map[string]string
+}
+
+// Dir returns the XDG base directory that env names, or its default below the home directory, with fl's name added.
+func Dir(env string, underHome string) (string, error) {
+	if base := os.Getenv(env); filepath.IsAbs(base) {
+		return filepath.Join(base, "fl"), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fault.New(fault.Failed, "neither HOME nor %s is set", env).Hint("set HOME to your home directory")
+	}
+	return filepath.Join(home, underHome, "fl"), nil
+}
+
+// Path returns where the config file is.
+func Path() (string, error) {
+	dir, err := Dir("XDG_CONFIG_HOME", ".config")
+	return filepath.Join(dir, "config.toml"), err
+}
+
+// Load reads the config file. It need not exist.
+func Load() (Config, error) {
+	path, err := Path()
+	if err != nil {
+		return Config{}, nil //nolint:nilerr // with no home there is no file
+	}
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, nil
+	} else if err != nil {
+		return Config{}, err
+	}
+	return parse(path, content)
+}
+
+func parse(path string, content []byte) (Config, error) {
+	content = bytes.TrimPrefix(content, []byte("\ufeff"))
+	var values map[string]any
+	if err := toml.Unmarshal(content, &values); err != nil {
+		return Config{}, malformed(path, err).Hint("fix that line, and save the file as UTF-8; text needs quotes: agent = \"claude\"")
+	}
+	c := Config{file: map[string]string{}, Agents: map[string]AgentSpec{}}
+	for key, value := range values {
+		name := strings.ReplaceAll(strings.ToLower(key), "_", "-")
+		switch value.(type) {
+		case string, bool, int64:
+			if err := Known(path, name); err != nil {
+				return c, err
+			}
+			if _, twice := c.file[name]; twice {
+				return c, fault.New(fault.Failed, "%s: %s is set twice", path, name).Hint("keep one of them")
+			}
+			c.file[name] = fmt.Sprint(value)
+		default:
+			if name != "agents" {
+				return c, fault.New(fault.Failed, "%s: %s is not text, a number, true or false", path, key).
+					Hint("the only tables are [agents.NAME]; see: man fl-settings")
+			}
+			if err := c.declare(path, value); err != nil {
+				return c, err
+			}
+		}
+	}
+	return c, nil
+}
+
+// declare reads the [agents] table.
+func (c Config) declare(path string, table any) error {
+	const hint = `an agent has command, prompt, resume and yolo, each a list: command = ["aider"]`
+	agents, ok := table.(map[string]any)
+	if !ok {
+		return fault.New(fault.Failed, "%s: agents must be tables, as in [agents.NAME]", path).Hint(hint)
+	}
+	for _, name := range slices.Sorted(maps.Keys(agents)) {
+		var spec AgentSpec
+		encoded, err := toml.Marshal(agents[name])
+		if err == nil {
+			err = toml.NewDecoder(bytes.NewReader(encoded)).DisallowUnknownFields().Decode(&spec)
+		}
+		if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+			err = fmt.Errorf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
+		} else if wrong, ok := errors.AsType[*toml.DecodeError](err); ok {
+			err = fmt.Errorf("%s is not a list of words", strings.Join(wrong.Key(), "."))
+		}
+		if err != nil {
+			return fault.New(fault.Failed, "%s: [agents.%s]: %w", path, name, err).Hint(hint)
+		}
+		c.Agents[strings.ToLower(name)] = spec
+	}
+	return nil
+}
+
+func malformed(path string, err error) *fault.Error {
+	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := located.Position()
+		path = fmt.Sprintf("%s:%d", path, line)
+	}
+	return fault.New(fault.Failed, "%s: %w", path, err)
+}
+
+// Known returns an error, which names source, unless name is a setting.
+func Known(source, name string) error {
+	var names []string
+	for _, s := range All {
+		names = append(names, s.Name)
+	}
+	if slices.Contains(names, name) {
+		return nil
+	}
+	return fault.New(fault.Failed, "%s: unknown setting %q", source, name).Hint("see: man fl-settings").Suggest(name, names)
+}
+
+// Get returns a setting's value.
+func (c Config) Get(s Setting) string {
+	if value, ok := c.Flags[s.Name]; ok {
+		return value
+	}
+	if value := os.Getenv(s.EnvName()); value != "" {
+		return value
+	}
+	if value, ok := c.Git["fl."+s.Name]; ok {
+		return value
+	}
+	if value, ok := c.file[s.Name]; ok {
+		return value
+	}
+	return s.Default
+}
+
+// On returns a switch's value.
+func (c Config) On(s Setting) (bool, error) {
+	switch value := c.Get(s); strings.ToLower(strings.TrimSpace(value)) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0", "":
+		return false, nil
+	default:
+		return false, fault.New(fault.Failed, "setting %s is %q", s.Name, value).Hint("set it to true or false")
+	}
+}

@@ -1,0 +1,92 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"fl/lib/config"
+	"fl/lib/git"
+	"fl/lib/state"
+)
+
+// Checkout is the worktree that fl runs in.
+type Checkout struct {
+	Repo   string `json:"repo"`
+	Path   string `json:"-"`
+	Branch string `json:"branch"`
+	Head   string `json:"head"`
+	Dirty  bool   `json:"dirty"`
+	Target string `json:"target"`
+}
+
+// Checkout describes where fl runs. Tasks are the repository's.
+func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Checkout, error) {
+	c := Checkout{Repo: place.Repo.Root, Path: cmp.Or(place.Top, place.Repo.Root)}
+	refs, err := place.Repo.Refs(ctx)
+	if err != nil {
+		return c, err
+	}
+	if c.Target, err = f.UsualTarget(ctx, place, refs, tasks); err != nil {
+		return c, err
+	}
+	w, err := place.worktree(ctx)
+	if err != nil {
+		return c, err
+	}
+	c.Branch = w.Branch
+	if c.Head, err = w.Head(ctx, refs); err != nil || place.Top == "" {
+		return c, err
+	}
+	changes, err := git.In(place.Top).Output(ctx, "status", "--porcelain", "--untracked-files=normal", "--no-renames")
+	c.Dirty = strings.TrimSpace(changes) != ""
+	return c, err
+}
+
+func (p Place) worktree(ctx context.Context) (*git.Worktree, error) {
+	if p.Top == "" || p.Top == p.Repo.Root {
+		return p.Repo.Primary(ctx), nil
+	}
+	linked, err := p.Repo.Linked(ctx)
+	if i := slices.IndexFunc(linked, func(w *git.Worktree) bool { return w.Path == p.Top }); i >= 0 {
+		return linked[i], nil
+	}
+	return p.Repo.Primary(ctx), err
+}
+
+// UsualTarget returns where work started from here lands: the setting, else the branch checked out here
+// (in a task, its target), else the default branch.
+func (f *Fleet) UsualTarget(ctx context.Context, place Place, refs git.Refs, tasks []*Task) (string, error) {
+	c, err := f.Config(ctx, place.Repo)
+	if target := c.Get(config.Target); target != "" || err != nil {
+		return target, err
+	}
+	here, err := place.worktree(ctx)
+	if i := slices.IndexFunc(tasks, func(t *Task) bool { return t.Recorded && t.ID == here.Owner }); i >= 0 {
+		return tasks[i].Target, err
+	}
+	return cmp.Or(here.Branch, here.Borrowed(), place.Repo.DefaultBranch(ctx, refs)), err
+}
+
+// Tally returns how many tasks are in each state.
+func Tally(tasks []*Task) map[state.State]int {
+	counts := map[state.State]int{}
+	for _, s := range state.States {
+		counts[s] = 0
+	}
+	for _, t := range tasks {
+		counts[t.Status.State]++
+	}
+	return counts
+}
+
+// Events returns a task's history, oldest first.
+func (f *Fleet) Events(ctx context.Context, t *Task) ([]state.Event, error) {
+	events := []state.Event{}
+	err := f.Store.Events(ctx, t.ID, false, func(event state.Event) error {
+		events = append(events, event)
+		return nil
+	})
+	return events, err
+}

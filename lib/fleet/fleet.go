@@ -1,0 +1,85 @@
+// Package fleet is the read side: it joins the records, git's worktrees and each agent's status into tasks.
+package fleet
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"fl/lib/config"
+	"fl/lib/git"
+	"fl/lib/state"
+)
+
+// Fleet is all tasks, as seen from one directory. It caches nothing that changes while it is in use.
+type Fleet struct {
+	Store state.Store
+	Dir   string
+	Flags map[string]string // settings given on the command line
+
+	// Note gets what the user should know that is neither a result nor an error.
+	Note func(format string, args ...any)
+
+	place func() (Place, error)
+}
+
+// Place is where in a repository fl runs.
+type Place struct {
+	Repo *git.Repo // nil outside any
+	Top  string    // of the worktree; "" in a bare repository
+}
+
+// Open returns the fleet as seen from the working directory.
+func Open(ctx context.Context) (*Fleet, error) {
+	store, err := state.Open()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.Getwd()
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		dir = "/" // it has been removed, perhaps by fl itself
+	}
+	return At(ctx, store, dir), nil
+}
+
+// At returns the fleet as seen from dir.
+func At(ctx context.Context, store state.Store, dir string) *Fleet {
+	f := &Fleet{Store: store, Dir: dir, Flags: map[string]string{}, Note: func(string, ...any) {}}
+	f.place = sync.OnceValues(func() (p Place, err error) {
+		p.Repo, p.Top, err = git.Discover(ctx, dir)
+		return p, err
+	})
+	return f
+}
+
+// In returns the fleet as seen from a repository.
+func (f *Fleet) In(repo *git.Repo) *Fleet {
+	view := *f
+	view.Dir, view.place = repo.Root, func() (Place, error) { return Place{Repo: repo, Top: repo.Root}, nil }
+	return &view
+}
+
+// Place returns where fl runs.
+func (f *Fleet) Place() (Place, error) {
+	p, err := f.place()
+	if p.Repo != nil {
+		p.Repo = &git.Repo{Root: p.Repo.Root, Common: p.Repo.Common} // with its settings unread
+	}
+	return p, err
+}
+
+// Config returns the settings for a repository, which may be nil.
+func (f *Fleet) Config(ctx context.Context, repo *git.Repo) (config.Config, error) {
+	c, err := config.Load()
+	if c.Flags = f.Flags; err != nil {
+		return c, err
+	}
+	if repo != nil {
+		c.Git, err = repo.Config(ctx)
+	}
+	return c, err
+}

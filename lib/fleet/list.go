@@ -1,0 +1,175 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+	"fl/lib/hold"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// List returns the tasks of this repository, most urgent first, without their counts.
+// With all, or outside a repository, it returns those of every one.
+func (f *Fleet) List(ctx context.Context, all bool) ([]*Task, error) {
+	r, err := f.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := r.tasks(ctx, all || r.Repo == nil)
+	for _, t := range tasks {
+		t.readStatus(r.live)
+	}
+	slices.SortFunc(tasks, byUrgency)
+	return tasks, err
+}
+
+func (t *Task) readStatus(live state.Live) {
+	t.Status = state.Status{State: state.Dormant}
+	if t.Recorded {
+		t.Status, t.Claim = live.Status(t.ID), live.Claimed(t.ID)
+	}
+	if t.Claim == state.ToStart && !t.Status.Held {
+		t.Status.State, t.Status.Message, t.Status.ExitCode = state.Starting, "", nil
+	}
+	if t.Removed {
+		t.Status.State, t.Status.Since = state.Dormant, t.Merged
+	}
+	if t.Status.Since.IsZero() {
+		t.Status.Since = t.Created
+	}
+	// The holder reads the transcript only now and then. This takes one stat when it has nothing to add.
+	t.Status.Conversation = agent.Named(t.Agent).Refresh(t.Status.Conversation)
+}
+
+// Refresh reads the task's status again.
+func (t *Task) Refresh() { t.readStatus(t.Holder.Store.Live()) }
+
+// Count sets the tasks' review counts, and sorts them again. One that git cannot count is left with none.
+func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU() + 1)
+	for _, t := range tasks {
+		if t.Review = nil; t.Worktree == nil || t.missing {
+			continue
+		}
+		group.Go(func() error {
+			if refs, err := t.repo.refs(); err == nil {
+				if counts, err := t.work(refs).Count(ctx, f.Store.CacheFile(t.ID)); err == nil {
+					t.Review = &counts
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	slices.SortFunc(tasks, byUrgency)
+}
+
+// Find returns the task that a name means: one in this repository, else the only one of that name,
+// else REPO:NAME. A dot is the task whose worktree fl runs in.
+func (f *Fleet) Find(ctx context.Context, name string) (*Task, error) {
+	if name == "." {
+		t, err := f.Current(ctx)
+		if t == nil && err == nil {
+			err = fault.New(fault.Failed, "%s is not inside a task", f.Dir).Hint("name one; see: fl ls")
+		}
+		return t, err
+	}
+	var known []string
+	matches, err := f.search(ctx, func(t *Task) bool {
+		known = append(known, t.Ref)
+		return t.Name == name || strings.Contains(name, ":") && (t.qualified() == name || t.Repo+":"+t.Name == name)
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(matches) == 0:
+		return nil, fault.New(fault.Failed, "no task is named %q", name).Hint("see: fl ls --all").Suggest(name, known)
+	case len(matches) > 1:
+		return nil, fault.New(fault.Usage, "%q could be any of: %s", name, fault.List(Refs(matches))).Hint("give one of those")
+	}
+	return matches[0], nil
+}
+
+// Current returns the task that fl runs in, or nil.
+func (f *Fleet) Current(ctx context.Context) (*Task, error) {
+	place, err := f.Place()
+	if err != nil {
+		return nil, err
+	}
+	id := os.Getenv(hold.EnvID)
+	matches, err := f.search(ctx, func(t *Task) bool {
+		if t.Here { // several can share a directory, so only its own agent is inside one
+			return t.ID == id && small.Within(f.Dir, t.Path)
+		}
+		return t.Worktree != nil && t.Path == place.Top
+	})
+	if len(matches) == 0 {
+		return nil, err
+	}
+	return matches[0], nil
+}
+
+// ByID returns the task with that id.
+func (f *Fleet) ByID(ctx context.Context, id string) (*Task, error) {
+	matches, err := f.search(ctx, func(t *Task) bool { return t.ID == id })
+	if len(matches) > 0 {
+		return matches[0], nil
+	}
+	return nil, cmp.Or(err, error(fault.New(fault.Failed, "the task has been removed").Hint("see: fl ls")))
+}
+
+// Reload returns a task as it is now.
+func (f *Fleet) Reload(ctx context.Context, t *Task) (*Task, error) {
+	view := f
+	if t.Git != nil { // its repository may be known through this task alone
+		view = f.In(t.Git)
+	}
+	now, err := view.ByID(ctx, t.ID)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Ref, err)
+	}
+	now.Ref = t.Ref
+	return now, nil
+}
+
+// search returns the matching tasks of this repository or, if it has none, of all.
+func (f *Fleet) search(ctx context.Context, match func(*Task) bool) ([]*Task, error) {
+	r, err := f.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var matches []*Task
+	for _, all := range []bool{false, true} {
+		if len(matches) > 0 || !all && r.Repo == nil {
+			continue
+		}
+		if matches, err = r.tasks(ctx, all); err != nil {
+			return nil, err
+		}
+		matches = slices.DeleteFunc(matches, func(t *Task) bool { return !match(t) })
+	}
+	for _, t := range matches {
+		t.readStatus(r.live)
+	}
+	return matches, nil
+}
+
+// Refs returns the names that find tasks.
+func Refs(tasks []*Task) []string {
+	refs := make([]string, len(tasks))
+	for i, t := range tasks {
+		refs[i] = t.Ref
+	}
+	return refs
+}

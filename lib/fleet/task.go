@@ -1,0 +1,215 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/git"
+	"fl/lib/hold"
+	"fl/lib/review"
+	"fl/lib/state"
+)
+
+// Stage is how far a task's work has come.
+type Stage string
+
+// The stages.
+const (
+	Queued      Stage = "queued"
+	Active      Stage = "active"
+	Ready       Stage = "ready"
+	Merging     Stage = "merging"
+	MergeFailed Stage = "failed"
+	Merged      Stage = "merged"
+	Missing     Stage = "missing"
+)
+
+// Stages lists the stages, those that need the user first.
+var Stages = []Stage{MergeFailed, Ready, Merging, Active, Queued, Missing, Merged}
+
+// MergedFor is how long a task is shown as merged.
+const MergedFor = 15 * time.Minute
+
+// Task is a task as it is now. Its record's path and branch are brought up to date from git.
+type Task struct {
+	state.Task
+	Ref      string // the shortest name that finds it from here
+	Status   state.Status
+	Claim    state.Purpose
+	Review   *review.Counts // nil until counted, and when git cannot tell
+	Recorded bool           // false for a worktree that fl has had no dealings with
+	Removed  bool           // it was merged and removed, and is only shown for a while
+
+	Git      *git.Repo     // nil outside git
+	Worktree *git.Worktree // nil if it has none, or git has forgotten it
+	Assigned string        // the branch that it was given, which its worktree may have left
+	Holder   hold.Client
+
+	missing bool
+	repo    *repository
+}
+
+// Stage returns how far the work has come.
+func (t *Task) Stage() Stage {
+	changed := t.Review != nil && t.Review.Files > 0
+	switch s := t.Status.State; {
+	case t.Here:
+		return Active
+	case t.Claim == state.ToMerge:
+		return Merging
+	case t.Removed:
+		return Merged
+	case t.missing && t.Claim == "":
+		return Missing
+	case t.Error != "":
+		return MergeFailed
+	case changed && (s == state.Done || s == state.Idle || s == state.Dormant):
+		return Ready
+	case !changed && !s.Busy() && time.Since(t.Merged) < MergedFor:
+		return Merged
+	}
+	return Active
+}
+
+// Title returns the agent's own description of the task or, until it has one, the start of the prompt.
+func (t *Task) Title() string { return cmp.Or(t.Status.Conversation.Title, t.Summary) }
+
+// Work returns the task's work, against the branches as they are now.
+func (t *Task) Work(ctx context.Context) (review.Work, error) {
+	switch {
+	case t.Here:
+		return review.Work{}, fault.New(fault.Failed, "%s was started with --here, so it has no work of its own", t.Ref).Hint("use git in %s", t.Path)
+	case t.Removed:
+		return review.Work{}, fault.New(fault.Failed, "%s has been merged and removed", t.Ref).Hint("bring it back with: fl undo %s", t.Ref)
+	case t.Worktree == nil:
+		return review.Work{}, t.Gone()
+	}
+	refs, err := t.Git.Refs(ctx)
+	return t.work(refs), err
+}
+
+func (t *Task) work(refs git.Refs) review.Work {
+	return review.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
+}
+
+// Snapshot returns the task's whole work.
+func (t *Task) Snapshot(ctx context.Context) (*review.Snapshot, error) {
+	work, err := t.Work(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return work.Snapshot(ctx)
+}
+
+// Gone returns the error for a task whose directory is gone.
+func (t *Task) Gone() error {
+	return fault.New(fault.Failed, "the directory of %s is gone: %s", t.Ref, t.Path).
+		Hint("if it was moved, run git worktree repair in it; otherwise: fl rm %s", t.Ref)
+}
+
+// Present returns an error unless an agent can be started in the task's directory.
+func (t *Task) Present() error {
+	if t.Removed {
+		_, err := t.Work(context.Background())
+		return err
+	}
+	if t.missing {
+		return t.Gone()
+	}
+	if t.Worktree != nil {
+		return t.Worktree.Verify()
+	}
+	return nil
+}
+
+func byUrgency(a, b *Task) int {
+	return cmp.Or(
+		cmp.Compare(a.Urgency(), b.Urgency()),
+		a.Created.Compare(b.Created),
+		cmp.Compare(a.Ref, b.Ref))
+}
+
+// Urgency ranks a task for listing: the lower, the sooner it needs the user.
+func (t *Task) Urgency() int {
+	rank := slices.Index(state.States, t.Status.State)*len(Stages) + slices.Index(Stages, t.Stage())
+	if t.Archived {
+		rank += len(state.States) * len(Stages)
+	}
+	return rank
+}
+
+// Row is a task in the published JSON. Fields are added, never renamed or retyped.
+type Row struct {
+	ID           string         `json:"id"`
+	Ref          string         `json:"ref"`
+	Name         string         `json:"name"`
+	Label        *string        `json:"label"`
+	Base         *string        `json:"base"`
+	Repo         string         `json:"repo"`
+	Path         string         `json:"path"`
+	Branch       *string        `json:"branch"`
+	Target       *string        `json:"target"`
+	Agent        *string        `json:"agent"`
+	Title        *string        `json:"title"`
+	State        state.State    `json:"state"`
+	Message      *string        `json:"message"`
+	Since        string         `json:"since"`
+	Stage        Stage          `json:"stage"`
+	Archived     bool           `json:"archived"`
+	Error        *string        `json:"error"`
+	PID          *int           `json:"pid"`
+	ExitCode     *int           `json:"exit_code"`
+	Conversation *string        `json:"conversation"`
+	Tokens       *int           `json:"tokens"`
+	Background   int            `json:"background"`
+	Port         *int           `json:"port"`
+	Review       *review.Counts `json:"review"`
+}
+
+func orNull[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}
+
+// Row returns the task as it is published.
+func (t *Task) Row() Row {
+	s := t.Status
+	row := Row{
+		ID: t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
+		Branch: orNull(t.Branch), Target: orNull(t.Target), Agent: orNull(t.Agent), Title: orNull(t.Title()),
+		State: s.State, Message: orNull(s.Message), Since: s.Since.UTC().Format(time.RFC3339), Stage: t.Stage(),
+		Archived: t.Archived, Error: orNull(t.Error), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,
+		Conversation: orNull(s.Conversation.ID), Background: s.Background, Port: orNull(t.Port), Review: t.Review,
+	}
+	if row.Conversation != nil {
+		row.Tokens = &s.Conversation.Tokens
+	}
+	return row
+}
+
+// Rows returns tasks as they are published.
+func Rows(tasks []*Task) []Row {
+	rows := make([]Row, len(tasks))
+	for i, t := range tasks {
+		rows[i] = t.Row()
+	}
+	return rows
+}
+
+// Branches returns the repository's branches as they were when the task was read.
+func (t *Task) Branches() (git.Refs, error) { return t.repo.refs() }
+
+// OnOwnBranch reports whether Branch is the one that the task was given, under whatever name it now has.
+func (t *Task) OnOwnBranch(ctx context.Context) bool {
+	if t.Branch == t.Assigned {
+		return true
+	}
+	history, _ := t.Git.Git().Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", git.Heads+t.Branch, "--")
+	return strings.Contains(history, "renamed "+git.Heads+t.Assigned+" to ")
+}

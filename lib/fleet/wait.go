@@ -1,0 +1,89 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/hold"
+	"fl/lib/state"
+)
+
+// Wait returns once the task is in one of the wanted states or, given none, once its agent stops working.
+// The task's status is then the one that ended the wait. The error says if that is not a good end.
+func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
+	var last state.State
+	var cutShort bool
+	arrived := func(status state.Status) bool {
+		cutShort = last.Busy() && status.State == state.Dormant && status.ExitCode == nil
+		// A turn that the user saw end never shows as done, but has finished all the same.
+		finished := last != "" && status.Finishes > t.Status.Finishes
+		t.Status, last = status, status.State
+		if len(wanted) > 0 {
+			return slices.Contains(wanted, last) || finished && slices.Contains(wanted, state.Done)
+		}
+		return last != state.Starting && last != state.Working
+	}
+	for {
+		err := t.Holder.Watch(ctx, func(status state.Status) bool { return !arrived(status) })
+		if errors.Is(err, hold.ErrGone) {
+			if t.Refresh(); !arrived(t.Status) {
+				if err := f.awaitHolder(ctx, t); err != nil {
+					return err
+				}
+				continue
+			}
+		} else if err != nil {
+			return err
+		}
+		switch {
+		case len(wanted) > 0:
+		case cutShort:
+			return fault.New(fault.Failed, "%s ended before it finished", t.Ref).Hint("fl resume %s", t.Ref)
+		case last == state.Waiting:
+			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).Hint("fl attach %s", t.Ref)
+		case last == state.Failed:
+			return fault.New(fault.Failed, "%s failed: %s", t.Ref, cmp.Or(t.Status.Message, "its last turn ended in an error")).Hint("fl peek %s", t.Ref)
+		}
+		return nil
+	}
+}
+
+// awaitHolder pauses while a task has no holder. It will not wait without limit for a resume that may never come.
+func (f *Fleet) awaitHolder(ctx context.Context, t *Task) error {
+	if _, limited := ctx.Deadline(); !limited && !t.Status.State.Busy() && !t.Status.Held {
+		return fault.New(fault.Failed, "%s is %s, and no agent is running", t.Ref, t.Status.State).Hint("fl resume %s", t.Ref)
+	}
+	select {
+	case <-time.After(50 * time.Millisecond):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// WaitAll waits for tasks side by side, or with first for any one, and tells ended of each as its wait ends.
+func (f *Fleet) WaitAll(ctx context.Context, tasks []*Task, wanted []state.State, first bool, ended func(*Task)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	failures, finished := make([]error, len(tasks)), make(chan int, len(tasks))
+	for i, t := range tasks {
+		go func() {
+			failures[i] = f.Wait(ctx, t, wanted)
+			finished <- i
+		}()
+	}
+	for range tasks {
+		i := <-finished
+		if failures[i] != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if ended(tasks[i]); first {
+			return failures[i]
+		}
+	}
+	return errors.Join(failures...)
+}

@@ -1,0 +1,175 @@
+// Package git is the only package that runs git.
+//
+// Every call takes an explicit directory and an argument slice, and inherits none of the variables
+// by which a Git hook would point it at another repository.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/proc"
+)
+
+// LocalEnv is `git rev-parse --local-env-vars`, less GIT_CONFIG_COUNT, which only a user sets.
+var LocalEnv = []string{
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_OBJECT_DIRECTORY", "GIT_DIR",
+	"GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_GRAFT_FILE", "GIT_INDEX_FILE", "GIT_NO_REPLACE_OBJECTS",
+	"GIT_REPLACE_REF_BASE", "GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_SHALLOW_FILE", "GIT_COMMON_DIR",
+}
+
+var program = sync.OnceValues(func() (string, error) {
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return "", fault.New(fault.Failed, "git is not on PATH").Hint("install git 2.38 or later")
+	}
+	return path, nil
+})
+
+// Git runs git in one place. Its methods return changed copies.
+type Git struct {
+	dir      string
+	options  []string
+	env      []string
+	stdin    string
+	shielded bool
+}
+
+// In returns a Git that runs in dir.
+func In(dir string) Git { return Git{dir: dir} }
+
+// Env adds NAME=value entries to the environment.
+func (g Git) Env(entries ...string) Git {
+	g.env = slices.Concat(g.env, entries)
+	return g
+}
+
+// Config overrides settings, each as name=value.
+func (g Git) Config(settings ...string) Git {
+	for _, setting := range settings {
+		g.options = append(slices.Clip(g.options), "-c", setting)
+	}
+	return g
+}
+
+// Index makes git use another index file.
+func (g Git) Index(path string) Git { return g.Env("GIT_INDEX_FILE=" + path) }
+
+// Feed sets standard input.
+func (g Git) Feed(input string) Git {
+	g.stdin = input
+	return g
+}
+
+// Shielded lets git finish even if fl is interrupted or killed, for steps that must not be left half done.
+func (g Git) Shielded() Git {
+	g.shielded = true
+	return g
+}
+
+// Error is a git command that exited non-zero.
+type Error struct {
+	Args   []string
+	Code   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	if e.Stderr == "" {
+		return fmt.Sprintf("git %s: exit status %d", e.Args[0], e.Code)
+	}
+	return fmt.Sprintf("git %s: %s", e.Args[0], e.Stderr)
+}
+
+// Exited reports whether err is git exiting with code.
+func Exited(err error, code int) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
+}
+
+// Stream runs git and copies its output to w.
+func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
+	path, err := program()
+	if err != nil {
+		return err
+	}
+	if g.shielded {
+		ctx = context.WithoutCancel(ctx)
+	}
+	cmd := exec.CommandContext(ctx, path, slices.Concat(g.options, args)...)
+	cmd.Dir = g.dir
+	cmd.Env = slices.Concat(proc.Without(os.Environ(), LocalEnv...), []string{"GIT_OPTIONAL_LOCKS=0"}, g.env)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: g.shielded}
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // git then drops its lock files
+	cmd.WaitDelay = time.Second                                              // a hook may leave a child holding our pipes
+	var stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = w, &stderr
+	if g.stdin != "" {
+		cmd.Stdin = strings.NewReader(g.stdin)
+	}
+	err = cmd.Run()
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case exited && exit.Sys().(syscall.WaitStatus).Signal() == syscall.SIGPIPE:
+		return syscall.EPIPE
+	case exited:
+		return &Error{args, exit.ExitCode(), strings.TrimSpace(stderr.String())}
+	}
+	return fmt.Errorf("git %s: %w", args[0], err)
+}
+
+// Output runs git and returns what it printed, less the final newline. It does so even with an error.
+func (g Git) Output(ctx context.Context, args ...string) (string, error) {
+	var out strings.Builder
+	err := g.Stream(ctx, &out, args...)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+// Run runs git for its effect.
+func (g Git) Run(ctx context.Context, args ...string) error {
+	_, err := g.Output(ctx, args...)
+	return err
+}
+
+// Lines runs git and splits its output at newlines.
+func (g Git) Lines(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.Output(ctx, args...)
+	return split(out, "\n"), err
+}
+
+// Records runs a git command that was given -z, and splits its output at NULs.
+func (g Git) Records(ctx context.Context, args ...string) ([]string, error) {
+	out, err := g.Output(ctx, args...)
+	return split(out, "\x00"), err
+}
+
+func split(out, terminator string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, terminator), terminator)
+}
+
+// Retrying runs git for its effect, and again for a short while if another git holds a lock file.
+func (g Git) Retrying(ctx context.Context, args ...string) (err error) {
+	proc.Await(ctx, 2*time.Second, func() bool {
+		err = g.Run(ctx, args...)
+		return err == nil || !strings.Contains(err.Error(), ".lock")
+	})
+	return err
+}

@@ -1,0 +1,220 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Heads is the prefix of a local branch's full ref name.
+const Heads = "refs/heads/"
+
+// Repo is a repository with all of its worktrees. Paths are absolute and free of symlinks.
+type Repo struct {
+	Root   string // the primary checkout, or for a bare repository its folder
+	Common string // the git directory that the worktrees share
+
+	configOnce sync.Once
+	config     map[string]string
+	configErr  error
+}
+
+// Discover returns the repository that dir is in and the top of its worktree, which is "" in a bare one.
+// Outside any repository it returns nil.
+func Discover(ctx context.Context, dir string) (repo *Repo, top string, err error) {
+	// Without a worktree git prints the first two and then fails.
+	paths, err := In(dir).Env("LC_ALL=C").Lines(ctx,
+		"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
+	if len(paths) < 2 {
+		if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
+			return nil, "", nil
+		}
+		return nil, "", err
+	}
+	repo = &Repo{Root: paths[0], Common: paths[0]}
+	if len(paths) > 2 {
+		top = paths[2]
+	}
+	switch parent := filepath.Dir(repo.Common); {
+	case top != "" && paths[1] == repo.Common:
+		repo.Root = top
+	case filepath.Base(repo.Common) == ".git":
+		repo.Root = parent
+	default: // a submodule names its checkout; a bare repository has none
+		if config, _ := repo.Config(ctx); config["core.worktree"] != "" {
+			repo.Root = absolute(repo.Common, config["core.worktree"])
+		}
+	}
+	return repo, top, nil
+}
+
+func absolute(base, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(base, path)
+}
+
+// Git returns a Git for commands that need no worktree.
+func (r *Repo) Git() Git {
+	return Git{dir: r.Root, options: []string{"--git-dir=" + r.Common}}
+}
+
+// Private returns a path in fl's own folder inside the git directory.
+func (r *Repo) Private(elem ...string) string {
+	return filepath.Join(append([]string{r.Common, "fl"}, elem...)...)
+}
+
+// WorktreeDir is the folder beside the repository in which fl makes worktrees.
+func (r *Repo) WorktreeDir() string { return strings.TrimSuffix(r.Root, ".git") + ".worktrees" }
+
+// Config returns git's settings by lower-case name. They are read once.
+func (r *Repo) Config(ctx context.Context) (map[string]string, error) {
+	r.configOnce.Do(func() {
+		var records []string
+		records, r.configErr = r.Git().Records(ctx, "config", "--list", "-z")
+		r.config = make(map[string]string, len(records))
+		for _, record := range records {
+			name, value, valued := strings.Cut(record, "\n")
+			if !valued {
+				value = "true"
+			}
+			r.config[name] = value
+		}
+	})
+	return r.config, r.configErr
+}
+
+// Enabled reports whether a boolean git setting is on.
+func (r *Repo) Enabled(ctx context.Context, name string) (bool, error) {
+	config, err := r.Config(ctx)
+	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(config[name])), err
+}
+
+// Refs is where the local branches stood at one moment.
+type Refs struct {
+	Tips       map[string]string // by short name
+	Landings   bool              // fl has squashed something in this repository
+	originHead string
+}
+
+// Landed is where fl records its squashes; see package review.
+const Landed = "refs/fl/landed/"
+
+// Refs reads the branches.
+func (r *Repo) Refs(ctx context.Context) (Refs, error) {
+	lines, err := r.Git().Lines(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
+		Heads, "refs/remotes/origin/HEAD", Landed)
+	refs := Refs{Tips: make(map[string]string, len(lines))}
+	for _, line := range lines {
+		fields := strings.Split(line, " ")
+		if name, ok := strings.CutPrefix(fields[0], Heads); ok {
+			refs.Tips[name] = fields[1]
+		} else if strings.HasPrefix(fields[0], Landed) {
+			refs.Landings = true
+		} else {
+			refs.originHead = strings.TrimPrefix(fields[2], "refs/remotes/origin/")
+		}
+	}
+	return refs, err
+}
+
+// DefaultBranch returns the local branch that the project integrates on, or "" if there is no telling.
+func (r *Repo) DefaultBranch(ctx context.Context, refs Refs) string {
+	config, _ := r.Config(ctx)
+	for _, name := range []string{refs.originHead, config["init.defaultbranch"], "main", "master", "trunk"} {
+		if refs.Tips[name] != "" {
+			return name
+		}
+	}
+	return r.Primary(ctx).Branch
+}
+
+// Resolve returns the commit that rev names, or "" if it names none.
+func (g Git) Resolve(ctx context.Context, rev string) (string, error) {
+	sha, err := g.Output(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", rev+"^{commit}")
+	if Exited(err, 1) {
+		return "", nil
+	}
+	return sha, err
+}
+
+// Contains reports whether commit is tip or one of its ancestors.
+func (g Git) Contains(ctx context.Context, tip, commit string) (bool, error) {
+	if tip == commit {
+		return true, nil
+	}
+	err := g.Run(ctx, "merge-base", "--is-ancestor", commit, tip)
+	if Exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// UpdateRefs applies lines in the form of `git update-ref --stdin`, all or none.
+func (g Git) UpdateRefs(ctx context.Context, reason string, commands ...string) error {
+	if len(commands) == 0 {
+		return nil
+	}
+	return g.Feed(strings.Join(commands, "\n")+"\n").Shielded().Retrying(ctx, "update-ref", "-m", reason, "--stdin")
+}
+
+// Scaffold makes a commit for fl's own use. It needs no identity and is never signed.
+func (g Git) Scaffold(ctx context.Context, message, tree string, parents ...string) (string, error) {
+	args := []string{"commit-tree", "--no-gpg-sign", tree}
+	for i, parent := range parents {
+		if parent != "" && !slices.Contains(parents[:i], parent) {
+			args = append(args, "-p", parent)
+		}
+	}
+	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
+		g = g.Env(role+"NAME=fl", role+"EMAIL=fl@localhost")
+	}
+	return g.Feed(message).Output(ctx, args...)
+}
+
+// Merge merges two commits in memory, and returns the tree and the files that conflict.
+func (g Git) Merge(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
+	records, err := g.Records(ctx, "merge-tree", "--write-tree", "--name-only", "-z", ours, theirs)
+	if err == nil {
+		return records[0], nil, nil
+	}
+	if !Exited(err, 1) || len(records) == 0 {
+		return "", nil, err
+	}
+	end := slices.Index(records, "") // messages follow the names
+	if end < 0 {
+		end = len(records)
+	}
+	if conflicts = records[1:end]; len(conflicts) == 0 {
+		conflicts = []string{"(a renamed directory)"} // the one kind of conflict that has no file
+	}
+	return records[0], conflicts, nil
+}
+
+// Side returns where fl keeps a checkout of its own, in which a merge's hooks run.
+func (r *Repo) Side() *Worktree {
+	return &Worktree{Path: filepath.Join(r.WorktreeDir(), ".side"), GitDir: r.Private("side")}
+}
+
+// Pager returns the shell command through which git would show a command's output, or "" for none.
+func (r *Repo) Pager(ctx context.Context, command string) (string, error) {
+	config, _ := r.Config(ctx)
+	if own, set := config["pager."+command]; set && os.Getenv("GIT_PAGER") == "" {
+		if on, err := r.Enabled(ctx, "pager."+command); !on {
+			return "", err
+		}
+		if !slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(own)) {
+			return own, nil
+		}
+	}
+	pager, err := r.Git().Output(ctx, "var", "GIT_PAGER")
+	if pager == "cat" {
+		pager = ""
+	}
+	return pager, err
+}

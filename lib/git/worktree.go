@@ -1,0 +1,210 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fl/lib/fault"
+	"fl/lib/small"
+)
+
+// Worktree is one checkout of a repository.
+//
+// Linked ones are read from the files that gitrepository-layout(5) describes, because
+// `git worktree list` does not say which folder holds each one's index and HEAD.
+type Worktree struct {
+	Path   string
+	GitDir string
+	Branch string // "" when HEAD is detached
+	Owner  string // the id of the task that it belongs to, if any
+}
+
+// ownerFile ties a worktree to its task across moves and renames, and is gone if it is made anew.
+const ownerFile = "fl-task"
+
+func line(dir, name string) string {
+	content, _ := small.Read(dir + "/" + name)
+	return strings.TrimSuffix(string(content), "\n")
+}
+
+func checkedOut(ctx context.Context, gitDir string) string {
+	ref := strings.TrimPrefix(line(gitDir, "HEAD"), "ref: ")
+	if ref == Heads+".invalid" { // the real one is in a reftable
+		ref, _ = In(gitDir).Output(ctx, "--git-dir=.", "symbolic-ref", "--quiet", "HEAD")
+	}
+	if name, ok := strings.CutPrefix(ref, Heads); ok {
+		return name
+	}
+	return ""
+}
+
+// Primary returns the repository's own checkout. For a bare repository only its Branch has meaning.
+func (r *Repo) Primary(ctx context.Context) *Worktree {
+	return &Worktree{Path: r.Root, GitDir: r.Common, Branch: checkedOut(ctx, r.Common)}
+}
+
+// Linked returns the linked worktrees, including those whose directory is gone.
+func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
+	names, err := small.List(r.Common + "/worktrees")
+	var linked []*Worktree
+	for _, name := range names {
+		gitDir := r.Common + "/worktrees/" + name
+		if dotGit := line(gitDir, "gitdir"); dotGit != "" {
+			path := filepath.Dir(absolute(gitDir, dotGit))
+			linked = append(linked, &Worktree{path, gitDir, checkedOut(ctx, gitDir), line(gitDir, ownerFile)})
+		}
+	}
+	return linked, err
+}
+
+// Checkout returns the worktree that has branch checked out, or is rebasing or bisecting it, or nil.
+func (r *Repo) Checkout(ctx context.Context, branch string) (*Worktree, error) {
+	all, err := r.Linked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bare, err := r.Enabled(ctx, "core.bare")
+	if !bare {
+		all = append([]*Worktree{r.Primary(ctx)}, all...)
+	}
+	for _, w := range all {
+		if w.Branch == branch || w.Branch == "" && w.Borrowed() == branch {
+			return w, err
+		}
+	}
+	return nil, err
+}
+
+// Add registers a worktree at path, with no files in it yet.
+func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, error) {
+	if err := r.Git().Shielded().Run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch); err != nil {
+		return nil, err
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worktree{Path: path, GitDir: pointer(path), Branch: branch}
+	return w, w.SetOwner(owner)
+}
+
+// Populate checks out the files of a worktree that Add made, as `git worktree add` would, hook included.
+func (r *Repo) Populate(ctx context.Context, w *Worktree, head string) error {
+	g := In(w.Path)
+	if config, _ := r.Config(ctx); config["checkout.workers"] == "" {
+		g = g.Config("checkout.workers=0")
+	}
+	if err := g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
+		return err
+	}
+	hooks, err := r.Hooks(ctx, r.Root)
+	if err != nil || !HasHook(hooks, "post-checkout") {
+		return err
+	}
+	return In(w.Path).Config("core.hooksPath="+hooks).
+		Run(ctx, "hook", "run", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
+}
+
+// Hooks returns the folder from which git would take hooks in the checkout at dir.
+func (r *Repo) Hooks(ctx context.Context, dir string) (string, error) {
+	if config, err := r.Config(ctx); config["core.hookspath"] == "" && config["extensions.worktreeconfig"] == "" {
+		return filepath.Join(r.Common, "hooks"), err
+	}
+	path, err := In(dir).Output(ctx, "rev-parse", "--git-path", "hooks")
+	return absolute(dir, path), err
+}
+
+// HasHook reports whether git would run the named hook from that folder.
+func HasHook(hooks, name string) bool {
+	info, err := os.Stat(filepath.Join(hooks, name))
+	return err == nil && info.Mode()&0o111 != 0
+}
+
+// SetOwner marks the worktree as belonging to a task.
+func (w *Worktree) SetOwner(id string) error {
+	w.Owner = id
+	return os.WriteFile(filepath.Join(w.GitDir, ownerFile), []byte(id+"\n"), 0o666)
+}
+
+// pointer returns the git directory that the .git file in dir names, or "".
+func pointer(dir string) string {
+	target, ok := strings.CutPrefix(line(dir, ".git"), "gitdir: ")
+	if !ok {
+		return ""
+	}
+	return absolute(dir, target)
+}
+
+// Link points a worktree and its git directory at each other.
+func (w *Worktree) Link() error {
+	dotGit := filepath.Join(w.Path, ".git")
+	return errors.Join(
+		os.WriteFile(dotGit, []byte("gitdir: "+w.GitDir+"\n"), 0o666),
+		os.WriteFile(filepath.Join(w.GitDir, "gitdir"), []byte(dotGit+"\n"), 0o666))
+}
+
+// Missing reports whether the worktree's directory is gone. When that cannot be told, it is not.
+func (w *Worktree) Missing() bool {
+	_, err := os.Lstat(w.Path)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// Verify checks that git, run in the worktree's directory, would work on this worktree and no other.
+func (w *Worktree) Verify() error {
+	named, err := os.Stat(pointer(w.Path))
+	own, _ := os.Stat(w.GitDir)
+	if err != nil || !os.SameFile(named, own) {
+		return fault.New(fault.Failed, "%s is no longer linked to its repository", w.Path).
+			Hint("in the repository, run: git worktree repair")
+	}
+	return nil
+}
+
+// Git returns a Git bound to this worktree, which cannot fall back to a repository above it.
+func (w *Worktree) Git() Git {
+	return Git{dir: w.Path, options: []string{"--git-dir=" + w.GitDir, "--work-tree=" + w.Path}}
+}
+
+// Admin returns a Git for the worktree's HEAD and index, which works even when its directory is gone.
+func (w *Worktree) Admin() Git { return Git{dir: w.GitDir, options: []string{"--git-dir=" + w.GitDir}} }
+
+// IndexFile returns the path of the worktree's index.
+func (w *Worktree) IndexFile() string { return filepath.Join(w.GitDir, "index") }
+
+// Locked reports whether `git worktree lock` protects the worktree.
+func (w *Worktree) Locked() bool { return small.Exists(filepath.Join(w.GitDir, "locked")) }
+
+// Operation names the git operation that is in progress in the worktree, or returns "".
+func (w *Worktree) Operation() string {
+	for _, sign := range [][2]string{
+		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"},
+		{"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick"}, {"BISECT_LOG", "bisect"},
+	} {
+		if small.Exists(filepath.Join(w.GitDir, sign[0])) {
+			return sign[1]
+		}
+	}
+	return ""
+}
+
+// Borrowed returns the branch that a rebase or bisect detached HEAD from, and will return to.
+func (w *Worktree) Borrowed() string {
+	for _, name := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
+		if ref := line(w.GitDir, name); ref != "" {
+			return strings.TrimPrefix(ref, Heads)
+		}
+	}
+	return ""
+}
+
+// Head returns the commit that the worktree is really on, or "" on an unborn branch.
+func (w *Worktree) Head(ctx context.Context, refs Refs) (string, error) {
+	if w.Branch != "" {
+		return refs.Tips[w.Branch], nil
+	}
+	return w.Admin().Resolve(ctx, "HEAD")
+}

@@ -1,0 +1,123 @@
+package hold
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/cancelreader"
+	"golang.org/x/term"
+
+	"fl/lib/hold/screen"
+)
+
+// detachKey is Ctrl-] as plain terminals, the kitty protocol (with any lock keys on) and modifyOtherKeys send it.
+var detachKey = lazyRegexp(`\x1d|\x1b\[(93(:\d*)*|\d+:\d*:93);(5|69|133|197)(:[12])?u|\x1b\[27;5;93~`)
+
+// TerminalSize returns the size of the terminal that f is, or zeros.
+func TerminalSize(f *os.File) Size {
+	cols, rows, _ := term.GetSize(int(f.Fd()))
+	return Size{cols, rows}
+}
+
+// View is how a terminal attaches.
+type View struct {
+	Looking  bool   // it is known to be showing
+	Greeting string // shown in a corner for a moment, since a repaint hides all that was printed before
+}
+
+// Attach connects a terminal to the agent until the user presses Ctrl-], or returns ErrGone when the agent ends.
+// However it returns, the terminal is left as it was found.
+func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
+	resizes := make(chan os.Signal, 1)
+	signal.Notify(resizes, syscall.SIGWINCH)
+	defer signal.Stop(resizes)
+	s, _, err := c.open(ctx, request{Op: opAttach, Size: TerminalSize(out), Looking: view.Looking, Text: view.Greeting}, answerTime)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	cooked, err := term.MakeRaw(int(in.Fd()))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = term.Restore(int(in.Fd()), cooked) }()
+	// A read that outlived the call would take a key from whatever has the terminal next.
+	keyboard, err := cancelreader.NewReader(in)
+	if err != nil {
+		return err
+	}
+	defer keyboard.Close()
+
+	shown, typed := make(chan error, 1), make(chan struct{})
+	go func() { shown <- s.show(out) }()
+	go func() {
+		defer close(typed)
+		s.forward(keyboard)
+	}()
+	for {
+		select {
+		case <-resizes:
+			_, _ = s.Write(jsonFrame(frameResize, TerminalSize(out))) // show notices a broken connection
+		case <-typed:
+			_ = s.Close()
+			<-shown
+			return ctx.Err()
+		case err := <-shown:
+			if _ = s.Close(); keyboard.Cancel() {
+				<-typed
+			}
+			return explain(ctx, err)
+		}
+	}
+}
+
+// forward sends input until the detach key, or its end.
+func (s session) forward(keyboard cancelreader.CancelReader) {
+	buf := make([]byte, 16<<10)
+	for {
+		n, err := keyboard.Read(buf)
+		if err != nil {
+			return
+		}
+		key := detachKey().FindIndex(buf[:n])
+		if key != nil {
+			n = key[0]
+		}
+		if _, _ = s.Write(frame(frameData, buf[:n])); key != nil { // show notices a broken connection
+			return
+		}
+	}
+}
+
+// show draws the agent's output until the connection ends, and then undoes the modes that it set.
+func (s session) show(out *os.File) (err error) {
+	// Focus events tell the holder when the user looks, so they stay on whatever the agent wants.
+	const focusOn, focusOff = ansi.SetModeFocusEvent, ansi.ResetModeFocusEvent
+	const pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
+	modes := screen.NewModes()
+	_, _ = out.WriteString(pushTitle)
+	defer func() {
+		_, undoErr := out.WriteString(string(modes.Undo()) + focusOff + popTitle + "\x1b[J\r\n")
+		err = errors.Join(err, undoErr)
+	}()
+	for {
+		kind, output, err := readFrame(s.in)
+		if err != nil {
+			return err
+		}
+		if kind == frameRepaint {
+			_, _ = out.WriteString(string(modes.Undo()) + focusOn)
+		}
+		if _, err := out.Write(output); err != nil {
+			return err
+		}
+		wanted := modes.WantsFocus()
+		if modes.Write(output); wanted && !modes.WantsFocus() && modes.AtRest() {
+			_, _ = out.WriteString(focusOn)
+		}
+	}
+}

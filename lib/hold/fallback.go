@@ -1,0 +1,145 @@
+package hold
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/state"
+)
+
+// What the tracker concludes from the screen, the clock and the process, where the agent says nothing.
+
+// sight is what can be seen of an agent without its help.
+type sight interface {
+	Lines() []string
+	// AtPrompt reports whether the agent's own process has the terminal, rather than a job that it started.
+	AtPrompt() bool
+}
+
+// output records that the agent wrote something. A redraw is output that a resize asked for.
+func (t *tracker) output(s sight, redraw bool) {
+	t.lastOutput, t.unread = t.now, true
+	if t.onScreen.state != "" {
+		t.onScreen = findMenu(s.Lines())
+	}
+	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
+		t.set(condition{state: state.Working})
+	}
+}
+
+// guessing reports whether silence should end the agent's turn. Hooks miss an Esc, so it does for them too.
+func (t *tracker) guessing() bool {
+	return t.said.state == state.Working && (t.source == fromHooks || t.source == fromScreen && !t.isShell)
+}
+
+func (t *tracker) stalling() bool {
+	return t.reports && t.said.state == state.Starting && !t.ready && t.onScreen.state == ""
+}
+
+// deadline returns when tick should next be called, or the zero time if nothing depends on the clock.
+func (t *tracker) deadline() (next time.Time) {
+	consider := func(applies bool, at time.Time) {
+		if applies && (next.IsZero() || at.Before(next)) {
+			next = at
+		}
+	}
+	consider(t.unread, t.lastOutput.Add(settleTime))
+	consider(t.guessing(), t.lastOutput.Add(silenceTime))
+	consider(t.stalling(), t.since.Add(stallTime))
+	consider(!t.idleAt.IsZero(), t.idleAt)
+	return next
+}
+
+// tick draws the conclusions that are due.
+func (t *tracker) tick(s sight) {
+	due := func(at time.Time) bool { return !at.IsZero() && !t.now.Before(at) }
+	if t.unread && due(t.lastOutput.Add(settleTime)) {
+		t.unread = false
+		t.readScreen(s)
+	}
+	if t.guessing() && due(t.lastOutput.Add(silenceTime)) {
+		t.set(condition{state: state.Idle})
+	}
+	if t.stalling() && due(t.since.Add(stallTime)) {
+		if t.since = t.now; len(s.Lines()) > 0 {
+			t.onScreen = condition{state.Waiting, "start-up has not finished: see its screen", true}
+		}
+	}
+	if due(t.idleAt) {
+		if t.idleAt = (time.Time{}); t.ready {
+			t.promise = 0
+		}
+		t.rest()
+	}
+}
+
+func (t *tracker) readScreen(s sight) {
+	switch {
+	case t.reports:
+		// Neither agent reports all of its menus: not Codex's plan approval, nor Claude Code's first-run ones.
+		if t.said.state != state.Working {
+			t.onScreen = findMenu(s.Lines())
+		}
+	case t.source != fromScreen:
+	case t.isShell && s.AtPrompt():
+		t.set(condition{state: state.Idle})
+	default:
+		if question := findQuestion(s.Lines()); question.state != "" {
+			t.set(question)
+		} else if t.isShell || t.said.state == state.Waiting {
+			t.set(condition{state: state.Working})
+		}
+	}
+}
+
+// These are compiled on first use: only a holder needs them, and every command pays for start-up.
+var (
+	menuFooter = lazyRegexp(`(?i)\benter (to )?(select|confirm|continue)\b`)
+	menuChoice = lazyRegexp(`^[│ ]*[❯›●>→] ?\d\. `)
+	question   = lazyRegexp(`(?i)(\?|[(\[]y(es)?/no?(/\w+)*[)\]][:?]?|\b(password|passphrase)\b.*:|press (enter|return|any key)\b.*)$`)
+)
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func content(line string) string {
+	return agent.Headline(strings.Trim(line, " │─╭╮╰╯"), agent.MaxMessage)
+}
+
+// heading returns the question nearest the bottom of the screen.
+func heading(lines []string) string {
+	for _, line := range slices.Backward(lines) {
+		if before, _, found := strings.Cut(content(line), "?"); found && before != "" {
+			return before + "?"
+		}
+	}
+	return "choose from a menu"
+}
+
+// findMenu recognises a menu by its footer, on the last row.
+func findMenu(lines []string) condition {
+	if len(lines) > 0 && menuFooter().MatchString(lines[len(lines)-1]) {
+		return condition{state.Waiting, heading(lines), true}
+	}
+	return condition{}
+}
+
+// findQuestion looks only at the tail of the screen, so that old text and an ever-present prompt mean nothing.
+func findQuestion(lines []string) condition {
+	const menuRows = 7
+	if len(lines) == 0 {
+		return condition{}
+	}
+	if last := content(lines[len(lines)-1]); question().MatchString(last) {
+		return condition{state: state.Waiting, message: last}
+	}
+	if slices.ContainsFunc(lines[max(0, len(lines)-menuRows):], menuChoice().MatchString) {
+		return condition{state.Waiting, heading(lines), true}
+	}
+	return findMenu(lines)
+}

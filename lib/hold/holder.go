@@ -1,0 +1,325 @@
+package hold
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+	"fl/lib/hold/screen"
+	"fl/lib/proc"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// Command is the subcommand of fl that calls Serve.
+const Command = "_hold"
+
+// Spec is what a holder is to run.
+type Spec struct {
+	Store    state.Store
+	Task     state.Task
+	Plan     agent.Plan
+	Env      []string
+	Prompt   string // the start of the first prompt, if this launch gives one
+	Prompted bool   // an earlier launch gave it
+	Size     Size
+	Light    bool
+}
+
+// Start runs a holder in the background, and returns once its agent runs.
+func Start(spec Spec, env []string) error {
+	cmd, err := proc.Detached(env, Command, spec.Task.Name) // the name is for ps
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return err
+	}
+	cmd.Stdin = strings.NewReader(string(encoded))
+	answers, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return fmt.Errorf("start the holder: %w", err)
+	}
+	var answer response
+	err = readJSON(answers, &answer)
+	go func() { _ = cmd.Wait() }() // only to leave no zombie
+	if err != nil {
+		return fmt.Errorf("the holder ended as it started: %w", err)
+	}
+	return answer.err()
+}
+
+// holder is the state of a running holder.
+type holder struct {
+	Spec
+	kind     agent.Kind
+	terminal *os.File
+	process  proc.ID
+	typed    chan []byte // to the agent, which may be slow to read
+	follow   func(state.Task, state.Status, bool)
+	sending  sync.Mutex // one message at a time
+	reading  sync.Mutex // one pass over the transcript at a time
+
+	mu       sync.Mutex
+	screen   *screen.Screen
+	tracker  *tracker
+	status   state.Status // as last published
+	next     state.Status // its fields that do not come from the tracker
+	reporter proc.ID      // the process whose hooks count
+	viewers  []*viewer    // the last one owns the size, and answers queries
+	watchers map[*outbox]bool
+	resized  time.Time
+	alarm    *time.Timer
+	alarmAt  time.Time
+	reread   *time.Timer
+	tidy     *time.Timer
+	stopping bool
+	over     bool
+	peers    sync.WaitGroup
+}
+
+// Serve is the holder's main function. It reads a Spec, tells started how the start went, and returns when the
+// agent has ended. Follow is told of each change of state, and whether the user saw it; it must not block.
+func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s state.Status, seen bool)) error {
+	runtime.GOMAXPROCS(2)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // not Ignore, which the agent would inherit
+
+	h := &holder{follow: follow, typed: make(chan []byte, 1024), watchers: map[*outbox]bool{}}
+	var lock *os.File
+	err := json.NewDecoder(specs).Decode(&h.Spec)
+	if err == nil {
+		lock, err = h.start()
+	}
+	_, _ = started.Write(jsonFrame(frameJSON, respond(err))) // with nobody left to tell, the agent runs all the same
+	if _ = started.Close(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	go func() {
+		<-signals
+		h.locked(func() { h.stopping = true })
+		_ = syscall.Kill(-h.process.PID, syscall.SIGHUP)
+	}()
+
+	drained := make(chan struct{})
+	go h.relayOutput(drained)
+	go h.relayInput()
+	code := reap(h.process.PID)
+	select {
+	case <-drained:
+	case <-time.After(200 * time.Millisecond): // something it left behind still has the terminal
+	}
+	return h.end(code)
+}
+
+func (h *holder) start() (lock *os.File, err error) {
+	lock, taken, err := h.Store.Hold(h.Task.ID)
+	if taken {
+		return nil, fault.New(fault.Refused, "%s is already running", h.Task.Name)
+	} else if err != nil {
+		return nil, err
+	}
+	listener, err := listen(socketPath(h.Store, h.Task.ID))
+	if err != nil {
+		return nil, err
+	}
+	if !h.Size.usable() {
+		h.Size = defaultSize
+	}
+	proc.AdoptOrphans()
+	cmd := exec.Command(h.Plan.Argv[0], h.Plan.Argv[1:]...)
+	cmd.Dir, cmd.Env = h.Task.Path, h.Env
+	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
+		return nil, fmt.Errorf("start the agent: %w", err)
+	}
+	if h.process = proc.Identify(cmd.Process.Pid); h.process.PID == 0 {
+		h.process.PID = cmd.Process.Pid // it has ended already
+	}
+
+	h.kind = agent.Named(h.Task.Agent)
+	h.tracker = newTracker(h.kind, h.Prompt, time.Now())
+	h.next = state.Status{Process: h.process, Conversation: h.Plan.Conversation, Prompted: h.Prompted || !h.kind.Reports()}
+	h.Plan.Argv, h.Env = nil, nil
+	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
+	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.rereadSoon
+	h.screen.Reply = func(answer string) {
+		if len(h.viewers) == 0 { // a real terminal answers better
+			h.write([]byte(answer))
+		}
+	}
+	h.alarm = time.AfterFunc(time.Hour, func() {
+		h.locked(func() {
+			h.alarmAt = time.Time{}
+			h.tracker.tick(h)
+		})
+	})
+	h.tidy = time.AfterFunc(time.Hour, debug.FreeOSMemory)
+	h.locked(func() {})
+	h.Store.Unmark(h.Task.ID, "")
+	go h.accept(listener)
+	return lock, nil
+}
+
+func (s Size) winsize() *pty.Winsize { return &pty.Winsize{Cols: uint16(s.Cols), Rows: uint16(s.Rows)} }
+
+func listen(path string) (listener *net.UnixListener, err error) {
+	_ = os.Remove(path) // a killed holder leaves its socket, and the lock says that this is the only one
+	err = withAddress(path, func(address string) error {
+		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address, Net: "unix"})
+		return err
+	})
+	return listener, err
+}
+
+// reap collects every child, adopted ones too, until the agent ends. It returns the exit code as a shell would.
+func reap(agentPID int) int {
+	for {
+		var status syscall.WaitStatus
+		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
+		case errors.Is(err, syscall.ECHILD):
+			return 1
+		case pid != agentPID:
+		case status.Signaled():
+			return 128 + int(status.Signal())
+		default:
+			return status.ExitStatus()
+		}
+	}
+}
+
+// locked makes a change, and then publishes what follows from it.
+func (h *holder) locked(change func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.over {
+		return
+	}
+	h.tracker.now = time.Now()
+	change()
+	h.publish()
+	if at := h.tracker.deadline(); !at.IsZero() && (h.alarmAt.IsZero() || at.Before(h.alarmAt)) {
+		h.alarmAt = at
+		h.alarm.Reset(time.Until(at))
+	}
+	h.tidy.Reset(2 * time.Second)
+}
+
+func (h *holder) relayOutput(drained chan<- struct{}) {
+	defer close(drained)
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := h.terminal.Read(buf)
+		if err != nil {
+			return
+		}
+		h.locked(func() {
+			h.broadcast(buf[:n])
+			h.screen.Write(buf[:n])
+			h.tracker.output(h, h.tracker.now.Sub(h.resized) < time.Second)
+		})
+	}
+}
+
+func (h *holder) relayInput() {
+	for input := range h.typed {
+		_, _ = h.terminal.Write(input) // it fails only once the agent has gone
+	}
+}
+
+// write queues input for the agent, and drops it if the agent has long stopped reading.
+func (h *holder) write(input []byte) {
+	select {
+	case h.typed <- input:
+	default:
+	}
+}
+
+func (h *holder) report(body string) {
+	if body == "?" { // Claude Code reports only if this is answered ahead of the query that follows it
+		h.write([]byte("\x1b]7501;?\x1b\\"))
+		return
+	}
+	h.tracker.report(body)
+	if h.tracker.said.state == state.Done {
+		h.tracker.readScreen(h) // so that nobody is told "done" of an agent whose menu is already up
+	}
+	if h.tracker.ready && h.Plan.Paste != "" {
+		h.write([]byte(h.paste(h.Plan.Paste) + "\r"))
+		h.Plan.Paste = ""
+	}
+	h.publish() // one read can hold several reports, and watchers get each
+}
+
+func (h *holder) Lines() []string { return h.screen.Lines() }
+
+func (h *holder) AtPrompt() bool {
+	group, err := unix.IoctlGetInt(int(h.terminal.Fd()), unix.TIOCGPGRP)
+	return err == nil && group == h.process.PID
+}
+
+// end records how the agent ended, and lets the peers hear the last of it.
+func (h *holder) end(code int) error {
+	h.readTranscript()
+	h.mu.Lock()
+	h.over = true
+	final := h.tracker.ended(code, h.watched() || h.recentlyTyped())
+	lastWords := h.screen.Lines()
+	status := state.Status{
+		State: final.state, Message: final.message, Since: time.Now(), ExitCode: &code,
+		Prompted: h.status.Prompted, Conversation: h.next.Conversation, Actions: h.status.Actions + 1,
+	}
+	switch {
+	case h.stopping:
+		status.State, status.Message, status.ExitCode = state.Dormant, "", nil
+	case code != 0:
+		if status.Message = fmt.Sprintf("exited with status %d", code); len(lastWords) > 0 && code < 128 {
+			status.Message += ": " + content(lastWords[len(lastWords)-1])
+		}
+	}
+	lastScreen := strings.Join(h.screen.Styled(screen.HistoryLines), "\n")
+	err := errors.Join(small.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen)), h.Store.Settle(h.Task.ID, status))
+	_ = os.Remove(socketPath(h.Store, h.Task.ID))
+	h.announce(status)
+	for _, v := range h.viewers {
+		v.close()
+	}
+	for w := range h.watchers {
+		w.close()
+	}
+	h.mu.Unlock()
+
+	flushed := make(chan struct{})
+	go func() {
+		h.peers.Wait()
+		close(flushed)
+	}()
+	select {
+	case <-flushed:
+	case <-time.After(time.Second):
+	}
+	return err
+}
+
+func lastScreenPath(store state.Store, id string) string { return store.TaskFile(id, "screen") }

@@ -1,0 +1,96 @@
+package hold
+
+import (
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/proc"
+	"fl/lib/state"
+)
+
+// publish saves the status if it has changed.
+func (h *holder) publish() {
+	t := h.tracker
+	if t.said.state == state.Done && h.status.State != state.Done && t.onScreen.state == "" {
+		if h.next.Finishes++; h.watched() {
+			t.look()
+		}
+	}
+	now, status := t.current(), h.next
+	status.State, status.Message, status.Since = now.state, now.message, h.status.Since
+	status.Background, status.Subagents = len(t.shells)+len(t.subagents), len(t.subagents)
+	status.Prompted = status.Prompted || t.prompts > 0 || t.ready && t.turns > 0 && t.promise == 0
+	if status.State == state.Failed && status.Message == "" {
+		status.Message = h.kind.Failure(status.Conversation)
+		t.said.message = status.Message
+	}
+	if status.State != h.status.State {
+		status.Since = t.now
+		h.next.Actions++
+		h.rereadSoon()
+	}
+	if status.Actions = h.next.Actions; status != h.status {
+		_ = h.Store.Publish(h.Task.ID, status) // on a full disk the agent goes on, and the next change tries again
+		h.announce(status)
+	}
+}
+
+// announce passes a new status on to watchers and, if the state has changed, to the log and to follow.
+func (h *holder) announce(status state.Status) {
+	was := h.status
+	h.status = status
+	for w := range h.watchers {
+		w.push(jsonFrame(frameJSON, status))
+	}
+	if status.State != was.State || h.over && !h.stopping {
+		h.Store.Log(state.NewEvent(&h.Task, "state", status.State, status.Message))
+		h.follow(h.Task, status, h.watched() || status.State == was.State)
+	}
+}
+
+// hook takes a hook's payload, unless it comes from an agent that this one started.
+func (h *holder) hook(hook agent.Hook) {
+	if h.reporter.PID != hook.Reporter {
+		if h.reporter.Alive() {
+			return
+		}
+		h.reporter = proc.Identify(hook.Reporter)
+	}
+	// A subagent's hooks name its own transcript. /clear and /resume bring a new id.
+	if c := &h.next.Conversation; hook.Subagent == "" && hook.Conversation != "" {
+		if c.ID != hook.Conversation {
+			*c = state.Conversation{ID: hook.Conversation}
+		}
+		if c.Read == 0 {
+			c.Transcript = hook.Transcript
+		}
+	}
+	if hook.Event == "PostToolUse" {
+		h.next.Actions++
+	}
+	h.tracker.hook(hook)
+	h.rereadSoon()
+}
+
+// rereadSoon reads the transcript after a moment, since agents write it a little after they report.
+func (h *holder) rereadSoon() {
+	if h.reread == nil && h.kind.Reports() {
+		h.reread = time.AfterFunc(500*time.Millisecond, func() {
+			h.locked(func() { h.reread = nil })
+			h.readTranscript()
+		})
+	}
+}
+
+func (h *holder) readTranscript() {
+	h.reading.Lock()
+	defer h.reading.Unlock()
+	var before state.Conversation
+	h.locked(func() { before = h.next.Conversation })
+	after := h.kind.Refresh(before)
+	h.locked(func() {
+		if h.next.Conversation.ID == before.ID {
+			h.next.Conversation = after
+		}
+	})
+}

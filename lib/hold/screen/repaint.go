@@ -1,0 +1,148 @@
+package screen
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Repaint returns the bytes that bring a terminal in its default modes to the state of this one.
+// What that terminal showed is scrolled into its own history, not erased.
+func (s *Screen) Repaint(withHistory bool) []byte {
+	var b strings.Builder
+	b.WriteString("\x1b[?2026h\x1b[m")
+	main, at := s.rows(), s.emu.CursorPosition()
+	if s.emu.IsAltScreen() {
+		main, at = s.primary, s.under
+	}
+	_, height := s.Size()
+	if withHistory {
+		b.WriteString(strings.Repeat("\n", height))
+		main = slices.Concat(s.history, main)
+	}
+	b.WriteString("\x1b[H\x1b[J" + strings.Join(main, "\r\n"))
+	pushKitty(&b, s.kitty[0])
+	if s.emu.IsAltScreen() {
+		b.WriteString(ansi.CursorPosition(at.X+1, at.Y+1) + "\x1b[?1049h\x1b[H\x1b[J" + strings.Join(s.rows(), "\r\n"))
+		pushKitty(&b, s.kitty[1])
+	}
+	for _, mode := range slices.Sorted(maps.Keys(s.modes)) {
+		b.WriteString(modeSequence(mode, s.modes[mode]))
+	}
+	if s.insert {
+		b.WriteString("\x1b[4h")
+	}
+	if s.otherKeys > 0 {
+		fmt.Fprintf(&b, "\x1b[>4;%dm", s.otherKeys)
+	}
+	if s.top > 0 {
+		fmt.Fprintf(&b, "\x1b[%d;%dr", s.top, s.bottom)
+	}
+	if s.title != "" {
+		b.WriteString(ansi.SetWindowTitle(s.title))
+	}
+	if s.shape > 0 {
+		b.WriteString(ansi.SetCursorStyle(s.shape))
+	}
+	at = s.emu.CursorPosition()
+	b.WriteString(ansi.CursorPosition(at.X+1, at.Y+1) + s.pen.String() + "\x1b[?2026l")
+	b.Write(s.filter.unfinished())
+	return []byte(b.String())
+}
+
+// Overlay returns the bytes that redraw the top row of an up-to-date terminal, with words at its right.
+// In the middle of a sequence, where nothing can be put in, it returns none.
+func (s *Screen) Overlay(words string) []byte {
+	cols, _ := s.Size()
+	if len(s.filter.unfinished()) > 0 || len(words)+2 > cols {
+		return nil
+	}
+	row := "\x1b[H\x1b[m\x1b[K" + s.rows()[0]
+	if words != "" {
+		row += ansi.CursorPosition(cols-len(words)-1, 1) + "\x1b[7m " + words + " \x1b[m"
+	}
+	at := s.emu.CursorPosition()
+	return []byte(row + ansi.CursorPosition(at.X+1, at.Y+1) + s.pen.String())
+}
+
+func pushKitty(b *strings.Builder, stack []int) {
+	for _, flags := range stack {
+		fmt.Fprintf(b, "\x1b[>%du", flags)
+	}
+}
+
+func modeSequence(mode int, set bool) string {
+	switch {
+	case mode == keypadMode && set:
+		return "\x1b="
+	case mode == keypadMode:
+		return "\x1b>"
+	case set:
+		return fmt.Sprintf("\x1b[?%dh", mode)
+	}
+	return fmt.Sprintf("\x1b[?%dl", mode)
+}
+
+// Modes follows what a stream does to a terminal's modes, and keeps no picture. A viewer uses it to
+// leave its own terminal clean, whatever became of the holder and however far it had fallen behind.
+type Modes struct{ s *Screen }
+
+// NewModes returns the modes of a terminal that nothing has been written to.
+func NewModes() Modes { return Modes{New(1, 1)} }
+
+// Write takes in bytes that were written to the terminal.
+func (m Modes) Write(data []byte) {
+	m.s.filter.feed(data, func(text []byte) {
+		for i := 0; i < len(text); i++ {
+			if text[i] == esc {
+				length, _ := sequenceLength(text[i:])
+				if sequence := text[i : i+length]; length > 0 && strings.IndexByte("hlu=>cqm", sequence[length-1]) >= 0 {
+					m.s.emulate(sequence)
+				}
+			}
+		}
+	}, func(string) {})
+}
+
+// WantsFocus reports whether focus events are on.
+func (m Modes) WantsFocus() bool { return m.s.WantsFocus() }
+
+// Undo returns the bytes that put the terminal back in its default modes, and forgets those it was in.
+func (m Modes) Undo() []byte {
+	var b strings.Builder
+	s := m.s
+	if !m.AtRest() {
+		b.WriteString("\x18\x1b\\")
+	}
+	b.WriteString("\x1b[?2026l\x1b7\x1b[r\x1b8")
+	popKitty(&b, s.kitty[1], s.emu.IsAltScreen())
+	if s.emu.IsAltScreen() {
+		b.WriteString("\x1b[?1049l")
+	}
+	popKitty(&b, s.kitty[0], true)
+	for _, mode := range slices.Sorted(maps.Keys(s.modes)) {
+		b.WriteString(modeSequence(mode, !s.modes[mode]))
+	}
+	if s.otherKeys > 0 {
+		b.WriteString("\x1b[>4m")
+	}
+	if s.shape > 0 {
+		b.WriteString("\x1b[0 q")
+	}
+	b.WriteString("\x1b[4l\x1b(B\x1b[m\x1b]8;;\x1b\\")
+	s.filter = filter{}
+	s.emulate([]byte("\x1b[?1049l\x1bc"))
+	return []byte(b.String())
+}
+
+func popKitty(b *strings.Builder, stack []int, showing bool) {
+	if showing && len(stack) > 0 {
+		fmt.Fprintf(b, "\x1b[<%du", len(stack))
+	}
+}
+
+// AtRest reports whether the stream is between sequences, where another can be put in.
+func (m Modes) AtRest() bool { return len(m.s.filter.unfinished()) == 0 }

@@ -1,0 +1,181 @@
+// Package screen keeps a copy of what a program has drawn on its terminal, so that a viewer who arrives
+// later can be shown the same. It wraps x/vt, and makes up for what that lacks or gets wrong.
+package screen
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"strings"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
+)
+
+// HistoryLines is how many lines are kept after they scroll off.
+const HistoryLines = 2000
+
+// Screen is not safe for concurrent use.
+type Screen struct {
+	// Reply gets the answer to each query, as a terminal would give it.
+	Reply func(string)
+	// Report gets the body of each OSC 7501, in which a program tells its state.
+	Report func(string)
+	// Retitled is called when the program sets its title.
+	Retitled func()
+	// Light makes colour queries get the answers of a light theme.
+	Light bool
+
+	emu     *vt.Emulator
+	filter  filter
+	history []string // rendered, since x/vt spends 112 bytes on a cell
+	primary []string // the main screen, while the alternate one shows
+	under   uv.Position
+	settings
+}
+
+// settings is the state of a terminal for which x/vt has no getter.
+type settings struct {
+	modes       map[int]bool // private modes that differ from their default
+	insert      bool
+	kitty       [2][]int // a stack of keyboard flags for each screen
+	otherKeys   int
+	pen         uv.Style
+	savedPen    uv.Style
+	top, bottom int // the scroll region, or zeros
+	shape       int
+	title       string
+}
+
+// New returns a blank screen.
+func New(cols, rows int) *Screen {
+	s := &Screen{Reply: func(string) {}, Report: func(string) {}, Retitled: func() {}, emu: vt.NewEmulator(cols, rows)}
+	s.modes = map[int]bool{}
+	// x/vt blocks on each reply until it is read. With its pipe closed it never does, and answerQueries answers.
+	_ = s.emu.InputPipe().(io.Closer).Close()
+	s.trackSettings()
+	s.answerQueries()
+	s.fillGaps()
+	return s
+}
+
+// Write takes in the program's output.
+func (s *Screen) Write(data []byte) { s.filter.feed(data, s.draw, s.osc) }
+
+func (s *Screen) draw(text []byte) {
+	// x/vt lacks CSI u, which restores the cursor as ESC 8 does.
+	for line := range bytes.Lines(bytes.ReplaceAll(text, []byte("\x1b[u"), []byte("\x1b8"))) {
+		s.emulate(line)
+		s.keepHistory()
+	}
+}
+
+func (s *Screen) emulate(text []byte) {
+	// A fault in the emulator may cost a repaint its accuracy. It must not cost the agent its terminal.
+	defer func() { _ = recover() }()
+	_, _ = s.emu.Write(text)
+}
+
+func (s *Screen) keepHistory() {
+	for _, line := range s.emu.Scrollback().Lines() {
+		s.history = append(s.history, strings.Clone(line.Render()))
+	}
+	clear(s.emu.Scrollback().Lines())
+	s.emu.ClearScrollback()
+	if extra := len(s.history) - HistoryLines; extra > 0 {
+		clear(s.history[:extra])
+		s.history = s.history[extra:]
+	}
+}
+
+func (s *Screen) osc(body string) {
+	switch number, rest, _ := strings.Cut(body, ";"); number {
+	case "0", "2":
+		if rest != s.title {
+			s.title = rest
+			s.Retitled()
+		}
+	case "7501":
+		s.Report(rest)
+	case "8":
+		s.emulate([]byte("\x1b]" + asciiLink(body) + "\a"))
+	case "10", "11":
+		if rest == "?" {
+			s.replyColour(number)
+		}
+	}
+}
+
+// asciiLink percent-encodes the bytes of a hyperlink that x/vt would misread.
+func asciiLink(body string) string {
+	const hex = "0123456789ABCDEF"
+	var link strings.Builder
+	fields := 0
+	for _, b := range []byte(body) {
+		if b == ';' {
+			fields++
+		}
+		if b >= 0x7f || b < ' ' || b == ';' && fields > 2 {
+			link.Write([]byte{'%', hex[b>>4], hex[b&15]})
+		} else {
+			link.WriteByte(b)
+		}
+	}
+	return link.String()
+}
+
+// Size returns the width and height.
+func (s *Screen) Size() (cols, rows int) { return s.emu.Width(), s.emu.Height() }
+
+// Resize changes the size. The program is expected to redraw.
+func (s *Screen) Resize(cols, rows int) {
+	// x/vt drops the bottom rows, where a shell's prompt is, so they are scrolled up first.
+	if at := s.emu.CursorPosition(); at.Y >= rows {
+		s.emulate([]byte("\x1b[r" + ansi.ScrollUp(at.Y-rows+1) + ansi.CursorPosition(at.X+1, rows)))
+		s.keepHistory()
+	}
+	s.emu.Resize(cols, rows)
+	s.top, s.bottom = 0, 0
+}
+
+// Pastes reports whether the program has asked for bracketed paste.
+func (s *Screen) Pastes() bool { return s.modes[2004] }
+
+// WantsFocus reports whether the program has asked to hear of focus changes.
+func (s *Screen) WantsFocus() bool { return s.modes[focusMode] }
+
+// ApplicationCursor reports whether the program expects arrow keys in their SS3 form.
+func (s *Screen) ApplicationCursor() bool { return s.modes[1] }
+
+// Lines returns the visible text, less blank rows at the bottom.
+func (s *Screen) Lines() []string { return trimBlank(strings.Split(s.emu.String(), "\n")) }
+
+// Styled returns the visible rows with their colours, after as much as n lines of history.
+func (s *Screen) Styled(history int) []string {
+	if s.emu.IsAltScreen() {
+		history = 0
+	}
+	return trimBlank(slices.Concat(s.history[max(0, len(s.history)-history):], s.rows()))
+}
+
+func (s *Screen) rows() []string { return strings.Split(s.emu.Render(), "\n") }
+
+func trimBlank(lines []string) []string {
+	for len(lines) > 0 && strings.TrimSpace(ansi.Strip(lines[len(lines)-1])) == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+// BeforeCursor returns the text to the left of the cursor on its row.
+func (s *Screen) BeforeCursor() string {
+	var text strings.Builder
+	at := s.emu.CursorPosition()
+	for x := range at.X {
+		if cell := s.emu.CellAt(x, at.Y); cell != nil {
+			text.WriteString(cell.Content)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,164 @@
+package hold
+
+import (
+	"bufio"
+	"net"
+	"sync"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/state"
+)
+
+func (h *holder) accept(listener net.Listener) {
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			time.Sleep(100 * time.Millisecond) // out of descriptors, until a peer leaves
+			continue
+		}
+		go h.serve(conn)
+	}
+}
+
+func (h *holder) serve(conn net.Conn) {
+	defer conn.Close()
+	in := bufio.NewReader(conn)
+	var req request
+	if readJSON(in, &req) != nil {
+		return
+	}
+	answer := respond(nil)
+	switch {
+	case req.Version != version && req.Op != opStop: // stop is how an old holder gets replaced
+		answer = respond(fault.New(fault.Failed, "%s was started by another version of fl", h.Task.Name).
+			Hint("restart it with: fl stop %[1]s && fl resume %[1]s", h.Task.Name))
+	case req.Op == opAttach:
+		h.view(conn, in, req)
+		return
+	case req.Op == opWatch:
+		h.watch(conn, in)
+		return
+	case req.Op == opSend:
+		answer = respond(h.send(req.Text))
+	case req.Op == opKeys:
+		answer = respond(h.press(req.Keys))
+	default:
+		var handled bool
+		if h.locked(func() { answer, handled = h.handle(req), true }); !handled {
+			return
+		}
+	}
+	_, _ = conn.Write(jsonFrame(frameJSON, answer)) // a client that has left needs no answer
+}
+
+func (h *holder) handle(req request) response {
+	answer := respond(nil)
+	switch req.Op {
+	case opScreen:
+		answer.Lines = h.screen.Styled(req.History)
+	case opHook:
+		h.hook(req.Hook)
+	case opReport:
+		h.tracker.script(req.State, req.Text)
+	case opLook:
+		h.tracker.look()
+	case opStop:
+		h.stopping = true
+	default:
+		return respond(fault.New(fault.Failed, "the holder does not know %q", req.Op))
+	}
+	return answer
+}
+
+func (h *holder) watch(conn net.Conn, in *bufio.Reader) {
+	var out *outbox
+	h.locked(func() {
+		out = h.newOutbox(conn, func() []byte { return jsonFrame(frameJSON, h.status) })
+		out.push(jsonFrame(frameJSON, h.status))
+		h.watchers[out] = true
+	})
+	if out != nil {
+		_, _ = in.ReadByte() // returns when the client leaves
+		h.locked(func() { delete(h.watchers, out) })
+		out.close()
+	}
+}
+
+// await reports whether ready came true within limit. Ready runs under the lock.
+func (h *holder) await(limit time.Duration, ready func() bool) bool {
+	deadline := time.Now().Add(limit)
+	for {
+		done := true // once the agent has ended there is nothing to wait for
+		if h.locked(func() { done = ready() }); done || time.Now().After(deadline) {
+			return done
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+}
+
+func (h *holder) state() state.State { return h.tracker.current().state }
+
+// outbox sends frames to one peer, so that a slow one never stalls the agent. When too much is queued
+// it is all dropped, and the peer gets a summary once it reads again.
+type outbox struct {
+	mu      sync.Mutex
+	wake    *sync.Cond
+	queued  []byte
+	dropped bool
+	closed  bool
+}
+
+const maxQueued = 2 << 20
+
+// newOutbox starts sending, with the response first. Summary is called under the holder's lock.
+func (h *holder) newOutbox(conn net.Conn, summary func() []byte) *outbox {
+	o := &outbox{queued: jsonFrame(frameJSON, respond(nil))}
+	o.wake = sync.NewCond(&o.mu)
+	h.peers.Go(func() {
+		defer conn.Close()
+		for {
+			frames, dropped, closed := o.take()
+			if dropped {
+				h.mu.Lock()
+				frames = summary()
+				o.mu.Lock()
+				o.dropped = false
+				o.mu.Unlock()
+				h.mu.Unlock()
+			}
+			if _, err := conn.Write(frames); err != nil || closed {
+				return
+			}
+		}
+	})
+	return o
+}
+
+func (o *outbox) take() (frames []byte, dropped, closed bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(o.queued) == 0 && !o.dropped && !o.closed {
+		o.wake.Wait()
+	}
+	frames, o.queued = o.queued, nil
+	return frames, o.dropped, o.closed
+}
+
+func (o *outbox) push(frames []byte) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.dropped = o.dropped || len(o.queued) > maxQueued; o.dropped {
+		o.queued = nil
+	} else {
+		o.queued = append(o.queued, frames...)
+	}
+	o.wake.Signal()
+}
+
+func (o *outbox) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.closed = true
+	o.wake.Signal()
+}

@@ -1,0 +1,296 @@
+package hold
+
+import (
+	"cmp"
+	"encoding/base64"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/state"
+)
+
+// source is where a state comes from. Once an agent has used one, those below it no longer count.
+type source int
+
+const (
+	fromScreen source = iota
+	fromHooks
+	fromScript // fl notify --state
+	fromTerminal
+)
+
+const (
+	settleTime  = 300 * time.Millisecond // without output, before the screen is read
+	silenceTime = 30 * time.Second       // without output, before an agent that says nothing counts as idle
+	promiseTime = 10 * time.Second       // for a first prompt to start its turn
+	briefTime   = 3 * time.Second        // the same where it may well start none; and for a first report to follow a hook
+	stallTime   = 15 * time.Second       // at start-up with no report, before a dialog is assumed
+)
+
+// condition is a state with its reason.
+type condition struct {
+	state   state.State
+	message string
+	dialog  bool // Enter would choose something
+}
+
+// tracker works out an agent's state from all that it says and does. It does no I/O and reads no clock.
+type tracker struct {
+	reports bool // the agent is of a kind that tells its own state
+	isShell bool
+	now     time.Time
+
+	said     condition
+	since    time.Time
+	source   source
+	lastSaid string               // the last report about the agent itself
+	children map[string]condition // subagents, background shells and start-up dialogs
+	onScreen condition            // a dialog that the agent does not report
+	asked    string               // what the last hook said the agent wants
+
+	shells    map[string]bool // those that outlasted the turn
+	subagents map[string]bool
+
+	ready      bool          // it has been at its input box
+	promise    time.Duration // how long an idle agent is still expected to start on its first prompt
+	idleAt     time.Time     // when to conclude that it is idle
+	lastOutput time.Time
+	unread     bool // there has been output since the screen was read
+
+	hooked  bool // its hooks work
+	stopped bool // they have marked the end of this turn
+	turns   int  // counts reports of activity
+	prompts int  // counts prompts that its hooks have seen
+}
+
+func newTracker(kind agent.Kind, prompt string, now time.Time) *tracker {
+	t := &tracker{
+		reports: kind.Reports(), isShell: kind.Name == agent.Shell, now: now, since: now, lastOutput: now, unread: true,
+		said: condition{state: state.Working}, children: map[string]condition{}, shells: map[string]bool{}, subagents: map[string]bool{},
+	}
+	if t.reports || t.isShell {
+		t.said.state = state.Starting
+	}
+	if prompt != "" {
+		t.promise = briefTime
+		if t.reports && !agent.IsCommand(prompt) {
+			t.promise = promiseTime
+		}
+	}
+	return t
+}
+
+// current returns the state to show.
+func (t *tracker) current() condition {
+	c := t.said
+	for _, id := range slices.Sorted(maps.Keys(t.children)) {
+		if child := t.children[id]; c.state != state.Waiting && child.state == state.Waiting {
+			c = child
+		}
+	}
+	if c.state != state.Waiting && t.onScreen.state != "" {
+		return t.onScreen
+	}
+	if c.state == state.Waiting {
+		c.message = cmp.Or(c.message, t.asked, "needs an answer")
+	}
+	return c
+}
+
+func (t *tracker) set(c condition) {
+	if c.state != t.said.state {
+		t.since = t.now
+	}
+	t.said, t.idleAt = c, time.Time{}
+}
+
+// active records a sign that a turn has begun, paused or ended.
+func (t *tracker) active(c condition) {
+	if c.state != state.Waiting {
+		t.ready, t.promise, t.onScreen = true, 0, condition{}
+	}
+	if t.said.state == state.Waiting && c.state != state.Waiting {
+		t.asked = ""
+	}
+	t.turns++
+	t.set(c)
+}
+
+// rest records that the agent is at its input box, which it also is for a moment before its first prompt.
+func (t *tracker) rest() {
+	t.ready, t.asked = true, ""
+	if t.promise == 0 {
+		t.set(condition{state: state.Idle})
+		return
+	}
+	if t.said.state == state.Waiting {
+		t.set(condition{state: state.Starting})
+	}
+	t.idleAt = t.now.Add(t.promise)
+}
+
+func (t *tracker) finish() {
+	// Claude Code reports a turn for local commands such as /rename, but runs no Stop hook.
+	local := t.hooked && !t.stopped && t.said.state == state.Working && t.now.Sub(t.since) < time.Second
+	t.stopped = false
+	t.active(condition{state: state.Done})
+	if local {
+		t.said.state = state.Idle
+	}
+}
+
+var onlyShellsLeft = lazyRegexp(`^\d+ shells? still running$`)
+
+// report takes the body of an OSC 7501.
+func (t *tracker) report(body string) {
+	fields := map[string]string{}
+	for field := range strings.SplitSeq(body, ":") {
+		name, value, _ := strings.Cut(field, "=")
+		fields[name] = value
+	}
+	text, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "="))
+	c := condition{message: agent.Headline(string(text), agent.MaxMessage), state: map[string]state.State{
+		"idle": state.Idle, "working": state.Working, "blocked": state.Waiting, "done": state.Done, "error": state.Failed, "clear": state.Dormant,
+	}[fields["state"]]}
+	// Claude Code and Codex ask their questions with menus too.
+	c.dialog = c.state == state.Waiting && (t.reports || fields["kind"] != "question")
+	switch id := fields["id"]; {
+	case c.state == "":
+	case id != "":
+		t.reportChild(id, c)
+	case body != t.lastSaid:
+		t.lastSaid, t.source = body, fromTerminal
+		t.reportSelf(c)
+	}
+}
+
+func (t *tracker) reportChild(id string, c condition) {
+	const most = 256
+	if c.state == state.Dormant {
+		delete(t.children, id)
+		delete(t.shells, id)
+	} else if _, known := t.children[id]; known || len(t.children) < most {
+		c.message = cmp.Or(c.message, map[string]string{"startup/trust": "trust this folder", "startup/hooks": "review hooks"}[id])
+		t.children[id] = c
+	}
+	if t.said.state == state.Starting {
+		t.since = t.now // it has not stalled
+	}
+}
+
+func (t *tracker) reportSelf(c condition) {
+	switch {
+	case c.state == state.Idle:
+		t.rest()
+	case c.state == state.Done:
+		t.finish()
+	case c.state == state.Dormant: // sent on exit, and after a start-up dialog
+		clear(t.children)
+		if t.source = fromScreen; !t.reports && t.said.state == state.Waiting {
+			t.set(condition{state: state.Working})
+		} else if !t.ready {
+			t.set(condition{state: state.Starting})
+		}
+	case c.state == state.Working && (onlyShellsLeft().MatchString(c.message) ||
+		t.stopped && len(t.shells) > 0 && strings.HasPrefix(c.message, strconv.Itoa(len(t.shells))+" ")):
+		for id := range t.children {
+			t.shells[id] = true
+		}
+		if t.said.state.Busy() {
+			t.finish()
+		}
+	default:
+		t.active(c)
+	}
+}
+
+// hook takes one of the agent's hooks.
+func (t *tracker) hook(h agent.Hook) {
+	t.hooked = true
+	if h.Message != "" && h.Event != "PostToolUse" && h.Event != "StopFailure" {
+		t.asked = h.Message
+	}
+	switch h.Event {
+	case "SubagentStart":
+		t.subagents[h.Subagent] = true
+	case "SubagentStop":
+		delete(t.subagents, h.Subagent)
+	case "UserPromptSubmit":
+		if h.Subagent == "" {
+			t.prompts++
+		}
+	case "PostCompact":
+		t.stopped = true
+	case "Stop":
+		t.stopped = true
+		clear(t.shells)
+		for _, id := range h.Shells {
+			if h.Pending == 0 {
+				t.shells[id] = true
+			}
+		}
+	}
+	// A subagent's late events must not wake its parent, but its requests need an answer all the same.
+	if t.source != fromTerminal && (h.Subagent == "" || h.Event == "PermissionRequest") {
+		t.followHook(h)
+	}
+}
+
+// followHook sets the state of an agent that sends no OSC 7501.
+func (t *tracker) followHook(h agent.Hook) {
+	t.source = fromHooks
+	switch {
+	case h.Event == "SessionStart" && !t.ready:
+		t.idleAt = t.now.Add(briefTime) // it comes a little before the input box, and before any report
+	case h.Event == "PermissionRequest", h.Event == "PreToolUse" && h.Question:
+		t.active(condition{state: state.Waiting, dialog: true})
+	case h.Event == "UserPromptSubmit" && t.said.state != state.Waiting, h.Event == "PostToolUse", h.Event == "Stop" && h.Pending > 0:
+		t.active(condition{state: state.Working})
+	case h.Event == "Stop":
+		t.finish()
+	case h.Event == "StopFailure":
+		t.active(condition{state: state.Failed, message: h.Message})
+	case h.Event == "Interrupt":
+		t.rest()
+	}
+}
+
+// script takes a state from fl notify.
+func (t *tracker) script(s state.State, message string) {
+	if t.source != fromTerminal {
+		t.source = fromScript
+		t.active(condition{state: s, message: message})
+	}
+}
+
+// look records that the user has seen the agent.
+func (t *tracker) look() {
+	if t.said.state == state.Done {
+		t.set(condition{state: state.Idle})
+	}
+}
+
+// submitted records that a message or an answer was entered. An agent with no better way to say so is then at work.
+func (t *tracker) submitted() {
+	if t.source == fromScript || t.source == fromHooks && t.said.state == state.Waiting || t.source == fromScreen && !t.reports {
+		t.lastOutput, t.unread = t.now, true
+		t.active(condition{state: state.Working})
+	}
+}
+
+// ended returns the state in which an exit leaves the task.
+func (t *tracker) ended(exitCode int, seen bool) condition {
+	switch s := t.said.state; {
+	case exitCode != 0:
+		return condition{state: state.Failed}
+	case s == state.Failed:
+		return t.said
+	case seen, s == state.Idle && (t.source != fromScreen || t.reports || t.isShell):
+		return condition{state: state.Dormant}
+	}
+	return condition{state: state.Done}
+}

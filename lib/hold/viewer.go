@@ -1,0 +1,168 @@
+package hold
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
+)
+
+// viewer is an attached terminal.
+type viewer struct {
+	*outbox
+	size    Size
+	focused bool // its terminal has said so. Merely being attached proves nothing: the pane may be hidden
+	pasting bool
+	active  time.Time // when the user last did something in it
+}
+
+// presenceTime is how long after the user last did something a focused terminal counts as watched.
+const presenceTime = 2 * time.Minute
+
+func (h *holder) watched() bool {
+	return slices.ContainsFunc(h.viewers, func(v *viewer) bool { return v.focused && time.Since(v.active) < presenceTime })
+}
+
+func (h *holder) recentlyTyped() bool {
+	return slices.ContainsFunc(h.viewers, func(v *viewer) bool { return time.Since(v.active) < briefTime })
+}
+
+func (h *holder) broadcast(output []byte) {
+	if len(h.viewers) > 0 {
+		frames := frame(frameData, output)
+		for _, v := range h.viewers {
+			v.push(frames)
+		}
+	}
+}
+
+func (h *holder) view(conn net.Conn, in *bufio.Reader, req request) {
+	var v *viewer
+	h.locked(func() {
+		v = &viewer{size: req.Size}
+		v.outbox = h.newOutbox(conn, func() []byte { return frame(frameRepaint, h.screen.Repaint(false)) })
+		if v.size.usable() && req.Looking { // a hidden pane takes neither the size nor the queries from another
+			h.viewers = append(h.viewers, v)
+		} else {
+			h.viewers = slices.Insert(h.viewers, 0, v)
+		}
+		h.fit()
+		v.push(frame(frameRepaint, h.screen.Repaint(true)))
+		h.greet(v, req.Text)
+		if req.Looking {
+			h.tracker.look()
+		}
+	})
+	if v == nil {
+		return
+	}
+	defer v.close()
+	defer h.locked(func() {
+		h.viewers = slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v })
+		h.fit()
+	})
+	for {
+		kind, payload, err := readFrame(in)
+		if err != nil {
+			return
+		}
+		var forAgent []byte
+		h.locked(func() {
+			if size := (Size{}); kind == frameData {
+				forAgent = h.input(v, payload)
+			} else if kind == frameResize && json.Unmarshal(payload, &size) == nil && size.usable() {
+				v.size = size
+				h.fit()
+			}
+		})
+		if len(forAgent) > 0 {
+			h.typed <- forAgent // a long paste waits for the agent, and loses nothing
+		}
+	}
+}
+
+// greet shows a viewer a few words for a moment, over the agent's screen.
+func (h *holder) greet(v *viewer, words string) {
+	const moment = 2 * time.Second
+	if words == "" {
+		return
+	}
+	v.push(frame(frameData, h.screen.Overlay(words)))
+	time.AfterFunc(moment, func() {
+		h.locked(func() { v.push(frame(frameData, h.screen.Overlay(""))) })
+	})
+}
+
+// fit gives the agent the size of the viewer that owns it.
+func (h *holder) fit() {
+	if len(h.viewers) == 0 {
+		return
+	}
+	if size := h.viewers[len(h.viewers)-1].size; size.usable() && size != h.Size {
+		h.Size, h.resized = size, time.Now()
+		h.screen.Resize(size.Cols, size.Rows)
+		_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
+	}
+}
+
+// input notes what a viewer's input says about the user, and returns the part that is for the agent.
+// Empty input is a key that the viewer kept for itself.
+func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
+	acted := len(data) == 0
+	for len(data) > 0 {
+		token := firstToken(data)
+		data = data[len(token):]
+		switch text := string(token); {
+		case text == ansi.BracketedPasteStart || text == ansi.BracketedPasteEnd:
+			v.pasting, acted = text == ansi.BracketedPasteStart, true
+		case v.pasting:
+		case text == ansi.Focus || text == ansi.Blur:
+			v.focused = text == ansi.Focus
+			if acted = acted || v.focused; !h.screen.WantsFocus() {
+				continue
+			}
+		case isReply(token):
+			if h.viewers[len(h.viewers)-1] != v { // each viewer's terminal answers, and the agent asked once
+				continue
+			}
+		default:
+			acted = true
+			if text == "\r" {
+				h.tracker.submitted()
+			}
+		}
+		forAgent = append(forAgent, token...)
+	}
+	if acted {
+		v.active = time.Now()
+		h.tracker.look()
+		h.viewers = append(slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v }), v)
+		h.fit()
+	}
+	return forAgent
+}
+
+// firstToken returns the first character or escape sequence of terminal input.
+func firstToken(data []byte) []byte {
+	if data[0] != ansi.ESC {
+		return data[:1]
+	}
+	_, _, n, _ := ansi.DecodeSequence(data, ansi.NormalState, nil)
+	return data[:max(1, n)]
+}
+
+// isReply reports whether a token is a terminal's answer to a query, rather than something the user did.
+func isReply(token []byte) bool {
+	if len(token) < 3 || token[0] != ansi.ESC {
+		return false
+	}
+	if token[1] != '[' {
+		return bytes.IndexByte([]byte("]P_"), token[1]) >= 0
+	}
+	return token[2] == '?' || token[2] == '>' || bytes.IndexByte([]byte("Rnty"), token[len(token)-1]) >= 0
+}

@@ -1,0 +1,61 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"fl/lib/fault"
+	"fl/lib/git"
+	"fl/lib/task"
+)
+
+// fastForward moves a branch, together with its files if it is checked out.
+func fastForward(ctx context.Context, repo *git.Repo, target, from, to string) error {
+	g := repo.Git()
+	w, err := task.TargetCheckout(ctx, repo, target) // hooks take time, in which the user may have switched branch
+	if err != nil {
+		return err
+	}
+	if tip, err := g.Resolve(ctx, git.Heads+target); err != nil || tip != from {
+		return cmp.Or(err, errTargetMoved)
+	}
+	if w == nil {
+		err = g.UpdateRefs(ctx, "fl: merge", "update "+git.Heads+target+" "+to+" "+from)
+	} else {
+		err = task.Landing(git.In(w.Path), repo).Env("GIT_REFLOG_ACTION=fl merge").
+			Config("branch."+target+".mergeOptions=", "submodule.recurse=false", "maintenance.auto=false").Shielded().
+			Retrying(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", to)
+	}
+	// The outcome decides, not the exit code.
+	tip, tipErr := g.Resolve(ctx, git.Heads+target)
+	landed, landedErr := g.Contains(ctx, tip, to)
+	switch {
+	case landed:
+		return nil
+	case tipErr != nil || landedErr != nil:
+		return errors.Join(err, tipErr, landedErr)
+	case tip != from:
+		return errTargetMoved
+	case w == nil || err == nil:
+		return cmp.Or(err, fmt.Errorf("%s did not move", target))
+	}
+	return explainCheckout(w, err)
+}
+
+// explainCheckout turns git's refusal to overwrite the user's files, which it lists after tabs, into fl's.
+func explainCheckout(w *git.Worktree, err error) error {
+	var files []string
+	for line := range strings.Lines(err.Error()) {
+		if strings.HasPrefix(line, "\t") {
+			files = append(files, strings.TrimSpace(line))
+		}
+	}
+	if len(files) == 0 {
+		return fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("put that right, and merge again")
+	}
+	return fault.New(fault.Refused, "the merge would overwrite your files in %s: %s", w.Path, fault.List(files)).
+		Hint("commit or move them, and merge again")
+}

@@ -1,0 +1,174 @@
+// Package proc identifies, starts and ends processes. A pid alone is never trusted: pids are reused.
+package proc
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// ID names one process for all time.
+type ID struct {
+	PID   int    `json:"pid"`
+	Start string `json:"start"`
+}
+
+// info is one row of the process table. Zombies have none.
+type info struct {
+	ID
+	parent int
+}
+
+// Identify returns the ID of a running process, or the zero ID.
+func Identify(pid int) ID {
+	p, _ := inspect(pid)
+	return p.ID
+}
+
+// Alive reports whether the process still runs.
+func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
+
+func (id ID) signal(signals ...syscall.Signal) {
+	for _, sig := range signals {
+		if id.Alive() {
+			_ = syscall.Kill(id.PID, sig) // it may end by itself first
+		}
+	}
+}
+
+// detachedMark is in the environment of fl's own background processes, which belong to no agent's tree.
+const detachedMark = "FL_DETACHED=1"
+
+// Detached prepares this program to run in the background, in a session of its own.
+func Detached(env []string, args ...string) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self, args...)
+	cmd.Dir = "/"
+	cmd.Env = append(slices.Clip(env), detachedMark)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, nil
+}
+
+// Background starts this program detached and does not wait for it.
+func Background(env []string, args ...string) error {
+	cmd, err := Detached(env, args...)
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		go func() { _ = cmd.Wait() }() // only to leave no zombie
+	}
+	return err
+}
+
+// Without returns env less the named variables and the mark that Detached adds.
+func Without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return entry == detachedMark || slices.Contains(names, name)
+	})
+}
+
+// Tree is everything that one agent started.
+type Tree struct {
+	Mark   string // an environment entry that they inherit, which finds those that were orphaned
+	Parent ID     // a process whose descendants belong, though it does not
+	Root   ID     // a process that belongs, with its descendants
+}
+
+// members returns the tree's processes, and those below any of known.
+func (t Tree) members(known []ID) ([]ID, error) {
+	all, err := table()
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	byPID := make(map[int]info, len(all))
+	for _, p := range all {
+		byPID[p.PID] = p
+	}
+	verdicts := map[int]bool{os.Getpid(): false}
+	var belongs func(pid int) bool
+	belongs = func(pid int) bool {
+		verdict, settled := verdicts[pid]
+		p, running := byPID[pid]
+		if settled || !running {
+			return verdict
+		}
+		verdicts[pid] = false // a table read while pids are reused can hold a cycle
+		if env := environ(pid); !slices.Contains(env, detachedMark) {
+			verdicts[pid] = p.ID == t.Root || slices.Contains(known, p.ID) || slices.Contains(env, t.Mark) ||
+				t.Parent.PID > 0 && byPID[p.parent].ID == t.Parent || belongs(p.parent)
+		}
+		return verdicts[pid]
+	}
+	var found []ID
+	for _, p := range all {
+		if belongs(p.PID) {
+			found = append(found, p.ID)
+		}
+	}
+	return found, nil
+}
+
+// End asks the tree's processes to exit, kills those left after grace, and returns once none remains.
+// It reports whether there were any. The caller is spared, so an agent can stop itself.
+func (t Tree) End(ctx context.Context, grace time.Duration) (found bool, err error) {
+	const killWait = 5 * time.Second
+	var members []ID
+	for start := time.Now(); ; found = true {
+		if members, err = t.members(members); err != nil || len(members) == 0 {
+			return found, err
+		}
+		late := time.Since(start) - grace
+		if late > killWait {
+			return true, fmt.Errorf("process %d does not end", members[0].PID)
+		}
+		// Interactive shells ignore TERM, and a stopped process acts on nothing until CONT.
+		signals, patience := []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT}, -late
+		if late >= 0 {
+			signals, patience = []syscall.Signal{syscall.SIGKILL}, time.Second
+		}
+		for _, id := range members {
+			id.signal(signals...)
+		}
+		Await(ctx, patience, func() bool { return !slices.ContainsFunc(members, ID.Alive) })
+		if ctx.Err() != nil {
+			return true, ctx.Err()
+		}
+	}
+}
+
+// Kill ends one process at once.
+func (id ID) Kill() { id.signal(syscall.SIGKILL) }
+
+// Await polls until done reports true, and reports whether it did within the limit.
+func Await(ctx context.Context, limit time.Duration, done func() bool) bool {
+	deadline := time.Now().Add(limit)
+	for pause := 200 * time.Microsecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
+		if ctx.Err() != nil || time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+	}
+	return true
+}
+
+// Marked returns the processes whose environment holds entry.
+func Marked(entry string) ([]ID, error) {
+	all, err := table()
+	var found []ID
+	for _, p := range all {
+		if slices.Contains(environ(p.PID), entry) {
+			found = append(found, p.ID)
+		}
+	}
+	return found, err
+}

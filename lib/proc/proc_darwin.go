@@ -1,0 +1,56 @@
+package proc
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func describe(p *unix.KinfoProc) (info, bool) {
+	const zombie = 5 // SZOMB in sys/proc.h
+	if p.Proc.P_stat == zombie || p.Proc.P_pid == 0 {
+		return info{}, false
+	}
+	return info{ID{int(p.Proc.P_pid), strconv.FormatInt(p.Proc.P_starttime.Nano(), 10)}, int(p.Eproc.Ppid)}, true
+}
+
+func inspect(pid int) (info, bool) {
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return info{}, false
+	}
+	return describe(p)
+}
+
+func table() ([]info, error) {
+	rows, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var all []info
+	for i := range rows {
+		if p, ok := describe(&rows[i]); ok {
+			all = append(all, p)
+		}
+	}
+	return all, err
+}
+
+func environ(pid int) []string {
+	// The reply is a 4-byte argument count, then the path, arguments and environment as C strings.
+	raw, err := unix.SysctlRaw("kern.procargs2", pid)
+	if err != nil || len(raw) < 4 {
+		return nil
+	}
+	return strings.Split(string(raw[4:]), "\x00")
+}
+
+// AdoptOrphans does nothing: macOS has no subreapers, so orphans are found by their environment alone.
+func AdoptOrphans() {}
+
+// Inside finds nothing: macOS gives other processes' directories only through cgo.
+func Inside(string) []int { return nil }
+
+// GetTermios is the ioctl that reads a terminal's settings.
+const GetTermios = unix.TIOCGETA
+
+// MaxLine is the longest line that a terminal in line mode passes on whole.
+const MaxLine = 1023

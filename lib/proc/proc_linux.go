@@ -1,0 +1,75 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// Start times count from boot, so they need the boot's id to be unique.
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	first, _, _ := strings.Cut(string(id), "-")
+	return first
+})
+
+func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+func inspect(pid int) (info, bool) {
+	stat, err := os.ReadFile(procPath(pid, "stat"))
+	if err != nil {
+		return info{}, false
+	}
+	// The command name, in brackets, may hold anything; proc(5) numbers the fields after it from 3.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
+		return info{}, false
+	}
+	parent, _ := strconv.Atoi(fields[1])
+	return info{ID{pid, bootID() + "+" + fields[19]}, parent}, true
+}
+
+func table() ([]info, error) {
+	entries, err := os.ReadDir("/proc")
+	var all []info
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if p, ok := inspect(pid); ok {
+				all = append(all, p)
+			}
+		}
+	}
+	return all, err
+}
+
+func environ(pid int) []string {
+	env, _ := os.ReadFile(procPath(pid, "environ")) // other users' are unreadable, and not ours
+	return strings.Split(string(env), "\x00")
+}
+
+// AdoptOrphans makes this process the parent of any descendant whose own parent exits.
+func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// Inside returns the pids of other processes whose working directory is dir or below it.
+func Inside(dir string) []int {
+	entries, _ := os.ReadDir("/proc")
+	var pids []int
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != os.Getpid() {
+			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids
+}
+
+// GetTermios is the ioctl that reads a terminal's settings.
+const GetTermios = unix.TCGETS
+
+// MaxLine is the longest line that a terminal in line mode passes on whole.
+const MaxLine = 4095

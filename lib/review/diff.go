@@ -1,0 +1,126 @@
+package review
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// diffFlags are given to every diff, so that no setting of the user's changes what it shows.
+var diffFlags = []string{"--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--diff-algorithm=myers"}
+
+// Change is what a diff does to one file.
+type Change struct {
+	Status  string `json:"status"` // as git's letters: A, M, D, R or T
+	Path    string `json:"path"`
+	From    string `json:"from,omitempty"` // for a rename
+	Added   int    `json:"added"`
+	Deleted int    `json:"deleted"`
+	Binary  bool   `json:"binary"`
+	Gitlink string `json:"-"` // for a submodule, the commit that it is set to
+}
+
+// parseChanges reads the output of --raw --numstat -z: first every file's raw record, then every file's counts.
+func parseChanges(records []string) []Change {
+	changes := []Change{}
+	next := func() (record string) {
+		if len(records) > 0 {
+			record, records = records[0], records[1:]
+		}
+		return record
+	}
+	for len(records) > 0 && strings.HasPrefix(records[0], ":") {
+		fields := strings.Fields(next())
+		c := Change{Status: fields[4][:1], Path: next()}
+		if c.Status == "R" {
+			c.From, c.Path = c.Path, next()
+		}
+		if fields[1] == gitlinkMode {
+			c.Gitlink = fields[3]
+		}
+		changes = append(changes, c)
+	}
+	byPath := make(map[string]*Change, len(changes))
+	for i := range changes {
+		byPath[changes[i].Path] = &changes[i]
+	}
+	for len(records) > 0 {
+		fields := strings.SplitN(next(), "\t", 3)
+		if fields[2] == "" {
+			_, fields[2] = next(), next()
+		}
+		if c := byPath[fields[2]]; c != nil {
+			c.Binary = fields[0] == "-"
+			c.Added, _ = strconv.Atoi(fields[0])
+			c.Deleted, _ = strconv.Atoi(fields[1])
+		}
+	}
+	return changes
+}
+
+func (w Work) changes(ctx context.Context, from, to string) ([]Change, error) {
+	records, err := w.Repo.Git().Records(ctx, slices.Concat([]string{"diff-tree", "-r", "-z", "--raw", "--numstat"}, diffFlags, []string{from, to})...)
+	return parseChanges(records), err
+}
+
+// Diff is the difference between two trees of a task's repository.
+type Diff struct {
+	Work
+	From, To  string
+	Conflicts []string // if there are any, the diff is of the task's own changes, since no merge can be shown
+}
+
+// Diff returns exactly what a merge would bring.
+func (s *Snapshot) Diff(ctx context.Context) (Diff, error) {
+	m, err := s.Merge(ctx)
+	if err != nil || len(m.Conflicts) == 0 {
+		return Diff{s.Work, s.Tip, m.Tree, nil}, err
+	}
+	base, err := s.Base(ctx)
+	return Diff{s.Work, base, s.Tree, m.Conflicts}, err
+}
+
+// Changes lists the files.
+func (d Diff) Changes(ctx context.Context) ([]Change, error) { return d.changes(ctx, d.From, d.To) }
+
+// Write streams the diff in a format of git's, such as --patch or --stat. Uncoloured, it is one that git can apply.
+func (d Diff) Write(ctx context.Context, w io.Writer, colour bool, format ...string) error {
+	style := "--binary"
+	if colour {
+		style = "--color=always"
+	} else if !slices.Contains(format, "--patch") {
+		style = "--color=never"
+	}
+	return d.Repo.Git().Config("core.quotePath=false", "diff.suppressBlankEmpty=false").
+		Stream(ctx, w, slices.Concat([]string{"diff-tree", "-r", style}, format, diffFlags, []string{d.From, d.To})...)
+}
+
+// Commit is one of a task's commits.
+type Commit struct {
+	Commit  string    `json:"commit"`
+	Author  string    `json:"author"`
+	Time    time.Time `json:"time"`
+	Subject string    `json:"subject"`
+	Message string    `json:"message"`
+}
+
+// Commits returns the commits that a merge would bring, newest first.
+func (s *Snapshot) Commits(ctx context.Context) ([]Commit, error) {
+	if s.Tip == "" {
+		return nil, s.noTarget()
+	}
+	out, err := s.Repo.Git().Output(ctx, append([]string{
+		"rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%an%x00%aI%x00%s%x00%B%x00",
+	}, s.newCommits()...)...)
+	commits := []Commit{}
+	for fields := range slices.Chunk(strings.Split(out, "\x00"), 5) {
+		if len(fields) == 5 {
+			when, _ := time.Parse(time.RFC3339, fields[2])
+			commits = append(commits, Commit{strings.TrimSpace(fields[0]), fields[1], when, fields[3], strings.TrimSpace(fields[4])})
+		}
+	}
+	return commits, err
+}

@@ -1,0 +1,102 @@
+// Package review says what a task's work is: as a snapshot, as counts, as a diff, and merged with its target.
+// It never changes a worktree, an index or a branch.
+package review
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/git"
+)
+
+// Work is one task's worktree and the branch that it is to land on.
+type Work struct {
+	Repo     *git.Repo
+	Refs     git.Refs
+	Worktree *git.Worktree
+	ID       string
+	Target   string
+}
+
+// position is where work stands in history.
+//
+// A squash leaves git no trace of what it took, so a second merge would start from the fork point, and
+// bring back files that the task has since deleted. Each landing therefore leaves a ref, named for the snapshot
+// and pointing at the commit that it became. While the target holds that commit, merges treat the snapshot as
+// one more parent of the target. An undo or a crash needs no cleaning up, since the ref then stops counting.
+type position struct {
+	Head   string   // the worktree's real HEAD
+	Tip    string   // the target's
+	landed []string // snapshots that the target has gained since Head left it, of any task
+	own    string   // the last of this task's
+}
+
+// Landing returns the commands for git.UpdateRefs that record a snapshot as having become a commit.
+func (s *Snapshot) Landing(commit string) []string {
+	name := fmt.Sprintf("%s/%d-%s", s.ID, time.Now().UnixNano(), s.Commit)
+	return []string{"update " + git.Landed + name + " " + commit, "update " + LandedPins + name + " " + s.Commit}
+}
+
+// LandedAt returns the time in the name of a ref that Landing made.
+func LandedAt(ref string) time.Time {
+	digits, _, _ := strings.Cut(path.Base(ref), "-")
+	nanoseconds, _ := strconv.ParseInt(digits, 10, 64)
+	return time.Unix(0, nanoseconds)
+}
+
+// LandedPins keeps landed snapshots from git gc. Its refs have the same names as those under git.Landed.
+const LandedPins = "refs/fl/snapshots/"
+
+func (w Work) ends(ctx context.Context) (p position, err error) {
+	p.Tip = w.Refs.Tips[w.Target]
+	if p.Head, err = w.Worktree.Head(ctx, w.Refs); err == nil && p.Head == "" {
+		err = fault.New(fault.Failed, "%s has no commits", w.Worktree.Path).Hint("commit something there first")
+	}
+	return p, err
+}
+
+func (w Work) findLandings(ctx context.Context, p *position) error {
+	if !w.Refs.Landings || p.Tip == "" || p.Tip == p.Head {
+		return nil
+	}
+	names, err := w.Repo.Git().Lines(ctx, "for-each-ref", "--format=%(refname)", "--merged", p.Tip, "--no-merged", p.Head, git.Landed)
+	for _, name := range names {
+		snapshot := name[strings.LastIndexByte(name, '-')+1:]
+		if p.landed = append(p.landed, snapshot); strings.HasPrefix(name, git.Landed+w.ID+"/") {
+			p.own = snapshot
+		}
+	}
+	return err
+}
+
+func (w Work) noTarget() error {
+	return fault.New(fault.Failed, "the target branch %q does not exist", w.Target).Hint("make it again: git branch %s COMMIT", w.Target)
+}
+
+// base returns the commit from which the work differs by just what is new in it.
+func (w Work) base(ctx context.Context, p position) (string, error) {
+	switch {
+	case p.Tip == "":
+		return "", w.noTarget()
+	case p.own != "":
+		return p.own, nil
+	case p.Head == p.Tip:
+		return p.Tip, nil
+	}
+	base, err := w.Repo.Git().Output(ctx, append([]string{"merge-base", p.Head, p.Tip}, p.landed...)...)
+	if git.Exited(err, 1) {
+		return "", fault.New(fault.Failed, "%s shares no history with %s", w.Worktree.Path, w.Target).
+			Hint("if the clone is shallow: git fetch --unshallow")
+	}
+	return base, err
+}
+
+// newCommits returns the arguments for git log that select the commits which have not landed.
+func (p position) newCommits() []string {
+	return append([]string{p.Head, "--not", p.Tip}, p.landed...)
+}

@@ -1,0 +1,174 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"fl/lib/git"
+	"fl/lib/small"
+)
+
+// Snapshot is a task's whole work at one moment: commits, edits and untracked files.
+type Snapshot struct {
+	Work
+	position
+	Files
+	Tree   string
+	Commit string // Tree on top of Head, or Head itself when there is nothing more
+}
+
+// Snapshot takes one, without touching the worktree's index. If the directory is gone, the work is what is staged.
+func (w Work) Snapshot(ctx context.Context) (*Snapshot, error) {
+	p, err := w.ends(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Work: w, position: p, Commit: p.Head}
+	found := make(chan error, 1)
+	go func() { found <- w.findLandings(ctx, &s.position) }()
+	err = s.readFiles(ctx, p.Head)
+	if landingsErr := <-found; err != nil || landingsErr != nil {
+		return nil, cmp.Or(err, landingsErr)
+	}
+	if s.Dirty || s.own != "" {
+		s.Commit, err = w.Repo.Git().Scaffold(ctx, "Uncommitted work", s.Tree, s.Head, s.own)
+	}
+	return s, err
+}
+
+func (s *Snapshot) readFiles(ctx context.Context, head string) error {
+	if s.Worktree.Missing() {
+		var err error
+		s.Dirty, s.Staged = true, true
+		s.Tree, err = s.indexTree(ctx, head)
+		return err
+	}
+	files, err := scan(ctx, s.Worktree)
+	if err != nil {
+		return err
+	}
+	defer files.close()
+	if s.Files = files.Files; s.Dirty {
+		s.Tree, err = files.workTree(ctx)
+	} else {
+		s.Tree, err = s.TreeOf(ctx, head)
+	}
+	return err
+}
+
+// Committed returns the snapshot of the task's commits alone.
+func (w Work) Committed(ctx context.Context) (*Snapshot, error) {
+	p, err := w.ends(ctx)
+	if err == nil {
+		err = w.findLandings(ctx, &p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Work: w, position: p, Commit: p.Head}
+	s.Tree, err = w.TreeOf(ctx, p.Head)
+	return s, err
+}
+
+// BranchUnmerged reports whether a branch has work that the target lacks. Doubt means that it has.
+func (w Work) BranchUnmerged(ctx context.Context, branch string) bool {
+	w.Worktree = &git.Worktree{Branch: branch}
+	s, err := w.Committed(ctx)
+	return err != nil || s.Unmerged(ctx)
+}
+
+// TreeOf returns a commit's tree.
+func (w Work) TreeOf(ctx context.Context, commit string) (string, error) {
+	return w.Repo.Git().Output(ctx, "rev-parse", "--verify", commit+"^{tree}")
+}
+
+// IndexTree returns what is staged, with unresolved files as they are on disk.
+func (s *Snapshot) IndexTree(ctx context.Context) (string, error) { return s.indexTree(ctx, s.Head) }
+
+func (s *Snapshot) indexTree(ctx context.Context, head string) (string, error) {
+	if !s.Staged && len(s.Unresolved) == 0 || !small.Exists(s.Worktree.IndexFile()) {
+		return s.TreeOf(ctx, head)
+	}
+	index := &scanner{Git: strict(s.Worktree.Git()), worktree: s.Worktree}
+	if s.Worktree.Missing() {
+		index.Git = strict(s.Worktree.Admin())
+	}
+	defer index.close()
+	return index.writeTree(ctx, s.Unresolved)
+}
+
+// Merged is a snapshot merged into its target, in memory.
+type Merged struct {
+	Tree      string
+	Conflicts []string // if there are any, Tree holds markers and must never land
+	Empty     bool     // the target has it all
+}
+
+// Merge merges the snapshot into the target.
+func (s *Snapshot) Merge(ctx context.Context) (m Merged, err error) {
+	base, err := s.base(ctx, s.position)
+	if err != nil {
+		return m, err
+	}
+	tipTree, err := s.TreeOf(ctx, s.Tip)
+	if err != nil {
+		return m, err
+	}
+	if m.Tree = s.Tree; base != s.Tip {
+		g, ours := s.Repo.Git(), s.Tip
+		if len(s.landed) > 0 {
+			if ours, err = g.Scaffold(ctx, "Target with what has landed", tipTree, append([]string{s.Tip}, s.landed...)...); err != nil {
+				return m, err
+			}
+		}
+		m.Tree, m.Conflicts, err = g.Merge(ctx, ours, s.Commit)
+	}
+	m.Empty = m.Tree == tipTree && len(m.Conflicts) == 0
+	return m, err
+}
+
+// Base returns the commit from which the snapshot differs by just what is new in it.
+func (s *Snapshot) Base(ctx context.Context) (string, error) { return s.base(ctx, s.position) }
+
+// HasLanded reports whether fl has already landed some of this task.
+func (s *Snapshot) HasLanded() bool { return s.own != "" }
+
+// Unmerged reports whether removing the task would lose anything. Doubt means that it would.
+func (s *Snapshot) Unmerged(ctx context.Context) bool {
+	base, err := s.Base(ctx)
+	if err != nil {
+		return true
+	}
+	changes, err := s.changes(ctx, base, s.Tree)
+	if err != nil {
+		return true
+	}
+	if len(changes) == 0 {
+		// The files show nothing new, but commits or staged edits that were since taken back would go.
+		commits, err := s.Commits(ctx)
+		if s.Staged && s.own == "" {
+			staged, stagedErr := s.IndexTree(ctx)
+			return stagedErr != nil || staged != s.Tree || err != nil || len(commits) > 0
+		}
+		return err != nil || len(commits) > 0
+	}
+	if m, err := s.Merge(ctx); err != nil || m.Empty {
+		return err != nil
+	}
+	return !s.squashedByHand(ctx, base, changes[0].Path)
+}
+
+// squashedByHand looks for a commit of the target's that already held all of the work, before later ones changed it.
+func (s *Snapshot) squashedByHand(ctx context.Context, base, path string) bool {
+	const most = 20
+	g := s.Repo.Git()
+	candidates, _ := g.Env("GIT_LITERAL_PATHSPECS=1").Lines(ctx, "rev-list", "--reverse", s.Tip, "^"+base, "--", path)
+	return slices.ContainsFunc(candidates[:min(most, len(candidates))], func(commit string) bool {
+		then := *s
+		then.Tip = commit
+		then.landed, then.own = nil, ""
+		m, err := then.Merge(ctx)
+		return err == nil && m.Empty
+	})
+}

@@ -1,0 +1,71 @@
+// Package small reads and writes the small files that a listing touches by the hundred.
+package small
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Read is os.ReadFile in three system calls instead of ten: it does not offer the file to the poller.
+func Read(path string) ([]byte, error) {
+	fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer syscall.Close(fd)
+	var buf [2048]byte
+	n, err := syscall.Read(fd, buf[:])
+	if err != nil || n == len(buf) {
+		return os.ReadFile(path)
+	}
+	return slices.Clone(buf[:n]), nil
+}
+
+// List returns the sorted names in dir. A dir that does not exist is empty.
+func List(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	names, err := f.Readdirnames(-1)
+	slices.Sort(names)
+	return names, err
+}
+
+// Replace swaps in a private file whole, without waiting for the disk: for what a crash makes stale anyway.
+// While it is written, its name starts with a dot.
+func Replace(path string, content []byte) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, ".new")
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}
+
+// Exists reports whether there is anything at path, be it a dangling link.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Within reports whether path is dir or below it.
+func Within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }

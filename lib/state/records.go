@@ -1,0 +1,118 @@
+package state
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Format is the version of state.json that this program reads and writes.
+const Format = 1
+
+// Records is the content of state.json.
+type Records struct {
+	Version int     `json:"version"`
+	Tasks   []*Task `json:"tasks"`
+	Steps   []*Step `json:"steps"` // what undo can reverse, oldest first
+}
+
+// Task is what fl remembers about a task. All that changes as its agent runs is in Status.
+type Task struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Label   string    `json:"label,omitempty"`
+	Summary string    `json:"summary,omitempty"` // the first line of the prompt
+	Created time.Time `json:"created"`
+
+	Repo   string `json:"repo"`
+	GitDir string `json:"git_dir,omitempty"` // the repository's common directory; "" outside git
+	Path   string `json:"path"`
+	Branch string `json:"branch,omitempty"`
+	Base   string `json:"base,omitempty"`
+	Target string `json:"target,omitempty"`
+
+	Here       bool `json:"here,omitempty"`        // it has no worktree of its own
+	OwnsBranch bool `json:"owns_branch,omitempty"` // fl made the branch
+	OwnsDir    bool `json:"owns_dir,omitempty"`    // fl made the worktree
+	Archived   bool `json:"archived,omitempty"`
+
+	Agent     string   `json:"agent,omitempty"`
+	AgentArgs []string `json:"agent_args,omitempty"`
+	Command   string   `json:"command,omitempty"`
+	Yolo      bool     `json:"yolo,omitempty"`
+	Port      int      `json:"port,omitempty"`
+
+	Error  string    `json:"error,omitempty"` // why the last merge failed
+	Merged time.Time `json:"merged,omitzero"`
+}
+
+// Step is what one merge or removal did to one task. It is saved before it is done.
+type Step struct {
+	ID      string    `json:"id"`
+	Command string    `json:"command"` // shared by the steps of one command, which are undone together
+	Time    time.Time `json:"time"`
+	Task    Task      `json:"task"`
+	Landing *Landing  `json:"landing,omitempty"`
+	Removal *Removal  `json:"removal,omitempty"`
+}
+
+// Landing is a move of a task's target.
+type Landing struct {
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+// Removal says where the parts of a removed task are.
+type Removal struct {
+	Pending  bool   `json:"pending,omitempty"`  // it was begun, or its undo was, and has not finished
+	Unmerged bool   `json:"unmerged,omitempty"` // its refs never expire
+	Precious bool   `json:"precious,omitempty"` // its trash holds other repositories' work, and never expires
+	Expired  bool   `json:"expired,omitempty"`  // its files are gone; its refs remain
+	Admin    string `json:"admin,omitempty"`    // where its git directory was
+	Trash    string `json:"trash,omitempty"`    // where its files are
+	Tip      string `json:"tip,omitempty"`      // where its branch was
+	Snapshot string `json:"snapshot,omitempty"`
+}
+
+// NewID returns a random id. With 50 bits, none is ever drawn twice.
+func NewID() string { return strings.ToLower(rand.Text()[:10]) }
+
+// Task returns the task with that id, or nil.
+func (r *Records) Task(id string) *Task {
+	if i := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.ID == id }); i >= 0 {
+		return r.Tasks[i]
+	}
+	return nil
+}
+
+// DropTask forgets a task.
+func (r *Records) DropTask(id string) {
+	r.Tasks = slices.DeleteFunc(r.Tasks, func(t *Task) bool { return t.ID == id })
+}
+
+// Step returns the step with that id, or nil.
+func (r *Records) Step(id string) *Step {
+	if i := slices.IndexFunc(r.Steps, func(s *Step) bool { return s.ID == id }); i >= 0 {
+		return r.Steps[i]
+	}
+	return nil
+}
+
+// PutStep saves a step in place of its earlier version. A step with nothing left to undo is dropped.
+func (r *Records) PutStep(step *Step) {
+	if old := r.Step(step.ID); old != nil {
+		*old = *step
+	} else {
+		r.Steps = append(r.Steps, step)
+	}
+	r.Steps = slices.DeleteFunc(r.Steps, func(s *Step) bool { return s.Landing == nil && s.Removal == nil })
+}
+
+// Kind names the command that took the step.
+func (s *Step) Kind() string {
+	if s.Landing != nil {
+		return "merge"
+	}
+	return "rm"
+}

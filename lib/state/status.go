@@ -1,0 +1,268 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"fl/lib/proc"
+	"fl/lib/small"
+)
+
+// State is what an agent is doing.
+type State string
+
+// The states.
+const (
+	Waiting  State = "waiting"
+	Failed   State = "failed"
+	Done     State = "done"
+	Working  State = "working"
+	Starting State = "starting"
+	Idle     State = "idle"
+	Dormant  State = "dormant"
+)
+
+// States lists the states, most urgent first.
+var States = []State{Waiting, Failed, Done, Working, Starting, Idle, Dormant}
+
+// Busy reports whether a turn is under way, or about to be.
+func (s State) Busy() bool { return s == Starting || s == Working || s == Waiting }
+
+// Status is an agent's state, and what is known of its conversation.
+type Status struct {
+	State        State        `json:"state"`
+	Message      string       `json:"message,omitempty"`
+	Since        time.Time    `json:"since"`
+	Process      proc.ID      `json:"process,omitzero"`
+	ExitCode     *int         `json:"exit_code,omitempty"`
+	Background   int          `json:"background,omitempty"` // shells and subagents that outlast the turn
+	Subagents    int          `json:"subagents,omitempty"`
+	Actions      int          `json:"actions,omitempty"`  // grows when the agent may have changed files
+	Finishes     int          `json:"finishes,omitempty"` // counts the turns that this launch has finished
+	Prompted     bool         `json:"prompted,omitempty"` // the first prompt has reached the agent
+	Conversation Conversation `json:"conversation,omitzero"`
+	Held         bool         `json:"-"` // a holder is running
+}
+
+// Conversation is an agent's conversation, and what has been read from its transcript.
+type Conversation struct {
+	ID         string `json:"id,omitempty"`
+	Transcript string `json:"transcript,omitempty"`
+	Title      string `json:"title,omitempty"`
+	Named      bool   `json:"named,omitempty"` // the user chose the title
+	Tokens     int    `json:"tokens,omitempty"`
+	Read       int64  `json:"read,omitempty"`       // how much of the transcript these account for
+	IndexRead  int64  `json:"index_read,omitempty"` // likewise for a file of titles that conversations share
+}
+
+// The live folder has a file for everything that may need attention, and for nothing else, so that it
+// alone need be watched and a shell prompt need not read the records:
+//
+//	ID.json      the status, while a holder runs
+//	ID.STATE     an empty mark: the state of a task with no holder, such as done until the user looks
+//	ID.claim     the process that is starting or merging the task
+
+// LiveDir returns the live folder.
+func (s Store) LiveDir() string { return filepath.Join(s.Dir, "live") }
+
+func (s Store) liveFile(id, kind string) string { return s.LiveDir() + "/" + id + "." + kind }
+
+// Live is one reading of the live folder.
+type Live struct {
+	store Store
+	files map[string][]string
+}
+
+// Live reads the live folder.
+func (s Store) Live() Live {
+	names, _ := small.List(s.LiveDir()) // a status read says more than this error could
+	live := Live{s, make(map[string][]string, len(names))}
+	for _, name := range names {
+		if id, kind, _ := strings.Cut(name, "."); id != "" {
+			live.files[id] = append(live.files[id], kind)
+		}
+	}
+	return live
+}
+
+func readJSON(path string, v any) bool {
+	content, err := small.Read(path)
+	return err == nil && json.Unmarshal(content, v) == nil
+}
+
+func replaceJSON(path string, v any) error {
+	content, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return small.Replace(path, content)
+}
+
+// Status returns a task's status now.
+func (s Store) Status(id string) Status { return s.Live().Status(id) }
+
+// Status returns a task's status. A task that never ran is dormant, with no time.
+func (l Live) Status(id string) Status {
+	var mark State
+	for _, kind := range l.files[id] {
+		switch kind {
+		case "json":
+			// The lock is read first: a holder that exits in good order drops its file before its lock.
+			held := l.store.Holder(id) != 0
+			if status := (Status{Held: held}); readJSON(l.store.liveFile(id, kind), &status) {
+				return status.orphanedUnless(held || l.store.Holder(id) != 0)
+			}
+			if !small.Exists(l.store.liveFile(id, kind)) {
+				return l.store.Status(id) // it has just ended
+			}
+		case "claim":
+		default:
+			mark = State(kind)
+		}
+	}
+	status := Status{State: Dormant}
+	readJSON(l.store.TaskFile(id, "status.json"), &status)
+	status.Process = proc.ID{}
+	if mark != "" {
+		status.State = mark
+	} else if status.State != Failed {
+		status.State, status.Message = Dormant, ""
+	}
+	return status
+}
+
+// orphanedUnless corrects a status whose holder was killed, or lost to a reboot.
+func (s Status) orphanedUnless(held bool) Status {
+	switch s.Held = held; {
+	case held:
+	case s.Process.Alive():
+		s.State, s.Message = Working, "running without its terminal"
+	default:
+		s = Status{State: Dormant, Since: s.Since, Prompted: s.Prompted, Conversation: s.Conversation}
+	}
+	return s
+}
+
+// Counts returns how many agents are waiting, done, working and so on, leaving out dormant ones.
+func (l Live) Counts() map[State]int {
+	counts := map[State]int{}
+	for id, kinds := range l.files {
+		if len(kinds) == 1 && kinds[0] != "json" && kinds[0] != "claim" {
+			counts[State(kinds[0])]++
+		} else if state := l.Status(id).State; state != Dormant {
+			counts[state]++
+		}
+	}
+	return counts
+}
+
+// Publish saves the status of a running agent. Only its holder may.
+func (s Store) Publish(id string, status Status) error {
+	return replaceJSON(s.liveFile(id, "json"), status)
+}
+
+// Settle saves the status of a task whose agent has ended.
+func (s Store) Settle(id string, status Status) error {
+	err := replaceJSON(s.TaskFile(id, "status.json"), status)
+	if err != nil {
+		return err // the live file stays, and with it the conversation's id
+	}
+	if status.State != Dormant && status.State != Idle {
+		err = small.Replace(s.liveFile(id, string(status.State)), nil)
+	}
+	s.Unmark(id, status.State)
+	return errors.Join(err, removeIfThere(s.liveFile(id, "json")))
+}
+
+// Unmark drops a task's marks, other than keep.
+func (s Store) Unmark(id string, keep State) {
+	for _, state := range States {
+		if state != keep {
+			_ = os.Remove(s.liveFile(id, string(state))) // at most one exists
+		}
+	}
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Hold makes this process the task's holder for as long as the file stays open, or reports that it has one.
+// The lock is a POSIX one because a reader can test that without taking it.
+func (s Store) Hold(id string) (lock *os.File, taken bool, err error) {
+	if err := os.MkdirAll(s.TaskFile(id, ""), 0o700); err != nil {
+		return nil, false, err
+	}
+	if lock, err = os.OpenFile(s.TaskFile(id, "holder.lock"), os.O_RDWR|os.O_CREATE, 0o600); err != nil {
+		return nil, false, err
+	}
+	err = syscall.FcntlFlock(lock.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK})
+	if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.EACCES) {
+		return nil, true, lock.Close()
+	}
+	return lock, false, err
+}
+
+// Holder returns the pid of the task's holder: 0 if it has none, and -1 if that cannot be told.
+// The holder itself must not ask, since closing the file would drop its lock.
+func (s Store) Holder(id string) int {
+	fd, err := syscall.Open(s.TaskFile(id, "holder.lock"), syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0
+	} else if err != nil {
+		return -1
+	}
+	defer syscall.Close(fd)
+	lock := syscall.Flock_t{Type: syscall.F_WRLCK}
+	switch err := syscall.FcntlFlock(uintptr(fd), syscall.F_GETLK, &lock); {
+	case err == nil && lock.Type == syscall.F_UNLCK:
+		return 0
+	case err != nil || lock.Pid <= 0:
+		return -1
+	}
+	return int(lock.Pid)
+}
+
+// Purpose is why a task is claimed.
+type Purpose string
+
+// The purposes.
+const (
+	ToStart Purpose = "start"
+	ToMerge Purpose = "merge"
+)
+
+type claim struct {
+	Purpose Purpose `json:"purpose"`
+	Process proc.ID `json:"process"`
+}
+
+// Claim tells other commands that this process is busy with a task, until it calls release or dies.
+func (s Store) Claim(id string, purpose Purpose) (release func(), err error) {
+	path := s.liveFile(id, "claim")
+	return func() { _ = os.Remove(path) }, replaceJSON(path, claim{purpose, proc.Identify(os.Getpid())})
+}
+
+// Claimed returns why a running process has claimed the task, or "".
+func (l Live) Claimed(id string) Purpose {
+	for _, kind := range l.files[id] {
+		if c := (claim{}); kind == "claim" && readJSON(l.store.liveFile(id, kind), &c) && c.Process.Alive() {
+			return c.Purpose
+		}
+	}
+	return ""
+}
+
+// Abandoned reports whether a holder died without settling its task's status.
+func (s Store) Abandoned(id string) bool {
+	return small.Exists(s.liveFile(id, "json")) && s.Holder(id) == 0
+}

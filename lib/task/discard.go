@@ -1,0 +1,145 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/proc"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// Pins returns the prefix of the refs that keep a removed task's work.
+func Pins(step *state.Step) string { return "refs/fl/removed/" + step.ID + "/" }
+
+func trashDir(repo *git.Repo, step *state.Step) string { return repo.Private("trash", step.ID) }
+
+func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
+	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Tip: found.tip}
+	if !t.Here && small.Exists(t.GitDir) {
+		unlock, err := lockWorktrees(ctx, f, t.Git)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		if err := moveToTrash(ctx, f, t, step, found); err != nil {
+			return err
+		}
+	}
+	step.Removal.Pending = false
+	err := f.Store.Update(ctx, func(records *state.Records) error {
+		records.DropTask(t.ID)
+		records.PutStep(step)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	f.Store.Unmark(t.ID, "")
+	_ = os.Remove(f.Store.CacheFile(t.ID))
+	logEvent(f, &t.Task, "rm", state.Dormant, found.risk)
+	_ = proc.Background(Environment(), TidyCommand) // fl gc does the same
+	return nil
+}
+
+func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
+	w, removal, trash := t.Worktree, step.Removal, trashDir(t.Git, step)
+	if w != nil && !small.Exists(w.GitDir) {
+		return fault.New(fault.Failed, "%s has just been removed", t.Ref)
+	}
+	if err := pin(ctx, t, step, found); err != nil {
+		return fmt.Errorf("pin the work of %s: %w", t.Ref, err)
+	}
+	if err := os.MkdirAll(trash, 0o700); err != nil {
+		return err
+	}
+	if w != nil {
+		removal.Admin = w.GitDir
+	}
+	if found.movable {
+		if removal.Trash = filepath.Join(trash, "files"); !sameDevice(trash, w.Path) {
+			removal.Trash = filepath.Join(filepath.Dir(w.Path), ".fl-trash", step.ID)
+		}
+	}
+	dropBranch := step.Task.OwnsBranch && ownsBranch(ctx, f, t)
+	step.Task.OwnsBranch, removal.Pending = dropBranch, true
+	err := f.Store.Update(ctx, func(records *state.Records) error {
+		records.PutStep(step)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if found.movable {
+		if strangers := slices.DeleteFunc(proc.Inside(w.Path), func(pid int) bool { return pid == os.Getppid() }); len(strangers) > 0 {
+			f.Note("%s is still in use by processes that fl did not start: %v", w.Path, strangers)
+		}
+		err = errors.Join(os.MkdirAll(filepath.Dir(removal.Trash), 0o700), os.Rename(w.Path, removal.Trash))
+	}
+	if err == nil && w != nil {
+		err = os.Rename(w.GitDir, filepath.Join(trash, "git"))
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("move %s to the trash: %w", t.Ref, err), putBack(ctx, f, t.Git, step))
+	}
+	if t.OwnsDir {
+		_ = os.Remove(filepath.Dir(t.Path)) // if it is empty
+	}
+	if dropBranch && found.tip != "" && t.Git.Git().UpdateRefs(ctx, "fl: rm", "delete "+git.Heads+t.Branch+" "+found.tip) != nil {
+		f.Note("kept branch %s, which has just moved", t.Branch)
+	}
+	return nil
+}
+
+func sameDevice(a, b string) bool {
+	var first, second syscall.Stat_t
+	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
+}
+
+// ownsBranch reports whether the branch that a task is on is the one that fl made for it, and is of no other use.
+func ownsBranch(ctx context.Context, f *fleet.Fleet, t *fleet.Task) bool {
+	if protected, _ := isTarget(ctx, f, t, t.Branch); protected || !t.OnOwnBranch(ctx) {
+		return false
+	}
+	w, err := t.Git.Checkout(ctx, t.Branch)
+	return err == nil && (w == nil || t.Worktree != nil && w.GitDir == t.Worktree.GitDir)
+}
+
+// pin puts refs on the HEAD, the index and the snapshot, so that git gc takes nothing.
+func pin(ctx context.Context, t *fleet.Task, step *state.Step, found inventory) error {
+	g, pins := t.Git.Git(), map[string]string{"branch": found.tip}
+	if s := found.snapshot; s != nil {
+		staged, err := s.IndexTree(ctx)
+		if err != nil {
+			return err
+		}
+		// The index's commit also holds on to what only this worktree's reflog or half-done merge knows of.
+		admin := t.Worktree.Admin()
+		strays, _ := admin.Lines(ctx, "rev-list", "--max-count=200", "--walk-reflogs", "HEAD", "--") // there may be no reflog
+		if t.Worktree.Operation() != "" {
+			others, _ := admin.Lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "ORIG_HEAD", "--")
+			strays = append(strays, others...)
+		}
+		if pins["index"], err = g.Scaffold(ctx, "Staged work", staged, append([]string{s.Head}, strays...)...); err != nil {
+			return err
+		}
+		pins["head"], pins["snapshot"], step.Removal.Snapshot = s.Head, s.Commit, s.Commit
+	} else if t.Worktree != nil {
+		pins["head"], _ = t.Worktree.Admin().Resolve(ctx, "HEAD") // it may be unborn
+	}
+	var commands []string
+	for name, commit := range pins {
+		if commit != "" {
+			commands = append(commands, "create "+Pins(step)+name+" "+commit)
+		}
+	}
+	return g.UpdateRefs(ctx, "fl: rm "+t.Name, commands...)
+}

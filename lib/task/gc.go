@@ -1,0 +1,200 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/review"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// TidyCommand is the subcommand of fl that calls Tidy.
+const TidyCommand = "_tidy"
+
+// Expiry is how long the trash is kept, and a merge can be undone.
+const Expiry = 7 * 24 * time.Hour
+
+// lockTrash keeps shedding, expiry and undo of one removal apart.
+func lockTrash(ctx context.Context, repo *git.Repo, step *state.Step) (unlock func(), err error) {
+	return state.Lock(ctx, trashDir(repo, step)+".lock", 10*time.Minute)
+}
+
+// withTrash runs work on a finished step as it is once its trash is locked, unless it has been undone meanwhile.
+func withTrash(ctx context.Context, f *fleet.Fleet, seen *state.Step, work func(*git.Repo, *state.Step) error) error {
+	repo := repoOf(&seen.Task)
+	if seen.Removal != nil && small.Exists(trashDir(repo, seen)) {
+		unlock, err := lockTrash(ctx, repo, seen)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	records, err := f.Store.Load()
+	if err != nil {
+		return err
+	}
+	if step := records.Step(seen.ID); step != nil && (step.Removal == nil || !step.Removal.Pending) {
+		return work(repo, step)
+	}
+	return nil
+}
+
+// changeRemoval saves a change to a step's removal, unless an undo has begun on it, and reports whether it did.
+func changeRemoval(ctx context.Context, f *fleet.Fleet, id string, change func(*state.Step)) (changed bool, err error) {
+	err = f.Store.Update(ctx, func(records *state.Records) error {
+		step := records.Step(id)
+		if changed = step != nil && (step.Removal == nil || !step.Removal.Pending); changed {
+			change(step)
+			records.PutStep(step)
+		}
+		return nil
+	})
+	return changed && err == nil, err
+}
+
+// Tidy is what follows a removal in the background: the trash sheds what it can, and what has expired goes.
+func Tidy(ctx context.Context, f *fleet.Fleet) error {
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19)
+	unlock, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy.lock"), time.Hour) // one at a time is kinder to the disk
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	_, err = Collect(ctx, f, Collection{})
+	return err
+}
+
+// Collection says how much Collect may drop.
+type Collection struct {
+	Purge bool // all of the trash, whatever its age
+	Force bool // work that was never merged, too
+}
+
+// Collected is what became of one removal.
+type Collected struct {
+	Name string
+	Kept string // where its unmerged work still is, if any
+}
+
+// Collect sheds and drops trash, in every repository.
+func Collect(ctx context.Context, f *fleet.Fleet, how Collection) (collected []Collected, err error) {
+	records, err := f.Store.Load()
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range records.Steps {
+		removal := step.Removal
+		if !how.Purge && time.Since(step.Time) < Expiry {
+			if removal != nil && removal.Snapshot != "" && removal.Trash != "" && !removal.Precious && !removal.Expired &&
+				!small.Exists(shedList(repoOf(&step.Task), step)) {
+				err = errors.Join(err, withTrash(ctx, f, step, func(repo *git.Repo, step *state.Step) error { return shedOrKeep(ctx, f, repo, step) }))
+			}
+			continue
+		}
+		err = errors.Join(err, withTrash(ctx, f, step, func(repo *git.Repo, step *state.Step) error {
+			c, changed, err := expire(ctx, f, repo, step, how)
+			if changed {
+				collected = append(collected, c)
+			}
+			return err
+		}))
+	}
+	return collected, err
+}
+
+func shedOrKeep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) error {
+	if step.Removal == nil || !small.Exists(step.Removal.Trash) || small.Exists(shedList(repo, step)) {
+		return nil
+	}
+	late, err := shed(ctx, repo, step)
+	if late {
+		_, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Precious = true })
+	}
+	return err
+}
+
+// expire drops a step. The record changes first, so that undo never meets a half-deleted trash that claims to be whole.
+func expire(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step, how Collection) (c Collected, changed bool, err error) {
+	removal := step.Removal
+	c.Name = step.Task.Name
+	switch {
+	case removal == nil || how.Force:
+	case !step.Task.Here && !small.Exists(repo.Common) && !how.Purge: // its disk may only be unplugged
+		return c, false, nil
+	case removal.Precious:
+		c.Kept = removal.Trash
+		return c, how.Purge, nil
+	case removal.Unmerged:
+		if c.Kept = Pins(step); removal.Expired {
+			return c, how.Purge, removeAll(removal.Trash)
+		}
+		if changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Expired = true }); changed {
+			err = removeAll(removal.Trash)
+		}
+		return c, changed, err
+	}
+	if changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Landing, s.Removal = nil, nil }); !changed {
+		return c, false, err
+	}
+	if removal != nil {
+		err = removeAll(f.Store.TaskFile(step.Task.ID, ""))
+	}
+	if !step.Task.Here && small.Exists(repo.Common) {
+		if removal != nil {
+			err = errors.Join(err, emptyTrash(ctx, repo, step))
+		}
+		err = errors.Join(err, forgetLandings(ctx, f, repo))
+	}
+	return c, removal != nil, err
+}
+
+// emptyTrash deletes all that a removal kept.
+func emptyTrash(ctx context.Context, repo *git.Repo, step *state.Step) error {
+	trash := trashDir(repo, step)
+	err := errors.Join(removeAll(step.Removal.Trash), removeAll(trash), removeAll(trash+".lock"))
+	_ = os.Remove(filepath.Dir(step.Removal.Trash)) // one beside the worktree, if it is empty
+	return errors.Join(err, deleteRefs(ctx, repo, func(string) bool { return true }, Pins(step)))
+}
+
+func deleteRefs(ctx context.Context, repo *git.Repo, match func(ref string) bool, prefixes ...string) error {
+	refs, err := repo.Git().Lines(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, prefixes...)...)
+	var commands []string
+	for _, ref := range refs {
+		if match(ref) {
+			commands = append(commands, "delete "+ref)
+		}
+	}
+	return errors.Join(err, repo.Git().UpdateRefs(ctx, "fl: gc", commands...))
+}
+
+// forgetLandings drops the record of each squash that no task, present or recoverable, can have been built on.
+func forgetLandings(ctx context.Context, f *fleet.Fleet, repo *git.Repo) error {
+	oldest := time.Now().Add(-time.Minute) // a merge may be under way
+	tasks, err := f.In(repo).List(ctx, false)
+	if err != nil {
+		return err
+	}
+	records, err := f.Store.Load()
+	if err != nil {
+		return err
+	}
+	times := []time.Time{oldest}
+	for _, t := range tasks {
+		times = append(times, t.Created)
+	}
+	for _, step := range records.Steps {
+		if step.Task.GitDir == repo.Common {
+			times = append(times, step.Task.Created)
+		}
+	}
+	oldest = slices.MinFunc(times, time.Time.Compare)
+	return deleteRefs(ctx, repo, func(ref string) bool { return review.LandedAt(ref).Before(oldest) }, git.Landed, review.LandedPins)
+}

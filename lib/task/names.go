@@ -1,0 +1,115 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// slug makes a name of a prompt's first words, in whatever script they are.
+func slug(prompt string) string {
+	const most = 32
+	words := strings.FieldsFunc(strings.ToLower(strings.NewReplacer("'", "", "’", "").Replace(prompt)), func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mn, unicode.Mc) || unicode.Is(unicode.Variation_Selector, r)
+	})
+	var name []rune
+	for _, word := range words {
+		if len(name) > 0 {
+			if len(name)+1+len([]rune(word)) > most {
+				break
+			}
+			name = append(name, '-')
+		}
+		name = append(name, []rune(word)...)
+	}
+	if len(name) == 0 {
+		return "task"
+	}
+	return string(name[:min(len(name), most)])
+}
+
+func checkName(ctx context.Context, name string) error {
+	const maxBytes = 200
+	err := git.In("/").Run(ctx, "check-ref-format", git.Heads+name)
+	if git.Exited(err, 1) || strings.HasPrefix(name, "-") || name == "HEAD" || name == "@" || len(name) > maxBytes ||
+		strings.ContainsFunc(name, unicode.IsControl) {
+		return fault.New(fault.Usage, "%q cannot be a branch name", name).Hint("try: --branch %s", slug(name))
+	}
+	return err
+}
+
+// clashingBranch returns a branch beside which git could not keep one of that name on every filesystem, or "".
+func clashingBranch(refs git.Refs, name string) string {
+	name = strings.ToLower(name)
+	for branch := range refs.Tips {
+		if other := strings.ToLower(branch); small.Within(name, other) || small.Within(other, name) {
+			return branch
+		}
+	}
+	return ""
+}
+
+// named returns the task that has that name, in any letter case, or nil.
+func named(tasks []*fleet.Task, name string) *fleet.Task {
+	if i := slices.IndexFunc(tasks, func(t *fleet.Task) bool { return !t.Removed && strings.EqualFold(t.Name, name) }); i >= 0 {
+		return tasks[i]
+	}
+	return nil
+}
+
+// freeName returns name, with a number added if a task or a branch has it.
+func freeName(name string, tasks []*fleet.Task, refs git.Refs) string {
+	if parent := clashingBranch(refs, name); parent != "" && len(parent) < len(name) {
+		name = strings.ReplaceAll(name, "/", "-") // no number would free it
+	}
+	return fleet.Unique(name, func(name string) bool { return named(tasks, name) != nil || clashingBranch(refs, name) != "" })
+}
+
+// freePath returns where a worktree of that name can go.
+func freePath(dir, name string, tasks []*fleet.Task) string {
+	entries, _ := small.List(dir) // git reports a folder that cannot be used
+	for _, t := range tasks {
+		if !t.Removed && filepath.Dir(t.Path) == dir {
+			entries = append(entries, filepath.Base(t.Path))
+		}
+	}
+	return filepath.Join(dir, fleet.Unique(strings.ReplaceAll(name, "/", "-"), func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(entry, name) })
+	}))
+}
+
+// assignPort gives a task that is not among the records a port that no task has, keeping its own if it can.
+func assignPort(records *state.Records, t *state.Task) {
+	const first, last = 4310, 32767
+	taken := map[int]bool{}
+	for _, other := range records.Tasks {
+		taken[other.Port] = true
+	}
+	if t.Port != 0 && !taken[t.Port] {
+		return
+	}
+	for t.Port = first; t.Port < last; t.Port++ {
+		if taken[t.Port] {
+			continue
+		}
+		listener, err := net.Listen("tcp4", fmt.Sprintf("127.0.0.1:%d", t.Port))
+		if err == nil {
+			_ = listener.Close()
+		}
+		if !errors.Is(err, syscall.EADDRINUSE) {
+			return
+		}
+	}
+}

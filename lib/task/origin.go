@@ -1,0 +1,71 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+)
+
+// origin is where a task starts, and where its work goes back to.
+type origin struct{ base, commit, target string }
+
+// site is a repository as a spawn finds it.
+type site struct {
+	fleet.Place
+	config config.Config
+	refs   git.Refs
+	tasks  []*fleet.Task
+}
+
+func (s site) origin(ctx context.Context, f *fleet.Fleet, base string) (o origin, err error) {
+	if len(s.refs.Tips) == 0 {
+		return o, fault.New(fault.Failed, "%s has no commits to start from", s.Repo.Root).
+			Hint("make one with: git commit --allow-empty -m 'Start'; or work in place with --here")
+	}
+	if o.target, err = f.UsualTarget(ctx, s.Place, s.refs, s.tasks); err != nil {
+		return o, err
+	}
+	if o.base = base; base != "" {
+		var implied string
+		if o.commit, implied, err = s.resolve(ctx, base); err != nil {
+			return o, err
+		}
+		o.target = cmp.Or(s.config.Flags[config.Target.Name], implied, o.target)
+	}
+	if s.refs.Tips[o.target] == "" {
+		return o, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
+			Hint("name one with --target BRANCH").Suggest(o.target, slices.Sorted(maps.Keys(s.refs.Tips)))
+	}
+	if base == "" {
+		o.base, o.commit = o.target, s.refs.Tips[o.target]
+	}
+	return o, nil
+}
+
+// resolve returns the commit that --base names, and the target that it implies, if any.
+func (s site) resolve(ctx context.Context, base string) (commit, target string, err error) {
+	for _, t := range s.tasks {
+		if t.Recorded && t.Worktree != nil && (t.Name == base || t.Branch == base) {
+			commit, err = t.Worktree.Head(ctx, s.refs)
+			return commit, t.Target, err
+		}
+	}
+	if local := strings.TrimPrefix(base, git.Heads); s.refs.Tips[local] != "" { // even if a tag has the same name
+		return s.refs.Tips[local], local, nil
+	}
+	if commit, err = git.In(cmp.Or(s.Top, s.Repo.Root)).Resolve(ctx, base); err == nil && commit == "" {
+		err = fault.New(fault.Failed, "--base %s is no branch, commit or task", base).
+			Hint("see: git branch --all").Suggest(base, slices.Sorted(maps.Keys(s.refs.Tips)))
+	}
+	if remote, branch, _ := strings.Cut(base, "/"); s.config.Git["remote."+remote+".url"] != "" && s.refs.Tips[branch] != "" {
+		target = branch
+	}
+	return commit, target, err
+}

@@ -1,0 +1,177 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/review"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// This is the one removal routine, and it deletes nothing. It pins the work under refs, records what it is
+// about to do, renames the worktree and its git directory into the trash, and drops the branch only if fl
+// made it and it has not moved. Cut short at any point, it is rolled back by putBack.
+
+// Removal says how to remove a task.
+type Removal struct {
+	Force bool
+	// Confirm, if set, is asked whether to go on when something is at risk.
+	Confirm func(risk string) bool
+	// Step is what undo will reverse. A merge passes the one that holds its landing.
+	Step *state.Step
+	// Landed is the snapshot that a merge has just landed.
+	Landed *review.Snapshot
+}
+
+// NewStep begins the record of what a command does to a task.
+func NewStep(command string, t *fleet.Task) *state.Step {
+	return &state.Step{ID: state.NewID(), Command: command, Time: time.Now(), Task: t.Task}
+}
+
+// inventory is what a removal would take away.
+type inventory struct {
+	snapshot *review.Snapshot // nil if git cannot take one
+	tip      string           // of the task's branch
+	risk     string           // why it is not safe to remove unasked, or ""
+	precious bool             // refs cannot hold all of it
+	movable  bool             // the directory is there, and is the task's
+}
+
+// Remove takes a task out of the fleet, recoverably.
+func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) error {
+	if t.Removed {
+		return dismiss(ctx, f, t)
+	}
+	if how.Landed == nil {
+		if err := checkUnclaimed(t); err != nil {
+			return err
+		}
+	}
+	if err := guard(ctx, f, t); err != nil {
+		return err
+	}
+	// The first look comes before the agent is stopped, so that a refusal changes nothing.
+	found, asked := takeInventory(ctx, t, how), false
+	if found.risk != "" && !how.Force {
+		if asked = how.Confirm != nil; !asked {
+			return refuse(t, found.risk)
+		}
+		if how.Force = how.Confirm(found.risk); !how.Force {
+			return context.Canceled
+		}
+	}
+	stopped, err := Stop(ctx, f, t)
+	if err != nil {
+		return err
+	}
+	if stopped || asked {
+		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
+			return refuse(t, found.risk)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return discard(context.WithoutCancel(ctx), f, t, how.Step, found)
+}
+
+func refuse(t *fleet.Task, risk string) error {
+	return fault.New(fault.Refused, "%s %s", t.Ref, risk).Hint("land it with: fl merge %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", t.Ref)
+}
+
+// dismiss stops showing a task that was merged and removed.
+func dismiss(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
+	return f.Store.Update(ctx, func(records *state.Records) error {
+		for _, step := range records.Steps {
+			if step.Task.ID == t.ID {
+				step.Task.Merged = time.Time{}
+			}
+		}
+		return nil
+	})
+}
+
+// guard refuses what not even --force may remove.
+func guard(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
+	w := t.Worktree
+	if w == nil {
+		return nil
+	}
+	if w.Locked() {
+		return fault.New(fault.Refused, "the worktree of %s is locked", t.Ref).Hint("git worktree unlock %s", t.Path)
+	}
+	if protected, err := isTarget(ctx, f, t, w.Branch); err != nil || protected {
+		return cmp.Or(err, error(fault.New(fault.Refused, "%s has %s checked out, which work lands on", t.Ref, w.Branch).
+			Hint("switch it to another branch first, or merge the tasks that land there")))
+	}
+	others, err := t.Git.Linked(ctx)
+	for _, other := range append(others, t.Git.Primary(ctx)) {
+		if other.GitDir != w.GitDir && small.Within(other.Path, w.Path) && !other.Missing() {
+			return fault.New(fault.Refused, "%s has another worktree inside it: %s", t.Ref, other.Path).
+				Hint("move that out with git worktree move, or remove it first")
+		}
+	}
+	return err
+}
+
+// isTarget reports whether work lands on a branch.
+func isTarget(ctx context.Context, f *fleet.Fleet, t *fleet.Task, branch string) (bool, error) {
+	if branch == "" || branch == t.Target {
+		return branch != "", nil
+	}
+	records, err := f.Store.Load()
+	if err != nil {
+		return true, err
+	}
+	refs, err := t.Branches()
+	return branch == t.Git.DefaultBranch(ctx, refs) ||
+		slices.ContainsFunc(records.Tasks, func(other *state.Task) bool { return other.GitDir == t.GitDir && other.Target == branch }), err
+}
+
+func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inventory) {
+	if t.Here || !small.Exists(t.GitDir) {
+		return found
+	}
+	refs, err := t.Git.Refs(ctx)
+	if err != nil {
+		return inventory{risk: "cannot be read: " + err.Error(), precious: true}
+	}
+	work := review.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
+	if found.tip = refs.Tips[t.Branch]; t.Worktree == nil || t.Worktree.Branch == "" {
+		// The branch has commits of its own, which HEAD does not speak for.
+		if found.tip != "" && work.BranchUnmerged(ctx, t.Branch) {
+			found.risk = "has commits that are not in " + t.Target
+		}
+		if t.Worktree == nil {
+			return found
+		}
+	}
+	w := t.Worktree
+	found.movable = w.Verify() == nil || !w.Missing() && !small.Exists(filepath.Join(w.Path, ".git"))
+	if found.snapshot, err = work.Snapshot(ctx); err != nil {
+		found.snapshot, found.risk, found.precious = nil, "cannot be read: "+err.Error(), true
+		return found
+	}
+	s := found.snapshot
+	nested, _, err := review.SearchIgnored(w.Path, s.Ignored)
+	nested = slices.Concat(s.Nested, nested, s.SaveSubmodules(ctx))
+	switch landed := how.Landed; {
+	case err != nil:
+		found.risk, found.precious = "cannot be read: "+err.Error(), true
+	case len(nested) > 0:
+		found.risk, found.precious = "holds other repositories, with work that may be nowhere else: "+fault.List(nested), true
+	case w.Operation() != "":
+		found.risk = "is in the middle of a " + w.Operation()
+	case landed != nil && (landed.Tree != s.Tree || landed.Head != s.Head):
+		found.risk = "has changed since it was merged"
+	case landed == nil && s.Unmerged(ctx):
+		found.risk = "has work that is not in " + t.Target
+	}
+	return found
+}

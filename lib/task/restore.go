@@ -1,0 +1,140 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// restore brings back a removed task: under another name, branch or path, if its own has been taken since.
+func restore(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) error {
+	t, removal := &step.Task, step.Removal
+	view := f
+	if t.GitDir != "" {
+		view = f.In(repo)
+	}
+	tasks, err := view.List(ctx, false)
+	if err != nil {
+		return err
+	}
+	tasks = slices.DeleteFunc(tasks, func(other *fleet.Task) bool { return other.Repo != t.Repo })
+	var refs git.Refs
+	if !t.Here {
+		if refs, err = repo.Refs(ctx); err != nil {
+			return err
+		}
+	}
+	if named(tasks, t.Name) != nil {
+		t.Name = freeName(t.Name, tasks, refs)
+	}
+	if removal.Tip != "" {
+		w, err := repo.Checkout(ctx, t.Branch)
+		if err != nil {
+			return err
+		}
+		if w != nil || refs.Tips[t.Branch] != removal.Tip && clashingBranch(refs, t.Branch) != "" {
+			t.Branch, t.OwnsBranch = freeName(t.Branch, tasks, refs), true
+		}
+	}
+	if removal.Admin != "" {
+		t.Path = freePath(filepath.Dir(t.Path), filepath.Base(t.Path), tasks)
+		removal.Admin = fleet.Unique(removal.Admin, small.Exists)
+	}
+	removal.Pending = true
+	if err := f.Store.Update(ctx, func(records *state.Records) error {
+		record := *t
+		assignPort(records, &record)
+		records.Tasks = append(records.Tasks, &record)
+		records.PutStep(step)
+		return nil
+	}); err != nil {
+		return err
+	}
+	return putBack(ctx, f, repo, step)
+}
+
+// putBack moves a pending step's task out of the trash. It can be run again from any point.
+func putBack(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) error {
+	if !step.Task.Here {
+		if err := putBackWorktree(ctx, repo, step); err != nil {
+			return fmt.Errorf("restore %s: %w", step.Task.Name, err)
+		}
+	}
+	err := f.Store.Update(ctx, func(records *state.Records) error {
+		rest := *step
+		rest.Removal = nil
+		records.PutStep(&rest)
+		return nil
+	})
+	if err != nil || step.Task.Here {
+		return err
+	}
+	return emptyTrash(ctx, repo, step)
+}
+
+func putBackWorktree(ctx context.Context, repo *git.Repo, step *state.Step) error {
+	t, removal, g := &step.Task, step.Removal, repo.Git()
+	unlock, err := lockTrash(ctx, repo, step)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if tip, err := g.Resolve(ctx, git.Heads+t.Branch); err != nil {
+		return err
+	} else if tip == "" && removal.Tip != "" {
+		if err := g.UpdateRefs(ctx, "fl: undo rm", "create "+git.Heads+t.Branch+" "+removal.Tip); err != nil {
+			return err
+		}
+	}
+	if removal.Admin == "" {
+		return nil
+	}
+	// The files are made whole before they return, so that nothing can take the shed ones for deletions.
+	w := &git.Worktree{Path: t.Path, GitDir: removal.Admin}
+	if small.Exists(removal.Trash) && !removal.Expired {
+		if err := errors.Join(unshed(ctx, repo, step), os.MkdirAll(filepath.Dir(w.Path), 0o777)); err != nil {
+			return err
+		}
+		if err := os.Rename(removal.Trash, w.Path); err != nil {
+			return err
+		}
+	}
+	if admin := filepath.Join(trashDir(repo, step), "git"); small.Exists(admin) {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(w.GitDir), 0o777), os.Rename(admin, w.GitDir)); err != nil {
+			return err
+		}
+	}
+	if removal.Expired || removal.Trash == "" {
+		if err := refill(ctx, w, removal.Snapshot); err != nil {
+			return err
+		}
+	}
+	if err := errors.Join(w.Link(), w.SetOwner(t.ID)); err != nil {
+		return err
+	}
+	if on, _ := w.Admin().Output(ctx, "symbolic-ref", "--quiet", "HEAD"); on != "" && on != git.Heads+t.Branch {
+		if err := w.Admin().Run(ctx, "symbolic-ref", "HEAD", git.Heads+t.Branch); err != nil {
+			return err
+		}
+	}
+	_ = w.Git().Run(ctx, "update-index", "-q", "--refresh") // only so that the next status is quick
+	return nil
+}
+
+// refill writes a snapshot's files into a worktree that has none, and leaves its index as it was.
+func refill(ctx context.Context, w *git.Worktree, snapshot string) error {
+	if err := os.MkdirAll(w.Path, 0o777); err != nil || snapshot == "" {
+		return err
+	}
+	scratch := filepath.Join(w.GitDir, "fl-index")
+	defer os.Remove(scratch)
+	return w.Git().Index(scratch).Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", snapshot)
+}

@@ -1,0 +1,241 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"fl/lib/agent"
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// MaxPrompt is the most bytes that a prompt or message may have.
+const MaxPrompt = 1 << 20
+
+// Request is a task to be started.
+type Request struct {
+	Prompt    string
+	Branch    string
+	Base      string
+	Command   string // a shell command, in place of an agent
+	AgentArgs []string
+	Here      bool
+	Terminal  Terminal
+}
+
+// CleanPrompt returns a prompt or message as an agent should get it, however it was saved.
+func CleanPrompt(text string) (string, error) {
+	switch {
+	case len(text) > MaxPrompt:
+		return "", fault.New(fault.Failed, "the text is over the limit of 1 MiB").Hint("put it in a file, and name the file in the prompt")
+	case strings.ContainsRune(text, 0) || !utf8.ValidString(text):
+		return "", fault.New(fault.Failed, "the text is not UTF-8").Hint("save it as UTF-8, or convert it with iconv")
+	}
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	if strings.TrimSpace(text) == "" {
+		return "", nil
+	}
+	return strings.Trim(text, "\n"), nil
+}
+
+// spawning is a spawn under way, and what it has made so far.
+type spawning struct {
+	*fleet.Fleet
+	site
+	Request
+	record   state.Task
+	start    string // the commit that the new branch is made at
+	worktree *git.Worktree
+	release  func()
+}
+
+// Spawn makes a task and returns once its agent runs. If it fails, it undoes what it made.
+func Spawn(ctx context.Context, f *fleet.Fleet, req Request) (*state.Task, error) {
+	s := &spawning{Fleet: f, Request: req, release: func() {}}
+	kind, err := s.describe(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { s.release() }()
+	if err = s.register(ctx); err == nil && s.record.OwnsDir {
+		err = s.Repo.Populate(ctx, s.worktree, s.start)
+	}
+	if err == nil {
+		err = small.Replace(f.Store.TaskFile(s.record.ID, promptFile), []byte(s.Prompt))
+	}
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		err = launch(f, &s.record, kind, state.Status{}, s.Prompt, s.Terminal, "spawn")
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.rollBack(context.WithoutCancel(ctx)))
+	}
+	return &s.record, nil
+}
+
+// describe checks the request and fills in all of the record that does not depend on other tasks.
+func (s *spawning) describe(ctx context.Context) (kind agent.Kind, err error) {
+	if s.Prompt, err = CleanPrompt(s.Prompt); err != nil {
+		return kind, err
+	}
+	if s.site.Place, err = s.Fleet.Place(); err != nil {
+		return kind, err
+	}
+	if s.Repo == nil && !s.Here {
+		return kind, fault.New(fault.Failed, "%s is not in a git repository", s.Dir).Hint("change to one, or work in place with: fl spawn --here")
+	}
+	if s.config, err = s.Config(ctx, s.Repo); err != nil {
+		return kind, err
+	}
+	if kind = agent.ForCommand(s.Command); s.Command == "" {
+		if kind, err = agent.Choose(s.config, s.config.Get(config.Agent)); err != nil {
+			return kind, err
+		}
+	}
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(s.Prompt), "\n")
+	s.record = state.Task{
+		ID: state.NewID(), Summary: agent.Headline(firstLine, 100), Created: time.Now(), Here: s.Here, Repo: s.Dir, Path: s.Dir,
+		Agent: kind.Name, AgentArgs: s.AgentArgs, Command: s.Command,
+	}
+	if s.Repo != nil {
+		s.record.Repo, s.record.GitDir = s.Repo.Root, s.Repo.Common
+	}
+	if s.record.Yolo, err = s.config.On(config.Yolo); err == nil && s.Branch != "" {
+		err = checkName(ctx, s.Branch)
+	}
+	return kind, err
+}
+
+// register names the task, records it, and makes its branch and its empty worktree. The slow checkout needs no lock.
+func (s *spawning) register(ctx context.Context) (err error) {
+	var unlock func()
+	if s.Repo == nil {
+		unlock, err = state.Lock(ctx, filepath.Join(s.Store.Dir, "names.lock"), time.Minute)
+	} else {
+		unlock, err = lockWorktrees(ctx, s.Fleet, s.Repo)
+	}
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if s.tasks, err = s.List(ctx, false); err != nil {
+		return err
+	}
+	s.tasks = slices.DeleteFunc(s.tasks, func(t *fleet.Task) bool { return t.Repo != s.record.Repo })
+	if err := s.place(ctx); err != nil {
+		return err
+	}
+	if s.release, err = s.Store.Claim(s.record.ID, state.ToStart); err != nil {
+		return err
+	}
+	r := &s.record
+	err = s.Store.Update(ctx, func(records *state.Records) error {
+		assignPort(records, r)
+		records.Tasks = append(records.Tasks, r)
+		return nil
+	})
+	if err == nil && r.OwnsBranch { // made from a commit, so it tracks nothing that a push could go to
+		err = s.Repo.Git().UpdateRefs(ctx, "fl: created from "+r.Base, "create "+git.Heads+r.Branch+" "+s.start)
+		r.OwnsBranch = err == nil
+	}
+	switch {
+	case err != nil || s.Here:
+	case r.OwnsDir:
+		s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID)
+	default:
+		err = s.worktree.SetOwner(r.ID)
+	}
+	return err
+}
+
+// place chooses the task's name, branch, directory, base and target.
+func (s *spawning) place(ctx context.Context) (err error) {
+	r := &s.record
+	if !s.Here {
+		if s.refs, err = s.Repo.Refs(ctx); err != nil {
+			return err
+		}
+	}
+	if r.Name = s.Branch; r.Name == "" {
+		r.Name = freeName(slug(cmp.Or(r.Summary, r.Agent)), s.tasks, s.refs)
+	}
+	if other := named(s.tasks, r.Name); other != nil && (other.Recorded || s.Here) {
+		return fault.New(fault.Failed, "task %s already exists", other.Name).Hint("go on with it: fl resume %s; or choose another --branch", other.Name)
+	}
+	if s.Here {
+		return nil
+	}
+	o, err := s.origin(ctx, s.Fleet, s.Base)
+	if err != nil {
+		return err
+	}
+	r.Branch, r.Base, r.Target, s.start = r.Name, o.base, o.target, o.commit
+	if tip := s.refs.Tips[r.Branch]; tip != "" {
+		if s.start = tip; s.Base != "" {
+			s.Note("branch %s exists, so it stays where it is and does not start from %s", r.Branch, s.Base)
+		}
+		if err := s.reuse(ctx); err != nil || s.worktree != nil {
+			return err
+		}
+	} else if clash := clashingBranch(s.refs, r.Branch); clash != "" {
+		return fault.New(fault.Failed, "branch %s would clash with branch %s", r.Branch, clash).
+			Hint("try: --branch %s", freeName(r.Branch, s.tasks, s.refs))
+	} else {
+		r.OwnsBranch = true
+	}
+	r.Path, r.OwnsDir = freePath(s.Repo.WorktreeDir(), r.Name, s.tasks), true
+	return nil
+}
+
+// reuse checks that an existing branch can have a task, and finds its worktree if it has one.
+func (s *spawning) reuse(ctx context.Context) error {
+	r := &s.record
+	w, err := s.Repo.Checkout(ctx, r.Branch)
+	switch {
+	case err != nil:
+		return err
+	case r.Branch == r.Target || w != nil && w.GitDir == s.Repo.Common:
+		return fault.New(fault.Failed, "branch %s is the target, or is checked out in the repository itself", r.Branch).
+			Hint("choose another --branch, or work in place with --here")
+	case w == nil:
+		return nil
+	case w.Missing():
+		return fault.New(fault.Failed, "branch %s is checked out in %s, which is gone", r.Branch, w.Path).Hint("fl rm %s", r.Branch)
+	}
+	if i := slices.IndexFunc(s.tasks, func(t *fleet.Task) bool { return t.Recorded && t.ID == w.Owner }); i >= 0 {
+		return fault.New(fault.Failed, "branch %s belongs to task %s", r.Branch, s.tasks[i].Name).Hint("fl resume %s", s.tasks[i].Name)
+	}
+	s.worktree, r.Path = w, w.Path
+	return w.Verify()
+}
+
+// rollBack deletes only what this spawn made. No agent has run in it.
+func (s *spawning) rollBack(ctx context.Context) (err error) {
+	r := s.record
+	if records, err := s.Store.Load(); err != nil || records.Task(r.ID) == nil {
+		return nil //nolint:nilerr // nothing is made before the record is
+	}
+	if r.OwnsDir && s.worktree != nil {
+		err = errors.Join(removeAll(s.worktree.Path), removeAll(s.worktree.GitDir))
+	}
+	if r.OwnsDir {
+		_ = os.Remove(filepath.Dir(r.Path)) // if it is empty
+	}
+	if r.OwnsBranch {
+		err = errors.Join(err, s.Repo.Git().UpdateRefs(ctx, "fl: spawn failed", "delete "+git.Heads+r.Branch+" "+s.start))
+	}
+	return errors.Join(err, removeAll(s.Store.TaskFile(r.ID, "")), s.Store.Update(ctx, func(records *state.Records) error {
+		records.DropTask(r.ID)
+		return nil
+	}))
+}

@@ -1,0 +1,96 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"fl/lib/fault"
+	"fl/lib/git"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// retreat moves a target back to before a landing. Stays says why that would be wrong; err, why it cannot be done now.
+func retreat(ctx context.Context, repo *git.Repo, target string, l state.Landing) (stays, err error) {
+	g := repo.Git()
+	tip, err := g.Resolve(ctx, git.Heads+target)
+	switch {
+	case err != nil || tip == l.Before:
+		return nil, err
+	case tip != l.After:
+		return fmt.Errorf("%s has moved since", target), nil
+	}
+	added, err := g.Lines(ctx, "rev-list", "--count", l.After, "^"+l.Before)
+	unpushed, pushErr := g.Lines(ctx, "rev-list", "--count", l.After, "^"+l.Before, "--not", "--remotes")
+	if err = errors.Join(err, pushErr); err != nil {
+		return nil, err
+	}
+	if added[0] != unpushed[0] {
+		return errors.New("it has been pushed"), nil
+	}
+	w, err := TargetCheckout(ctx, repo, target)
+	if err != nil {
+		return nil, err
+	}
+	if w != nil {
+		if err := checkOutEarlier(ctx, w, l); err != nil {
+			return nil, err
+		}
+		g = w.Git() // so that HEAD's reflog has it too
+	}
+	if err = g.UpdateRefs(ctx, "fl: undo merge", "update "+git.Heads+target+" "+l.Before+" "+l.After); err != nil && w != nil {
+		err = errors.Join(err, w.Git().Shielded().Retrying(ctx, "read-tree", "-m", "-u", l.Before, l.After))
+	}
+	return nil, err
+}
+
+// TargetCheckout returns the worktree whose files must move with a target, or nil. It refuses one that is busy.
+func TargetCheckout(ctx context.Context, repo *git.Repo, target string) (*git.Worktree, error) {
+	w, err := repo.Checkout(ctx, target)
+	switch {
+	case err != nil || w == nil:
+		return nil, err
+	case w.Operation() != "":
+		return nil, fault.New(fault.Refused, "%s is in the middle of a %s in %s", target, w.Operation(), w.Path).Hint("finish or abort that first")
+	case w.Missing():
+		return nil, fault.New(fault.Refused, "%s is checked out in %s, which is gone", target, w.Path).Hint("git worktree remove %s", w.Path)
+	case w.GitDir != repo.Common:
+		return w, w.Verify()
+	}
+	return w, nil
+}
+
+// checkOutEarlier takes a landing out of a checkout's files and index, keeping unrelated edits, or changes nothing.
+func checkOutEarlier(ctx context.Context, w *git.Worktree, l state.Landing) error {
+	g := w.Git().Shielded()
+	overlap := func(err error) error {
+		return fault.New(fault.Refused, "undoing the merge would overwrite edits in %s: %w", w.Path, err).Hint("commit or move them, and try again")
+	}
+	// read-tree would write over an ignored file without a word.
+	returning, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", l.After, l.Before)
+	if err != nil {
+		return err
+	}
+	if len(returning) > 0 {
+		ignored, err := g.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+		if err != nil {
+			return err
+		}
+		for _, path := range returning {
+			if slices.ContainsFunc(ignored, func(other string) bool {
+				dir := filepath.Clean(other)
+				return small.Within(dir, path) || small.Within(path, dir) && (dir == other || small.Exists(filepath.Join(w.Path, path)))
+			}) {
+				return overlap(errors.New(path))
+			}
+		}
+	}
+	_ = g.Retrying(ctx, "update-index", "-q", "--refresh") // it fails for any edit; read-tree decides which matter
+	if err := g.Retrying(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", l.After, l.Before); err != nil {
+		return overlap(err)
+	}
+	return nil
+}

@@ -1,0 +1,204 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/fatih/color"
+
+	"fl/lib/fleet"
+	"fl/lib/review"
+	"fl/lib/state"
+	"fl/lib/task"
+)
+
+// HowToStart is what an empty fleet says.
+const HowToStart = `no tasks yet; start one with: fl spawn "what to do"`
+
+// Tasks returns the table of fl ls.
+func (s Style) Tasks(tasks []*fleet.Task) []string {
+	const roomy = 100 // below this width the agent's name gives way to what it is asking
+	rows := make([][]string, len(tasks))
+	for i, t := range tasks {
+		if !s.Terminal {
+			rows[i] = []string{Text(t.Ref), string(t.Status.State), string(t.Stage()), t.Agent, Text(t.Path), Text(t.Title())}
+			continue
+		}
+		kind := t.Agent
+		if s.Width > 0 && s.Width < roomy {
+			kind = ""
+		}
+		rows[i] = []string{
+			s.State(t.Status.State), s.Dim(Age(t.Status.Since)), s.Name(t), s.Stage(t.Stage()), kind,
+			s.Badges(t.Review), Tokens(t.Status.Conversation.Tokens), s.Gist(t),
+		}
+	}
+	return s.Table([]string{"STATE", "AGE", "NAME", "STAGE", "AGENT", "CHANGES", "CTX", "TITLE"}, rows)
+}
+
+// Name returns a task's ref, with its label.
+func (s Style) Name(t *fleet.Task) string {
+	name := s.Bold(Text(t.Ref))
+	if t.Label != "" {
+		name += " " + s.Paint("["+Text(t.Label)+"]", color.FgCyan)
+	}
+	if t.Archived {
+		name += s.Dim(" (archived)")
+	}
+	return name
+}
+
+// Gist returns what matters most about a task: its question or its failure, and otherwise its title.
+func (s Style) Gist(t *fleet.Task) string {
+	status := t.Status
+	switch {
+	case (status.State == state.Waiting || status.State == state.Failed) && status.Message != "":
+		return s.Paint(Text(status.Message), color.FgRed)
+	case t.Stage() == fleet.MergeFailed:
+		first, _, _ := strings.Cut(t.Error, "\n")
+		return s.Paint(Text(first), color.FgRed)
+	case status.Background > 0:
+		return Text(t.Title()) + s.Dim(fmt.Sprintf(" (%d in the background)", status.Background))
+	}
+	return Text(t.Title())
+}
+
+// Counts returns how many tasks are in each state, most urgent first.
+func (s Style) Counts(counts map[state.State]int) string {
+	var parts []string
+	for _, of := range state.States {
+		if counts[of] > 0 {
+			parts = append(parts, fmt.Sprintf("%s %d %s", s.Glyph(of), counts[of], of))
+		}
+	}
+	return strings.Join(parts, "  ")
+}
+
+// Checkout describes where work lands, in one line.
+func (s Style) Checkout(c fleet.Checkout) string {
+	condition := s.Paint("clean", color.FgGreen)
+	if c.Dirty {
+		condition = s.Paint("dirty", color.FgYellow)
+	}
+	line := fmt.Sprintf("%s  %s %s %s", s.Repo(c.Repo, s.Bold(Text(filepath.Base(c.Repo)))), Text(cmp.Or(c.Branch, "(detached)")), s.Dim(fmt.Sprintf("%.7s", c.Head)), condition)
+	if c.Target != c.Branch && c.Target != "" {
+		line += "  → " + Text(c.Target)
+	}
+	return line + "  " + s.Dim(Home(c.Path))
+}
+
+// NextStep says what the user would most likely do with a task.
+func NextStep(t *fleet.Task) string {
+	next := func(format string) string { return fmt.Sprintf(format, shellescape.Quote(Text(t.Ref))) }
+	switch stage, s := t.Stage(), t.Status.State; {
+	case stage == fleet.Missing:
+		return next("its directory is gone: fl rm %s")
+	case stage == fleet.Merging:
+		return "nothing: it is being merged"
+	case s == state.Waiting:
+		return next("answer it: fl attach %s")
+	case s == state.Working || s == state.Starting:
+		return next("let it work: fl wait %s")
+	case stage == fleet.MergeFailed:
+		return next("put that right, then: fl merge %s")
+	case s == state.Failed:
+		return next("see what went wrong: fl peek %s")
+	case stage == fleet.Ready:
+		return next("review it and land it: fl diff %[1]s, fl merge %[1]s")
+	case stage == fleet.Merged:
+		return next("nothing; to take it back: fl undo %s")
+	case !t.Status.Held:
+		return next("start its agent: fl resume %s")
+	}
+	return next("give it something to do: fl send %s TEXT")
+}
+
+// Detail describes one task, with its timeline.
+func (s Style) Detail(t *fleet.Task, events []state.Event) []string {
+	var rows [][]string
+	add := func(name, value string) {
+		if value != "" {
+			rows = append(rows, []string{s.Dim(name), value})
+		}
+	}
+	add("task", s.Name(t))
+	add("title", Text(t.Title()))
+	if s.Terminal {
+		add("state", s.State(t.Status.State)+s.Dim(" since "+s.when(t.Status.Since)))
+	} else {
+		add("state", string(t.Status.State))
+	}
+	add("message", Text(t.Status.Message))
+	add("stage", s.Stage(t.Stage()))
+	for line := range strings.Lines(t.Error) {
+		add("error", s.Paint(Text(strings.TrimSpace(line)), color.FgRed))
+	}
+	add("next", NextStep(t))
+	add("changes", s.Badges(t.Review))
+	add("agent", cmp.Or(Text(t.Command), t.Agent))
+	add("context", Tokens(t.Status.Conversation.Tokens))
+	add("branch", Text(t.Branch))
+	add("target", Text(t.Target))
+	add("path", Text(t.Path))
+	lines := Style{Terminal: s.Terminal}.Table(nil, rows) // uncut, since these get copied
+	const shown = 15
+	rows = nil
+	for _, event := range events[max(0, len(events)-shown):] {
+		rows = append(rows, []string{s.Dim(s.when(event.Time)), s.Happened(event), Text(event.Message)})
+	}
+	if len(rows) > 0 {
+		lines = append(lines, "")
+	}
+	return append(lines, s.Table(nil, rows)...)
+}
+
+// Happened names an event: by the new state, if that is all that it is.
+func (s Style) Happened(event state.Event) string {
+	switch {
+	case event.Type != "state":
+		return event.Type
+	case s.Terminal:
+		return s.State(event.State)
+	}
+	return string(event.State)
+}
+
+func (s Style) when(t time.Time) string {
+	switch {
+	case !s.Terminal:
+		return t.UTC().Format(time.RFC3339)
+	case time.Since(t) < 20*time.Hour:
+		return t.Local().Format(time.TimeOnly)
+	}
+	return t.Local().Format("Jan _2 15:04")
+}
+
+// Commits returns a line for each commit.
+func (s Style) Commits(commits []review.Commit) []string {
+	rows := make([][]string, len(commits))
+	for i, c := range commits {
+		rows[i] = []string{c.Commit, s.when(c.Time), Text(c.Author), Text(c.Subject)}
+		if s.Terminal {
+			rows[i] = []string{s.Paint(c.Commit[:7], color.FgYellow), s.Dim(Age(c.Time)), Text(c.Subject)}
+		}
+	}
+	return s.Table(nil, rows)
+}
+
+// Undone says what an undo did.
+func Undone(u task.Undone) string {
+	text := fmt.Sprintf("undid the %s of %s", u.What, u.Name)
+	if u.Stays != nil {
+		text = fmt.Sprintf("the merge of %s stays in %s, because %v", u.Name, u.Target, u.Stays)
+	} else if u.MovedTo != "" {
+		text += fmt.Sprintf("; %s is back at %.7s", u.Target, u.MovedTo)
+	}
+	if u.Restored != "" {
+		text += "; the task is back in " + Home(u.Restored)
+	}
+	return text
+}
