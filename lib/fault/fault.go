@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/agnivade/levenshtein"
@@ -95,9 +98,15 @@ func HintOf(err error) string {
 
 // List names the first few of many things in a message.
 func List(items []string) string {
-	const shown = 10
-	if len(items) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	const most = 10
+	shown := slices.Clone(items[:min(len(items), most)])
+	for i, item := range shown {
+		if strings.ContainsFunc(item, unicode.IsControl) {
+			shown[i] = strconv.Quote(item)
+		}
 	}
-	return strings.Join(items, ", ")
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(items)-most)
+	}
+	return strings.Join(shown, ", ")
 }

@@ -121,6 +121,11 @@ func (h *holder) press(keys []string) error {
 	const gap = 100 * time.Millisecond // or Esc and the next key would read as one Alt chord
 	h.sending.Lock()
 	defer h.sending.Unlock()
+	// Claude Code and Codex ignore keys for a moment after a dialog opens, in case they were meant for the input box.
+	const deafTime = time.Second
+	h.await(deafTime, func() bool {
+		return !h.tracker.reports || h.state() != state.Waiting || time.Since(h.status.Since) > deafTime
+	})
 	var turns int
 	var was state.State
 	for i, key := range keys {

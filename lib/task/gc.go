@@ -24,7 +24,14 @@ const Expiry = 7 * 24 * time.Hour
 
 // lockTrash keeps shedding, expiry and undo of one removal apart.
 func lockTrash(ctx context.Context, repo *git.Repo, step *state.Step) (unlock func(), err error) {
-	return state.Lock(ctx, trashDir(repo, step)+".lock", 10*time.Minute)
+	trash := trashDir(repo, step)
+	release, err := state.Lock(ctx, trash+".lock", 10*time.Minute)
+	return func() {
+		if !small.Exists(trash) { // it guards nothing any more
+			_ = os.Remove(trash + ".lock")
+		}
+		release()
+	}, err
 }
 
 // withTrash runs work on a finished step as it is once its trash is locked, unless it has been undone meanwhile.

@@ -1,0 +1,226 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+
+	"fl/lib/fleet"
+	"fl/lib/hold"
+	"fl/lib/proc"
+)
+
+var groups = []struct {
+	name string
+	run  func(*world)
+}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"holder", holder}, {"spawn", spawn}, {"merge", merge}}
+
+func await(what string, done func() bool) {
+	if !proc.Await(context.Background(), time.Minute, done) {
+		panic("waited in vain for " + what)
+	}
+}
+
+func (w *world) row(name string) (row fleet.Row) {
+	check(json.Unmarshal([]byte(w.do("fl", "status", "--json", name)), &row))
+	return row
+}
+
+func hook(w *world) {
+	w.do("fl", "spawn", "--here", "--branch", "hooked", "--cmd", "cat")
+	env := append(slices.Clip(w.env), hold.EnvID+"="+w.row("hooked").ID, hold.EnvState+"="+w.state())
+	fed := func(args ...string) trial {
+		return func() time.Duration {
+			cmd := w.command(w.repo, args...)
+			cmd.Env, cmd.Stdin = env, strings.NewReader(`{"hook_event_name":"PostToolUse","session_id":"s","tool_name":"Bash","tool_input":{"command":"ls"}}`)
+			return timed(func() { output(cmd) })
+		}
+	}
+	compare("hook / empty Go program", 300, 3, fed("fl", "_hook"), fed("empty"))
+	if c := w.row("hooked").Conversation; c == nil || *c != "s" {
+		panic("the hook did not arrive")
+	}
+}
+
+func ls(w *world) {
+	list := w.running("git", "worktree", "list", "--porcelain")
+	compare("ls --no-git, 50 worktrees / git worktree list", 100, 2.5, w.running("fl", "ls", "--no-git", "--json"), list)
+	plainGit := func() time.Duration {
+		return timed(func() {
+			for _, dir := range w.worktrees() {
+				w.in(dir, "git", "status", "--porcelain")
+				w.in(dir, "git", "rev-list", "--left-right", "--count", "main...HEAD")
+				w.in(dir, "git", "diff", "--shortstat", "--merge-base", "main")
+			}
+		})
+	}
+	exact := w.running("fl", "ls", "--json")
+	compare("ls, nothing changed / git in each", 5, 0.3, exact, plainGit)
+	edited := filepath.Join(w.worktrees()[2], "notes.txt")
+	compare("ls, one task changed / git in each", 5, 0.3, func() time.Duration {
+		check(os.WriteFile(edited, fmt.Appendln(nil, time.Now()), 0o666))
+		return exact()
+	}, plainGit)
+	compare("ls, no cache / git in each", 5, 0.75, func() time.Duration {
+		check(os.RemoveAll(filepath.Join(w.state(), "cache")))
+		return exact()
+	}, plainGit)
+	w.adopt(50)
+	compare("ls --no-git, 50 agents / git worktree list", 100, 2.5, w.running("fl", "ls", "--no-git", "--json"), list)
+}
+
+// adopt starts a silent agent in each of the fixture's first n worktrees.
+func (w *world) adopt(n int) {
+	for _, dir := range w.worktrees()[:n] {
+		w.do("fl", "spawn", "--branch", filepath.Base(dir), "--cmd", `printf '\033]7501;state=idle\a'; exec cat`)
+	}
+}
+
+func diff(w *world) {
+	dir := w.worktrees()[2]
+	compare("diff / git status and diff", 30, 1.5, w.running("fl", "diff", filepath.Base(dir)), func() time.Duration {
+		return timed(func() {
+			w.in(dir, "git", "status", "--porcelain")
+			w.in(dir, "git", "diff", "--merge-base", "main")
+		})
+	})
+}
+
+// usage returns the CPU time of processes, to the nanosecond, and their resident memory in MB.
+func usage(pids ...int) (cpu time.Duration, resident float64) {
+	for _, pid := range pids {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+		for _, thread := range threads {
+			cpu += time.Duration(number(thread, ""))
+		}
+		resident += float64(number(fmt.Sprintf("/proc/%d/status", pid), "VmRSS:")) * 1024 / 1e6
+	}
+	return cpu, resident
+}
+
+// number returns the first number after a label in a file.
+func number(path, label string) int {
+	content, err := os.ReadFile(path)
+	check(err)
+	_, rest, _ := strings.Cut(string(content), label)
+	n, err := strconv.Atoi(strings.Fields(rest)[0])
+	check(err)
+	return n
+}
+
+// idleFor is how long an idle process is watched, after as long again to settle.
+const idleFor = 5 * time.Second
+
+func holder(w *world) {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	w.do("fl", "spawn", "--here", "--branch", "idle", "--cmd",
+		`seq 2100 | sed 's/.*/\x1b[32mline &\x1b[m of history, about as long as a line of code or of a log tends to be/'; exec cat`)
+	await("the history", func() bool { return strings.Contains(w.do("fl", "peek", "idle"), "line 2100") })
+	pid := number(fmt.Sprintf("/proc/%d/status", *w.row("idle").PID), "PPid:")
+	time.Sleep(idleFor)
+	before, _ := usage(pid)
+	time.Sleep(idleFor)
+	after, resident := usage(pid)
+	gauge("idle holder, CPU", 100*float64(after-before)/float64(idleFor), "%", 0.01)
+	gauge("idle holder, 2,000 lines of history", resident, "MB", 10)
+
+	const echoer = "stty raw -echo; echo ready; exec cat"
+	w.do("fl", "spawn", "--here", "--branch", "echo", "--cmd", echoer)
+	gauge("echo, added to a bare PTY", milliseconds(w.echo("fl", "attach", "echo")-w.echo("sh", "-c", echoer)), "ms", 0.5)
+}
+
+// echo returns how long a key takes to come back from a program on a terminal.
+func (w *world) echo(args ...string) time.Duration {
+	cmd := w.command(w.repo, args...)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 40})
+	check(err)
+	defer func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), terminal.Close() }()
+	readUntil(terminal, "ready")
+	var times []time.Duration
+	for range 500 {
+		times = append(times, timed(func() {
+			_, err := terminal.WriteString("~")
+			check(err)
+			readUntil(terminal, "~")
+		}))
+	}
+	return median(times)
+}
+
+func readUntil(r io.Reader, text string) {
+	var seen []byte
+	for buf := make([]byte, 64<<10); !bytes.Contains(seen, []byte(text)); {
+		n, err := r.Read(buf)
+		check(err)
+		seen = append(seen[max(0, len(seen)-len(text)):], buf[:n]...)
+	}
+}
+
+// settle waits for what a removal leaves to the background, so that it is not charged to the next trial.
+func (w *world) settle() {
+	await("the trash", func() bool {
+		left, err := proc.Marked("FL_TEST_WORLD=" + w.dir)
+		return err == nil && len(left) == 0
+	})
+	syscall.Sync()
+}
+
+func spawn(w *world) {
+	var made, plain, removed, plainRemoved int
+	next := func(prefix string, n *int) string {
+		*n++
+		w.settle()
+		return fmt.Sprint(prefix, *n)
+	}
+	compare("spawn / git worktree add", 9, 1.25, func() time.Duration {
+		return w.running("fl", "spawn", "--branch", next("new", &made), "--cmd", "true")()
+	}, func() time.Duration {
+		return w.running("git", "worktree", "add", "-q", next("../plain", &plain))()
+	})
+	compare("rm / git worktree remove", 9, 0.5, func() time.Duration {
+		return w.running("fl", "rm", next("new", &removed))()
+	}, func() time.Duration {
+		return w.running("git", "worktree", "remove", next("../plain", &plainRemoved))()
+	})
+}
+
+func merge(w *world) {
+	var n int
+	edit := func(dir string) {
+		n++
+		w.in(dir, "sh", "-ec", fmt.Sprintf("for f in pkg%02d/mod1/*; do echo // >>$f; done; echo new >new%[1]d", n))
+		w.settle()
+	}
+	compare("merge / the same with git", 9, 0.5, func() time.Duration {
+		name := w.do("fl", "spawn", "--cmd", "true", "landing")
+		w.do("fl", "wait", name)
+		edit(w.do("fl", "path", name))
+		return w.running("fl", "merge", name)()
+	}, func() time.Duration {
+		dir := filepath.Join(w.repo, "../by-hand")
+		w.do("git", "worktree", "add", "-q", dir)
+		edit(dir)
+		return timed(func() {
+			w.in(dir, "git", "add", "-A")
+			w.in(dir, "git", "commit", "-qm", "work")
+			w.do("git", "merge", "-q", "--squash", "by-hand")
+			w.do("git", "commit", "-qm", "landed")
+			w.do("git", "worktree", "remove", dir)
+			w.do("git", "branch", "-qD", "by-hand")
+		})
+	})
+}
