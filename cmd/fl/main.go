@@ -45,7 +45,7 @@ func (a *app) complain(err error) {
 		}
 		return
 	}
-	if _, told := err.(reported); err == nil || told {
+	if err == nil || errors.As(err, &reported{}) {
 		return
 	}
 	if errors.Is(err, context.Canceled) {

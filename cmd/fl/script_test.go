@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,8 +19,6 @@ import (
 	"fl/lib/proc"
 	"fl/lib/testkit"
 )
-
-var update = flag.Bool("update", false, "rewrite generated files instead of comparing with them")
 
 const patience = 30 * time.Second
 
@@ -67,7 +64,8 @@ func runScripts(t *testing.T, dir string) {
 				return err
 			}
 			sockets, err := os.MkdirTemp(os.Getenv(scratchEnv), "s")
-			e.Vars = append(env, "WORK="+e.WorkDir, "W="+e.WorkDir+"/r.worktrees", "STATE="+e.WorkDir+"/home/.local/state/fl",
+			e.Vars = env
+			e.Vars = append(e.Vars, "WORK="+e.WorkDir, "W="+e.WorkDir+"/r.worktrees", "STATE="+e.WorkDir+"/home/.local/state/fl",
 				"TMUX_TMPDIR="+sockets, "ROOT="+testkit.Root(), "exe=", "devnull="+os.DevNull, "$=$")
 			e.Values["t"], e.Cd = e.T(), filepath.Join(e.WorkDir, "r")
 			e.Defer(func() {

@@ -2,7 +2,6 @@ package hold
 
 import (
 	"context"
-	"errors"
 	"os"
 	"os/signal"
 	"syscall"
@@ -64,7 +63,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 			_, _ = s.Write(jsonFrame(frameResize, TerminalSize(out))) // show notices a broken connection
 		case <-typed:
 			_ = s.Close()
-			<-shown
+			<-shown //nolint:errcheck // it is the close above
 			return ctx.Err()
 		case err := <-shown:
 			if _ = s.Close(); keyboard.Cancel() {
@@ -94,16 +93,13 @@ func (s session) forward(keyboard cancelreader.CancelReader) {
 }
 
 // show draws the agent's output until the connection ends, and then undoes the modes that it set.
-func (s session) show(out *os.File) (err error) {
+func (s session) show(out *os.File) error {
 	// Focus events tell the holder when the user looks, so they stay on whatever the agent wants.
 	const focusOn, focusOff = ansi.SetModeFocusEvent, ansi.ResetModeFocusEvent
 	const pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
 	modes := screen.NewModes()
 	_, _ = out.WriteString(pushTitle)
-	defer func() {
-		_, undoErr := out.WriteString(string(modes.Undo()) + focusOff + popTitle + "\x1b[J\r\n")
-		err = errors.Join(err, undoErr)
-	}()
+	defer func() { _, _ = out.WriteString(string(modes.Undo()) + focusOff + popTitle + "\x1b[J\r\n") }()
 	for {
 		kind, output, err := readFrame(s.in)
 		if err != nil {

@@ -32,6 +32,9 @@ type proof struct {
 	paths  string // ended by NULs; a folder ends in a slash, and names that follow it are in it
 }
 
+// clockTick is longer than the step of the clock that stamps files.
+const clockTick = 25 * time.Millisecond
+
 func (w Work) loadProof(ctx context.Context, cache, head string) (p proof, holds bool) {
 	content, _ := os.ReadFile(cache)
 	header, paths, _ := bytes.Cut(content, []byte("\n"))
@@ -77,7 +80,7 @@ func (w Work) prove(ctx context.Context, head string, files Files, started time.
 	p.paths = paths.String()
 	var newest time.Time
 	p.Digest, newest = w.digest(ctx, head, p.paths)
-	tick := 25 * time.Millisecond
+	tick := clockTick
 	if newest.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
 		tick = 2 * time.Second
 	}

@@ -201,10 +201,10 @@ func SearchIgnored(root string, ignored []string) (repos, caches []string, err e
 		}
 		err = errors.Join(err, filepath.WalkDir(filepath.Join(root, top), func(path string, entry fs.DirEntry, err error) error {
 			switch {
-			case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
-				return err
-			case err != nil || !entry.IsDir():
+			case errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission): // as a container's data folder is
 				return nil
+			case err != nil || !entry.IsDir():
+				return err
 			case small.Exists(filepath.Join(path, ".git")):
 				repos = append(repos, path[len(root)+1:])
 			case isCache(path):

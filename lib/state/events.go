@@ -80,7 +80,7 @@ func (s Store) Events(ctx context.Context, id string, follow bool, visit func(Ev
 		}
 		select {
 		case <-changes.Events:
-		case <-changes.Errors: // changes were missed, which reading on makes good
+		case <-changes.Errors: //nolint:errcheck // changes were missed, which reading on makes good
 		case <-ctx.Done():
 			return ctx.Err()
 		}

@@ -4,6 +4,7 @@ package testkit
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,9 +13,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"fl/lib/git"
 	"fl/lib/proc"
 	"fl/lib/testkit/mockmodel"
 )
@@ -152,4 +155,49 @@ func Build(dir string) error {
 		return fmt.Errorf("build fl: %w: %s", err, out)
 	}
 	return nil
+}
+
+// Isolate gives a test that runs git in its own process a scratch folder, home and git config.
+func Isolate(t interface {
+	T
+	TempDir() string
+	Setenv(name, value string)
+},
+) (dir string) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	env, err := Env(dir, os.Getenv("PATH"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range append(env, "XDG_CONFIG_HOME=", "XDG_STATE_HOME=", "CLAUDE_CONFIG_DIR=", "CODEX_HOME=") {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
+	}
+	return dir
+}
+
+// Sh runs a script in dir, and returns its output.
+func Sh(t interface{ Fatal(args ...any) }, dir, script string) string {
+	cmd := exec.Command("sh", "-ec", script)
+	cmd.Dir, cmd.Env = dir, proc.Without(os.Environ(), git.LocalEnv...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatal(script, ": ", err, ": ", string(out))
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// Seed makes a property test quick, and the same each time unless -rapid.seed says otherwise.
+func Seed(checks int) {
+	for name, value := range map[string]int{"rapid.seed": 1, "rapid.checks": checks} {
+		given := false
+		flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+		if !given {
+			_ = flag.Lookup(name).Value.Set(strconv.Itoa(value))
+		}
+	}
+	_ = flag.Set("rapid.nofailfile", "true")
 }

@@ -26,7 +26,7 @@ func (s *Screen) Repaint(withHistory bool) []byte {
 	b.WriteString("\x1b[H\x1b[J" + strings.Join(main, "\r\n"))
 	pushKitty(&b, s.kitty[0])
 	if s.emu.IsAltScreen() {
-		b.WriteString(ansi.CursorPosition(at.X+1, at.Y+1) + "\x1b[?1049h\x1b[H\x1b[J" + strings.Join(s.rows(), "\r\n"))
+		b.WriteString(ansi.CursorPosition(at.X+1, at.Y+1) + s.underPen.String() + "\x1b[?1049h\x1b[m\x1b[H\x1b[J" + strings.Join(s.rows(), "\r\n"))
 		pushKitty(&b, s.kitty[1])
 	}
 	for _, mode := range slices.Sorted(maps.Keys(s.modes)) {

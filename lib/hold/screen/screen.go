@@ -27,11 +27,12 @@ type Screen struct {
 	// Light makes colour queries get the answers of a light theme.
 	Light bool
 
-	emu     *vt.Emulator
-	filter  filter
-	history []string // rendered, since x/vt spends 112 bytes on a cell
-	primary []string // the main screen, while the alternate one shows
-	under   uv.Position
+	emu      *vt.Emulator
+	filter   filter
+	history  []string // rendered, since x/vt spends 112 bytes on a cell
+	primary  []string // the main screen, while the alternate one shows
+	under    uv.Position
+	underPen uv.Style
 	settings
 }
 

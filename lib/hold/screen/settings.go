@@ -74,9 +74,9 @@ func (s *Screen) setMode(mode int, set bool) {
 	case 0, 3, 6, 69, 1048, syncMode: // these act on the screen, and must not be replayed after it is drawn
 	case 47, 1047, 1049:
 		if set && !s.emu.IsAltScreen() {
-			s.primary, s.under = s.rows(), s.emu.CursorPosition()
-		} else if !set {
-			s.primary = nil
+			s.primary, s.under, s.underPen = s.rows(), s.emu.CursorPosition(), s.pen
+		} else if !set && s.emu.IsAltScreen() {
+			s.primary, s.pen = nil, s.underPen
 		}
 	default:
 		const most = 100

@@ -1,0 +1,142 @@
+package hold
+
+import (
+	"encoding/base64"
+	"strings"
+	"testing"
+	"time"
+
+	"fl/lib/agent"
+)
+
+type picture []string
+
+func (p picture) Lines() []string { return p }
+func (picture) AtPrompt() bool    { return false }
+
+// play runs a story of steps, "what happens => the state after", parted by newlines.
+func play(t *testing.T, kind, prompt, story string) {
+	t.Helper()
+	tr := newTracker(agent.Named(kind), prompt, time.Unix(0, 0))
+	var shown picture
+	for line := range strings.Lines(strings.TrimSpace(story)) {
+		step, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		switch verb, rest, _ := strings.Cut(step, " "); verb {
+		case "osc":
+			body, message, _ := strings.Cut(rest, " ")
+			tr.report("state=" + body + ":msg=" + base64.StdEncoding.EncodeToString([]byte(message)))
+		case "hook":
+			event, fields, _ := strings.Cut(rest, " ")
+			hook, err := agent.ReadHook(strings.NewReader(`{` + fields + `"hook_event_name":"` + event + `"}`))
+			if err != nil {
+				t.Fatal(err)
+			}
+			tr.hook(hook)
+		case "shows":
+			shown = strings.Split(rest, "|")
+			tr.output(shown, false)
+		case "after":
+			pause, _ := time.ParseDuration(rest)
+			end := tr.now.Add(pause)
+			for at := tr.deadline(); !at.IsZero() && !at.After(end); at = tr.deadline() {
+				tr.now = at
+				tr.tick(shown)
+			}
+			tr.now = end
+		case "look":
+			tr.look()
+		default:
+			t.Fatalf("no such step: %s", step)
+		}
+		if c := tr.current(); want != "" && strings.TrimSuffix(string(c.state)+": "+c.message, ": ") != want {
+			t.Fatalf("after %q: got %s: %s, want %s", step, c.state, c.message, want)
+		}
+	}
+}
+
+func TestAPromptThatStartsNoTurnEndsIdle(t *testing.T) {
+	play(t, "claude", "/nosuch", `
+		osc idle => starting
+		after 4s => idle`)
+}
+
+func TestReportsOutrankHooksAndTheScreen(t *testing.T) {
+	play(t, "codex", "go", `
+		osc idle => starting
+		osc working => working
+		hook PermissionRequest "tool_name":"Bash", => working
+		shows Shall I? (y/n)
+		after 1h => working
+		hook Stop => working
+		osc done => done
+		hook UserPromptSubmit "agent_id":"child", => done
+		hook PermissionRequest "agent_id":"child","tool_name":"Bash","tool_input":{"command":["rm","x"]}, => done
+		osc blocked:kind=permission => waiting: approve Bash: rm x`)
+}
+
+func TestOnlyShellsLeftIsDone(t *testing.T) {
+	play(t, "claude", "go", `
+		osc working
+		osc working:id=a
+		hook Stop "background_tasks":[{"id":"a","type":"shell"},{"id":"b","type":"subagent"}],
+		osc working 1 agent and 1 shell => working: 1 agent and 1 shell
+		hook Stop "background_tasks":[{"id":"a","type":"shell"}],
+		osc working 1 job in new words => done
+		look => idle
+		osc working 1 shell still running => idle
+		osc working => working`)
+}
+
+func TestAnAgentWithHooksAlone(t *testing.T) {
+	play(t, "claude", "", `
+		hook SessionStart => starting
+		after 4s => idle
+		hook UserPromptSubmit => working
+		hook SessionStart "source":"compact", => working
+		hook PreToolUse "tool_input":{"questions":[{"question":"Which?"}]}, => waiting: answer: Which?
+		hook UserPromptSubmit => waiting: answer: Which?
+		hook PostToolUse => working
+		hook Stop "background_tasks":[{"type":"subagent"}], => working
+		hook Stop => done
+		hook PostToolUse "agent_id":"late", => done
+		hook UserPromptSubmit
+		hook StopFailure "last_assistant_message":"API Error", => failed: API Error
+		hook UserPromptSubmit
+		shows interrupted, with no hook
+		after 29s => working
+		after 2s => idle`)
+}
+
+func TestAStartUpThatReportsNothing(t *testing.T) {
+	play(t, "claude", "go", `
+		after 1m => starting
+		shows Bypass permissions?|❯ No, exit|enter to confirm · esc to cancel
+		after 1s => waiting: Bypass permissions?
+		shows Paste your code here
+		after 1s => starting
+		after 15s => waiting: start-up has not finished: see its screen
+		osc working => working`)
+}
+
+func TestASilentProgram(t *testing.T) {
+	play(t, "cmd", "", `
+		shows Continue? (y/n) y|❯ => working
+		after 29s => working
+		after 2s => idle
+		shows Thinking => working
+		shows │ Allow this?|│ ● 1. Yes|│   2. No|╰──╯
+		after 1s => waiting: Allow this?
+		after 1h => waiting: Allow this?
+		shows more => working`)
+}
+
+func TestDetachKey(t *testing.T) {
+	for input, want := range map[string]bool{
+		"\x1d": true, "\x1b[93;5u": true, "\x1b[93;69:1u": true, "\x1b[1098::93;5u": true, "\x1b[27;5;93~": true,
+		"]": false, "\x1b[93u": false, "\x1b[93;5:3u": false, "\x1b[193;5u": false,
+	} {
+		if detachKey().MatchString("a"+input+"b") != want {
+			t.Errorf("%q: want %v", input, want)
+		}
+	}
+}

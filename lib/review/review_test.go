@@ -1,0 +1,98 @@
+package review
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"fl/lib/git"
+	"fl/lib/testkit"
+)
+
+// edits are things that happen in a worktree, to the paths $a and $b.
+var edits = []string{
+	`put $a one`, `put $a two`, `put $a "$(seq 30)"`, `rm -rf $a`, `[ ! -f $a ] || chmod +x $a`, `[ ! -f $a ] || touch $a`,
+	`[ ! -f $a ] || [ -L $a ] || { cp -p $a ../was; tr a-z b-za <../was >$a; touch -r ../was $a; } # same size, same time`,
+	`clear $a; mkdir -p $a`, `clear $a; ln -s elsewhere $a`, `clear $a; printf '\0\1' >$a`, `clear $a; : >$a`,
+	`[ ! -e $a ] || { rm -rf ../moved; mv $a ../moved; clear $b; mv ../moved $b; }`,
+	`echo /$a >>.gitignore`, `rm -f .gitignore`, `echo /$a >>../r/.git/info/exclude`, `: >../r/.git/info/exclude`,
+	`git add -A`, `git add -f $a || :`, `git add -N $a || :`, `git rm -rq --cached $a || :`, `git commit -qam work || :`,
+	`git update-index --assume-unchanged $a || :`,
+	`cd ../r; date +%N >>theirs; git add .; git commit -qm moved`,
+}
+
+const helpers = `
+clear() { p=$1; while [ $p != . ]; do p=$(dirname $p); [ -d $p ] && [ ! -L $p ] || rm -f $p; done; rm -rf $1; mkdir -p $(dirname $1); }
+put() { [ -f $1 ] && [ ! -L $1 ] || clear $1; echo "$2" >$1; }
+`
+
+// truth is the snapshot and its counts as plain git has them, from an index that remembers no times and no flags.
+const truth = `
+git ls-files --stage >../entries
+export GIT_INDEX_FILE=$PWD/../truth; rm -f $GIT_INDEX_FILE
+git update-index --index-info <../entries
+git add -A
+git write-tree
+git diff-tree -r -M --numstat $(git merge-base HEAD main) $(git write-tree) | awk '{f++; a+=$1; d+=$2} END {print f+0, a+0, d+0}'
+git rev-list --left-right --count HEAD...main`
+
+func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
+	root := testkit.Isolate(t)
+	testkit.Seed(10)
+	ctx := t.Context()
+	paths := rapid.SampledFrom([]string{"f", "g", "d", "d/f", "d/e/f", "n/new"})
+	rapid.Check(t, func(t *rapid.T) {
+		dir, _ := os.MkdirTemp(root, "")
+		testkit.Sh(t, dir, `git init -q r; cd r; mkdir -p d/e; seq 30 >f; echo one >d/f; echo two >d/e/f
+			git add .; git commit -qm start; git worktree add -q ../a`)
+		repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
+		linked, _ := repo.Linked(ctx)
+		for range 10 {
+			script := fmt.Sprintf("a=%s b=%s\n%s", paths.Draw(t, "a"), paths.Draw(t, "b"), rapid.SampledFrom(edits).Draw(t, "edit"))
+			if strings.Contains(script, "same time") {
+				script = "find . -name .git -prune -o -type f -exec touch {} +\n" + script // git trusts whole seconds
+			}
+			testkit.Sh(t, dir+"/a", helpers+script)
+			if rapid.Bool().Draw(t, "long enough ago to be proved") {
+				time.Sleep(2 * clockTick)
+			}
+			refs, _ := repo.Refs(ctx)
+			work := Work{repo, refs, linked[0], "id", "main"}
+			c, err := work.Count(ctx, dir+"/cache")
+			if err != nil {
+				t.Fatal(err)
+			}
+			s, err := work.Snapshot(ctx)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
+			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
+				t.Fatalf("got\n%s %+v\nwant\n%s", got, c, want)
+			}
+		}
+	})
+}
+
+func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
+	dir, ctx := testkit.Isolate(t), t.Context()
+	testkit.Sh(t, dir, `git init -q r; cd r; git commit -q --allow-empty -m start; git worktree add -q ../a; echo x >../a/x`)
+	repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
+	linked, _ := repo.Linked(ctx)
+	refs, _ := repo.Refs(ctx)
+	work, cache, trace := Work{repo, refs, linked[0], "id", "main"}, dir+"/cache", filepath.Join(dir, "trace")
+	time.Sleep(2 * clockTick)
+	first, _ := work.Count(ctx, cache)
+	t.Setenv("GIT_TRACE", trace)
+	if again, err := work.Count(ctx, cache); err != nil || again != first || again.Files != 1 {
+		t.Errorf("got %+v, %v after %+v", again, err, first)
+	}
+	if ran, _ := os.ReadFile(trace); len(ran) > 0 {
+		t.Errorf("git ran: %s", ran)
+	}
+}
