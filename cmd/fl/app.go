@@ -4,15 +4,20 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 
 	"fl/lib/fleet"
 	"fl/lib/hold"
+	"fl/lib/notify"
 	"fl/lib/task"
 	"fl/lib/ui"
+
+	"golang.org/x/sys/unix"
 )
 
 // app is what every command is given.
@@ -22,6 +27,7 @@ type app struct {
 	*fleet.Fleet
 	settings map[string]string // those given as flags
 	progress progress
+	unread   atomic.Bool // the reader of stdout has gone
 }
 
 func newApp() *app {
@@ -79,9 +85,34 @@ func (a *app) text(words []string) (string, error) {
 	return string(content), err
 }
 
+// present notes that this terminal is where the user is, for notifications. One that belongs to an agent is not.
+func (a *app) present() {
+	if os.Getenv(hold.EnvID) == "" && ui.IsTerminal(a.stderr) {
+		notify.Remember(a.Store, a.stderr)
+	}
+}
+
 // terminal describes the user's terminal to an agent that starts detached.
 func (a *app) terminal() task.Terminal {
+	a.present()
 	// COLORFGBG is "foreground;background", as palette numbers. Asking the terminal would eat typed-ahead keys.
 	theme := os.Getenv("COLORFGBG")
 	return task.Terminal{Size: hold.TerminalSize(a.stderr), Light: strings.HasSuffix(theme, ";15") || strings.HasSuffix(theme, ";7")}
+}
+
+// whileRead ends a stream when its reader has gone, as after head -1, instead of at a write that may never come.
+func (a *app) whileRead(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		polled := []unix.PollFd{{Fd: int32(a.stdout.Fd())}} // errors and hang-ups are reported unasked
+		for polled[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0 {
+			if _, err := unix.Poll(polled, -1); err != nil && !errors.Is(err, unix.EINTR) || polled[0].Revents&unix.POLLNVAL != 0 {
+				<-ctx.Done()
+				return
+			}
+		}
+		a.unread.Store(true)
+	}()
+	return ctx
 }

@@ -33,6 +33,7 @@ func (a *app) view(ctx context.Context, t *fleet.Task) error {
 	case !t.Status.Held:
 		return task.Explain(t, hold.ErrGone)
 	}
+	a.present()
 	a.note("attached to %s; Ctrl-] detaches", t.Ref)
 	err := t.Holder.Attach(ctx, a.stdin, a.stdout, hold.View{Looking: mux.InView(ctx), Greeting: "Ctrl-] detaches"})
 	switch {

@@ -156,16 +156,14 @@ func (a *app) dispatch(ctx context.Context, args []string) error {
 }
 
 func (a *app) find(spellings ...string) (*command, error) {
-	var names []string
 	for _, g := range a.groups() {
-		for _, c := range g.commands {
-			if slices.Contains(spellings, c.Name) {
-				return c, nil
-			}
-			if g.title != "" {
-				names = append(names, c.Name)
-			}
+		if i := slices.IndexFunc(g.commands, func(c *command) bool { return slices.Contains(spellings, c.Name) }); i >= 0 {
+			return g.commands[i], nil
 		}
+	}
+	var names []string
+	for _, c := range a.public() {
+		names = append(names, c.Name)
 	}
 	typed := spellings[len(spellings)-1]
 	return nil, fault.New(fault.Usage, "unknown command %q", typed).Hint("see: fl help").Suggest(typed, names)

@@ -11,17 +11,32 @@ type group struct {
 func (a *app) groups() []group {
 	return []group{
 		{"Start", []*command{a.spawn(), a.resume(), a.stop(), a.rename()}},
-		{"See", []*command{a.ls(), a.status(), a.peek(), a.path()}},
-		{"Talk", []*command{a.attach(), a.send(), a.wait()}},
+		{"See", []*command{a.ls(), a.status(), a.watch(), a.peek(), a.events(), a.prompt(), a.path(), a.cd()}},
+		{"Talk", []*command{a.attach(), a.focus(), a.send(), a.wait(), a.notify()}},
 		{"Land", []*command{a.diff(), a.log(), a.merge(), a.archive(), a.rm(), a.undo(), a.gc()}},
-		{"Set up", []*command{a.version(), a.help()}},
-		{"", []*command{a.hold(), a.tidy()}},
+		{"Set up", []*command{a.shellInit(), a.doctor(), a.version(), a.help()}},
+		{"", []*command{a.hold(), a.tidy(), a.changed(), a.preview(), a.pick(), a.complete()}},
 	}
 }
 
 // bareCommand is what fl does when given none.
-func (a *app) bareCommand() string { return "help" }
+func (a *app) bareCommand() string {
+	if a.interactive() && a.out.Terminal {
+		return "watch"
+	}
+	return "help"
+}
 
 func worksWithoutHome(name string) bool {
 	return slices.Contains([]string{"help", "version", "prompt", "init"}, name)
+}
+
+// public returns the commands that are for users.
+func (a *app) public() (commands []*command) {
+	for _, g := range a.groups() {
+		if g.title != "" {
+			commands = append(commands, g.commands...)
+		}
+	}
+	return commands
 }

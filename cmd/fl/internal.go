@@ -2,12 +2,17 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"os"
+	"strings"
 
 	"fl/lib/agent"
+	"fl/lib/fleet"
 	"fl/lib/hold"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/ui/dashboard"
 )
 
 // The commands by which fl calls itself.
@@ -25,10 +30,39 @@ func passHookOn() {
 
 func (a *app) hold() *command {
 	return newCommand(hold.Command, "NAME", "", "").runs(func(context.Context, []string) error {
-		return hold.Serve(a.stdin, a.stdout, func(state.Task, state.Status, bool) {})
+		return hold.Serve(a.stdin, a.stdout, task.Follow)
 	})
 }
 
 func (a *app) tidy() *command {
 	return newCommand(task.TidyCommand, "", "", "").runs(func(ctx context.Context, _ []string) error { return task.Tidy(ctx, a.Fleet) })
+}
+
+func (a *app) changed() *command {
+	return newCommand(task.ChangedCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
+		var change task.Change
+		if err := json.NewDecoder(a.stdin).Decode(&change); err != nil {
+			return err
+		}
+		task.Changed(ctx, a.Fleet, change)
+		return nil
+	})
+}
+
+func (a *app) preview() *command {
+	return newCommand(dashboard.PreviewCommand, "ID", "", "").runs(func(ctx context.Context, args []string) error {
+		lines, err := dashboard.Preview(ctx, a.Fleet, strings.Join(args, ""))
+		return errors.Join(err, a.print(lines...))
+	})
+}
+
+// pick prints the names that the user picks.
+func (a *app) pick() *command {
+	return newCommand("_pick", "", "", "").runs(func(ctx context.Context, _ []string) error {
+		tasks, err := dashboard.Pick(ctx, a.Fleet, "", true)
+		if err != nil {
+			return err
+		}
+		return a.print(fleet.Refs(tasks)...)
+	})
 }

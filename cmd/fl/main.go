@@ -11,6 +11,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fault"
+	"fl/lib/ui/dashboard"
 )
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -20,12 +21,15 @@ func run(args []string) int {
 		passHookOn()
 		return 0
 	}
+	if len(args) == 2 && args[0] == dashboard.ClientCommand { // each key in the dashboard comes this way
+		return int(fault.CodeOf(dashboard.Client(args[1])))
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C is not caught
 	a := newApp()
 	err := a.dispatch(ctx, args)
-	if errors.Is(err, syscall.EPIPE) {
+	if errors.Is(err, syscall.EPIPE) || a.unread.Load() {
 		return 0
 	}
 	a.complain(err)

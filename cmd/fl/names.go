@@ -9,6 +9,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/ui/dashboard"
 )
 
 // tasks resolves names. All must be known before any is acted on. With none, it is the task that fl runs in,
@@ -60,7 +61,10 @@ func (a *app) unnamed(ctx context.Context, c *command) ([]*fleet.Task, error) {
 	if t != nil || err != nil {
 		return []*fleet.Task{t}, err
 	}
-	return nil, c.misuse("%s needs the name of a task", c.Name)
+	if !a.interactive() {
+		return nil, c.misuse("%s needs the name of a task", c.Name)
+	}
+	return dashboard.Pick(ctx, a.Fleet, c.Name, strings.Contains(c.args, "NAME..."))
 }
 
 // withTask runs a command that takes one name. An empty list on stdin does nothing.

@@ -23,7 +23,7 @@ func (a *app) spawn() *command {
 		`fl spawn --branch lint --cmd 'make lint-fix'`)
 	var req task.Request
 	c.FlagSet.StringVar(&req.Branch, "branch", "", "the `NAME` of the task and its branch, by default from the prompt; a branch or worktree that exists is used as it is")
-	c.FlagSet.StringVar(&req.Base, "base", "", "start from `REF`: a branch, a commit or a task")
+	c.FlagSet.StringVar(&req.Base, "base", "", "start from `REF`: a branch, a commit, or a task with its uncommitted work")
 	c.FlagSet.StringVar(&req.Command, "cmd", "", "run this `SHELL` command instead of an agent")
 	c.FlagSet.BoolVar(&req.Here, "here", false, "run in this directory, with no worktree; it need not be in git")
 	c.FlagSet.Func("agent-arg", "pass `ARG` to the agent, now and at each resume; may be repeated", func(arg string) error {

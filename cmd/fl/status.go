@@ -28,7 +28,7 @@ func (a *app) status() *command {
 				return err
 			}
 			if !*asJSON {
-				return a.print(a.out.Detail(t, events)...)
+				return a.print(a.out.Detail(t, events, "")...)
 			}
 			return a.printJSON(struct {
 				fleet.Row

@@ -34,6 +34,8 @@ type dialect interface {
 	// markers are strings of which any line that entry cares for has one near its start or end.
 	markers() []string
 	entry(line []byte) entry
+	// trusts reports whether the user has told the agent to trust a folder.
+	trusts(dir string) bool
 	// retitle reads a title that is kept outside the transcript.
 	retitle(c *state.Conversation)
 }
@@ -131,6 +133,9 @@ func (k Kind) Installed() bool {
 
 // Reports reports whether the agent is known to tell its own state.
 func (k Kind) Reports() bool { return k.dialect != nil }
+
+// Trusts reports whether the agent would start in a repository without asking about it.
+func (k Kind) Trusts(repo string) bool { return k.dialect == nil || k.dialect.trusts(repo) }
 
 // Launch is one start of an agent.
 type Launch struct {

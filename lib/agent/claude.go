@@ -146,3 +146,11 @@ func claudeText(content json.RawMessage) (text string) {
 }
 
 func (claude) retitle(*state.Conversation) {}
+
+func (claude) trusts(dir string) bool {
+	var settings struct {
+		Projects map[string]struct{ HasTrustDialogAccepted bool }
+	}
+	content, _ := os.ReadFile(filepath.Join(home("CLAUDE_CONFIG_DIR", ""), ".claude.json"))
+	return json.Unmarshal(content, &settings) == nil && settings.Projects[dir].HasTrustDialogAccepted
+}

@@ -5,8 +5,11 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"fl/lib/state"
 )
@@ -117,4 +120,14 @@ func (codex) retitle(c *state.Conversation) {
 		}
 		return !found
 	})
+}
+
+func (codex) trusts(dir string) bool {
+	var settings struct {
+		Projects map[string]struct {
+			TrustLevel string `toml:"trust_level"`
+		}
+	}
+	content, _ := os.ReadFile(filepath.Join(codexHome(), "config.toml"))
+	return toml.Unmarshal(content, &settings) == nil && settings.Projects[dir].TrustLevel == "trusted"
 }

@@ -32,10 +32,14 @@ var (
 	Agent  = Setting{"agent", "KIND", "", "the agent to start; by default the first one installed"}
 	Target = Setting{"target", "BRANCH", "", "the branch that tasks start from and land on"}
 	Yolo   = Setting{"yolo", "", "false", "pass the agent's own flags for skipping permission prompts"}
+
+	Notify    = Setting{"notify", "WAYS", "desktop,terminal", "how to say that a task is waiting, done or failed: desktop, terminal, both or none"}
+	NotifyCmd = Setting{"notify-cmd", "SHELL", "", "a command that is run for each notification, with the event as JSON on its stdin"}
+	Editor    = Setting{"editor", "SHELL", "", "the command that opens a worktree; by default VISUAL, then EDITOR, then vi"}
 )
 
 // All lists the settings.
-var All = []Setting{Agent, Target, Yolo}
+var All = []Setting{Agent, Target, Yolo, Notify, NotifyCmd, Editor}
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {

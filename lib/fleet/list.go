@@ -76,7 +76,7 @@ func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
 }
 
 // Find returns the task that a name means: one in this repository, else the only one of that name,
-// else REPO:NAME. A dot is the task whose worktree fl runs in.
+// else REPO:NAME or :ID. A dot is the task whose worktree fl runs in.
 func (f *Fleet) Find(ctx context.Context, name string) (*Task, error) {
 	if name == "." {
 		t, err := f.Current(ctx)
@@ -88,7 +88,7 @@ func (f *Fleet) Find(ctx context.Context, name string) (*Task, error) {
 	var known []string
 	matches, err := f.search(ctx, func(t *Task) bool {
 		known = append(known, t.Ref)
-		return t.Name == name || strings.Contains(name, ":") && (t.qualified() == name || t.Repo+":"+t.Name == name)
+		return t.Name == name || strings.Contains(name, ":") && (t.qualified() == name || t.Repo+":"+t.Name == name || ":"+t.ID == name)
 	})
 	switch {
 	case err != nil:

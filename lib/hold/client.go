@@ -115,9 +115,10 @@ func (c Client) Hook(ctx context.Context, hook agent.Hook) error {
 	return c.tell(ctx, request{Op: opHook, Hook: hook}, time.Second)
 }
 
-// Report sets the agent's state on a script's word.
-func (c Client) Report(ctx context.Context, s state.State, message string) error {
-	return c.tell(ctx, request{Op: opReport, State: s, Text: message}, answerTime)
+// Report sets the agent's state on a script's word, unless the agent tells its own, and reports whether that changed it.
+func (c Client) Report(ctx context.Context, s state.State, message string) (changed bool, err error) {
+	answer, err := c.call(ctx, request{Op: opReport, State: s, Text: message}, answerTime)
+	return answer.Changed, err
 }
 
 // Look records that the user has seen the agent, running or not.
@@ -169,5 +170,21 @@ func (c Client) Watch(ctx context.Context, visit func(state.Status) bool) error 
 		if !visit(status) {
 			return nil
 		}
+	}
+}
+
+// Follow calls changed, at most ten times a second, when the agent's screen or status may have changed.
+// Unlike attaching, it is not looking, and has no say in the size.
+func (c Client) Follow(ctx context.Context, changed func()) error {
+	s, _, err := c.open(ctx, request{Op: opFollow}, answerTime)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	for buf := make([]byte, 64<<10); ; time.Sleep(100 * time.Millisecond) {
+		if _, err := s.in.Read(buf); err != nil {
+			return explain(ctx, err)
+		}
+		changed()
 	}
 }

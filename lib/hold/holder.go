@@ -83,11 +83,11 @@ type holder struct {
 	mu       sync.Mutex
 	screen   *screen.Screen
 	tracker  *tracker
-	status   state.Status // as last published
-	next     state.Status // its fields that do not come from the tracker
-	reporter proc.ID      // the process whose hooks count
-	viewers  []*viewer    // the last one owns the size, and answers queries
-	watchers map[*outbox]bool
+	status   state.Status     // as last published
+	next     state.Status     // its fields that do not come from the tracker
+	reporter proc.ID          // the process whose hooks count
+	viewers  []*viewer        // the last one owns the size, and answers queries
+	watchers map[*outbox]bool // true for those that hear of output too
 	resized  time.Time
 	alarm    *time.Timer
 	alarmAt  time.Time

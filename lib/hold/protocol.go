@@ -18,7 +18,7 @@ import (
 const version = 1
 
 // A connection carries frames: a kind, a 32-bit length and a payload. The client's first is a request
-// and the holder's first a response. Only attach and watch go on after that.
+// and the holder's first a response. Only attach, watch and follow go on after that.
 const (
 	frameJSON    = 'J' // a request, a response or a status
 	frameData    = 'D' // bytes to or from the terminal
@@ -31,6 +31,7 @@ const (
 const (
 	opAttach = "attach"
 	opWatch  = "watch"
+	opFollow = "follow"
 	opScreen = "screen"
 	opSend   = "send"
 	opKeys   = "keys"
@@ -66,6 +67,7 @@ type response struct {
 	Code    fault.Code `json:"code,omitempty"`
 	Hint    string     `json:"hint,omitempty"`
 	Lines   []string   `json:"lines,omitempty"`
+	Changed bool       `json:"changed,omitempty"`
 }
 
 func respond(err error) response {

@@ -36,8 +36,8 @@ func (h *holder) serve(conn net.Conn) {
 	case req.Op == opAttach:
 		h.view(conn, in, req)
 		return
-	case req.Op == opWatch:
-		h.watch(conn, in)
+	case req.Op == opWatch || req.Op == opFollow:
+		h.watch(conn, in, req.Op == opFollow)
 		return
 	case req.Op == opSend:
 		answer = respond(h.send(req.Text))
@@ -60,7 +60,9 @@ func (h *holder) handle(req request) response {
 	case opHook:
 		h.hook(req.Hook)
 	case opReport:
+		was := h.state()
 		h.tracker.script(req.State, req.Text)
+		answer.Changed = h.state() != was
 	case opLook:
 		h.tracker.look()
 	case opStop:
@@ -71,12 +73,12 @@ func (h *holder) handle(req request) response {
 	return answer
 }
 
-func (h *holder) watch(conn net.Conn, in *bufio.Reader) {
+func (h *holder) watch(conn net.Conn, in *bufio.Reader, follow bool) {
 	var out *outbox
 	h.locked(func() {
 		out = h.newOutbox(conn, func() []byte { return jsonFrame(frameJSON, h.status) })
 		out.push(jsonFrame(frameJSON, h.status))
-		h.watchers[out] = true
+		h.watchers[out] = follow
 	})
 	if out != nil {
 		_, _ = in.ReadByte() // returns when the client leaves

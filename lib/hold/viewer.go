@@ -33,6 +33,11 @@ func (h *holder) recentlyTyped() bool {
 }
 
 func (h *holder) broadcast(output []byte) {
+	for w, follows := range h.watchers {
+		if follows {
+			w.push(frame(frameData, nil))
+		}
+	}
 	if len(h.viewers) > 0 {
 		frames := frame(frameData, output)
 		for _, v := range h.viewers {

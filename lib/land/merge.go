@@ -204,8 +204,8 @@ func (m *merging) nothingNew(ctx context.Context, s *review.Snapshot) (*review.S
 
 // advance moves the target to commit. All is recorded first, and counts only once the target holds the commit.
 func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string) error {
-	t, g := m.t, m.t.Git.Git()
-	if err := g.UpdateRefs(ctx, "fl: merge "+t.Name, s.Landing(commit)...); err != nil {
+	t := m.t
+	if err := s.RecordLanding(ctx, commit, t.Lent); err != nil {
 		return err
 	}
 	record := func(landing *state.Landing, merged time.Time) error {

@@ -3,7 +3,9 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -57,15 +59,22 @@ func Detached(env []string, args ...string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// Background starts this program detached and does not wait for it.
-func Background(env []string, args ...string) error {
+// Background starts this program detached, with a little input, and does not wait for it.
+func Background(env []string, input string, args ...string) error {
 	cmd, err := Detached(env, args...)
+	if err != nil {
+		return err
+	}
+	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err == nil {
-		go func() { _ = cmd.Wait() }() // only to leave no zombie
+	if err != nil {
+		return err
 	}
+	_, err = io.WriteString(stdin, input) // here, since this process may be about to exit
+	err = errors.Join(err, stdin.Close())
+	go func() { _ = cmd.Wait() }() // only to leave no zombie
 	return err
 }
 

@@ -36,13 +36,23 @@ type position struct {
 	own    string   // the last of this task's
 }
 
-// Landing returns the commands for git.UpdateRefs that record a snapshot as having become a commit.
-func (s *Snapshot) Landing(commit string) []string {
-	name := fmt.Sprintf("%s/%d-%s", s.ID, time.Now().UnixNano(), s.Commit)
-	return []string{"update " + git.Landed + name + " " + commit, "update " + LandedPins + name + " " + s.Commit}
+// RecordLanding notes that the snapshot is to become a commit. Lent are earlier snapshots from which other tasks
+// started. They land with it, so that those tasks later bring only their own work.
+func (s *Snapshot) RecordLanding(ctx context.Context, commit string, lent []string) (err error) {
+	g, landed := s.Repo.Git(), s.Commit
+	if len(lent) > 0 {
+		if lent, err = g.Lines(ctx, append([]string{"rev-list", "--no-walk", "--ignore-missing"}, lent...)...); err != nil {
+			return err
+		}
+		if landed, err = g.Scaffold(ctx, "Landed work", s.Tree, append([]string{s.Commit}, lent...)...); err != nil {
+			return err
+		}
+	}
+	name := fmt.Sprintf("%s/%d-%s", s.ID, time.Now().UnixNano(), landed)
+	return g.UpdateRefs(ctx, "fl: merge", "update "+git.Landed+name+" "+commit, "update "+LandedPins+name+" "+landed)
 }
 
-// LandedAt returns the time in the name of a ref that Landing made.
+// LandedAt returns the time in the name of a ref that RecordLanding made.
 func LandedAt(ref string) time.Time {
 	digits, _, _ := strings.Cut(path.Base(ref), "-")
 	nanoseconds, _ := strconv.ParseInt(digits, 10, 64)

@@ -43,6 +43,7 @@ type Task struct {
 	Yolo      bool     `json:"yolo,omitempty"`
 	Port      int      `json:"port,omitempty"`
 
+	Lent   []string  `json:"lent,omitempty"`  // snapshots of it from which other tasks started
 	Error  string    `json:"error,omitempty"` // why the last merge failed
 	Merged time.Time `json:"merged,omitzero"`
 }

@@ -46,7 +46,7 @@ func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Ste
 	f.Store.Unmark(t.ID, "")
 	_ = os.Remove(f.Store.CacheFile(t.ID))
 	logEvent(f, &t.Task, "rm", state.Dormant, found.risk)
-	_ = proc.Background(Environment(), TidyCommand) // fl gc does the same
+	_ = proc.Background(Environment(), "", TidyCommand) // fl gc does the same
 	return nil
 }
 

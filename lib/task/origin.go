@@ -14,7 +14,10 @@ import (
 )
 
 // origin is where a task starts, and where its work goes back to.
-type origin struct{ base, commit, target string }
+type origin struct {
+	base, commit, target string
+	parent               string // the id of the task whose uncommitted work the commit holds, if any
+}
 
 // site is a repository as a spawn finds it.
 type site struct {
@@ -32,12 +35,12 @@ func (s site) origin(ctx context.Context, f *fleet.Fleet, base string) (o origin
 	if o.target, err = f.UsualTarget(ctx, s.Place, s.refs, s.tasks); err != nil {
 		return o, err
 	}
-	if o.base = base; base != "" {
-		var implied string
-		if o.commit, implied, err = s.resolve(ctx, base); err != nil {
+	if base != "" {
+		usual := o.target
+		if o, err = s.resolve(ctx, base); err != nil {
 			return o, err
 		}
-		o.target = cmp.Or(s.config.Flags[config.Target.Name], implied, o.target)
+		o.target = cmp.Or(s.config.Flags[config.Target.Name], o.target, usual)
 	}
 	if s.refs.Tips[o.target] == "" {
 		return o, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
@@ -50,22 +53,30 @@ func (s site) origin(ctx context.Context, f *fleet.Fleet, base string) (o origin
 }
 
 // resolve returns the commit that --base names, and the target that it implies, if any.
-func (s site) resolve(ctx context.Context, base string) (commit, target string, err error) {
+func (s site) resolve(ctx context.Context, base string) (o origin, err error) {
+	o.base = base
 	for _, t := range s.tasks {
 		if t.Recorded && t.Worktree != nil && (t.Name == base || t.Branch == base) {
-			commit, err = t.Worktree.Head(ctx, s.refs)
-			return commit, t.Target, err
+			work, err := t.Snapshot(ctx)
+			if err != nil {
+				return o, err
+			}
+			if o.commit, o.target = work.Commit, t.Target; work.Commit != work.Head {
+				o.parent = t.ID
+			}
+			return o, nil
 		}
 	}
 	if local := strings.TrimPrefix(base, git.Heads); s.refs.Tips[local] != "" { // even if a tag has the same name
-		return s.refs.Tips[local], local, nil
+		o.commit, o.target = s.refs.Tips[local], local
+		return o, nil
 	}
-	if commit, err = git.In(cmp.Or(s.Top, s.Repo.Root)).Resolve(ctx, base); err == nil && commit == "" {
+	if o.commit, err = git.In(cmp.Or(s.Top, s.Repo.Root)).Resolve(ctx, base); err == nil && o.commit == "" {
 		err = fault.New(fault.Failed, "--base %s is no branch, commit or task", base).
 			Hint("see: git branch --all").Suggest(base, slices.Sorted(maps.Keys(s.refs.Tips)))
 	}
 	if remote, branch, _ := strings.Cut(base, "/"); s.config.Git["remote."+remote+".url"] != "" && s.refs.Tips[branch] != "" {
-		target = branch
+		o.target = branch
 	}
-	return commit, target, err
+	return o, err
 }

@@ -56,6 +56,7 @@ type spawning struct {
 	Request
 	record   state.Task
 	start    string // the commit that the new branch is made at
+	parent   string // as in origin
 	worktree *git.Worktree
 	release  func()
 }
@@ -142,6 +143,9 @@ func (s *spawning) register(ctx context.Context) (err error) {
 	err = s.Store.Update(ctx, func(records *state.Records) error {
 		assignPort(records, r)
 		records.Tasks = append(records.Tasks, r)
+		if parent := records.Task(s.parent); parent != nil {
+			parent.Lent = append(parent.Lent, s.start)
+		}
 		return nil
 	})
 	if err == nil && r.OwnsBranch { // made from a commit, so it tracks nothing that a push could go to
@@ -179,7 +183,7 @@ func (s *spawning) place(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.Branch, r.Base, r.Target, s.start = r.Name, o.base, o.target, o.commit
+	r.Branch, r.Base, r.Target, s.start, s.parent = r.Name, o.base, o.target, o.commit, o.parent
 	if tip := s.refs.Tips[r.Branch]; tip != "" {
 		if s.start = tip; s.Base != "" {
 			s.Note("branch %s exists, so it stays where it is and does not start from %s", r.Branch, s.Base)

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/term"
 
 	"fl/lib/fleet"
-	"fl/lib/review"
 	"fl/lib/state"
 )
 
@@ -129,8 +128,9 @@ func (s Style) Repo(repo, text string) string {
 	return s.Paint(text, palette[hash.Sum32()%uint32(len(palette))])
 }
 
-// Badges sums up review counts.
-func (s Style) Badges(c *review.Counts) string {
+// Badges sums up a task's review counts. Short ones leave out the lines.
+func (s Style) Badges(t *fleet.Task, short bool) string {
+	c := t.Review
 	if c == nil {
 		return ""
 	}
@@ -141,8 +141,10 @@ func (s Style) Badges(c *review.Counts) string {
 		}
 	}
 	add(c.Files, Plural(c.Files, "file"))
-	add(c.Added, fmt.Sprint("+", c.Added), color.FgGreen)
-	add(c.Deleted, fmt.Sprint("-", c.Deleted), color.FgRed)
+	if !short {
+		add(c.Added, fmt.Sprint("+", c.Added), color.FgGreen)
+		add(c.Deleted, fmt.Sprint("-", c.Deleted), color.FgRed)
+	}
 	add(c.Untracked, fmt.Sprint("?", c.Untracked), color.Faint)
 	add(c.Ahead, fmt.Sprint("↑", c.Ahead), color.Faint)
 	add(c.Behind, fmt.Sprint("↓", c.Behind), color.Faint)

@@ -34,7 +34,7 @@ func (s Style) Tasks(tasks []*fleet.Task) []string {
 		}
 		rows[i] = []string{
 			s.State(t.Status.State), s.Dim(Age(t.Status.Since)), s.Name(t), s.Stage(t.Stage()), kind,
-			s.Badges(t.Review), Tokens(t.Status.Conversation.Tokens), s.Gist(t),
+			s.Badges(t, kind != t.Agent), Tokens(t.Status.Conversation.Tokens), s.Gist(t),
 		}
 	}
 	return s.Table([]string{"STATE", "AGE", "NAME", "STAGE", "AGENT", "CHANGES", "CTX", "TITLE"}, rows)
@@ -118,7 +118,7 @@ func NextStep(t *fleet.Task) string {
 }
 
 // Detail describes one task, with its timeline.
-func (s Style) Detail(t *fleet.Task, events []state.Event) []string {
+func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) []string {
 	var rows [][]string
 	add := func(name, value string) {
 		if value != "" {
@@ -128,7 +128,7 @@ func (s Style) Detail(t *fleet.Task, events []state.Event) []string {
 	add("task", s.Name(t))
 	add("title", Text(t.Title()))
 	if s.Terminal {
-		add("state", s.State(t.Status.State)+s.Dim(" since "+s.when(t.Status.Since)))
+		add("state", s.State(t.Status.State)+s.Dim(" since "+s.When(t.Status.Since)))
 	} else {
 		add("state", string(t.Status.State))
 	}
@@ -138,7 +138,8 @@ func (s Style) Detail(t *fleet.Task, events []state.Event) []string {
 		add("error", s.Paint(Text(strings.TrimSpace(line)), color.FgRed))
 	}
 	add("next", NextStep(t))
-	add("changes", s.Badges(t.Review))
+	add("follow", suggestions)
+	add("changes", s.Badges(t, false))
 	add("agent", cmp.Or(Text(t.Command), t.Agent))
 	add("context", Tokens(t.Status.Conversation.Tokens))
 	add("branch", Text(t.Branch))
@@ -148,7 +149,7 @@ func (s Style) Detail(t *fleet.Task, events []state.Event) []string {
 	const shown = 15
 	rows = nil
 	for _, event := range events[max(0, len(events)-shown):] {
-		rows = append(rows, []string{s.Dim(s.when(event.Time)), s.Happened(event), Text(event.Message)})
+		rows = append(rows, []string{s.Dim(s.When(event.Time)), s.Happened(event), Text(event.Message)})
 	}
 	if len(rows) > 0 {
 		lines = append(lines, "")
@@ -167,7 +168,8 @@ func (s Style) Happened(event state.Event) string {
 	return string(event.State)
 }
 
-func (s Style) when(t time.Time) string {
+// When returns a time: for a terminal the local one, with its date unless it is recent.
+func (s Style) When(t time.Time) string {
 	switch {
 	case !s.Terminal:
 		return t.UTC().Format(time.RFC3339)
@@ -181,7 +183,7 @@ func (s Style) when(t time.Time) string {
 func (s Style) Commits(commits []review.Commit) []string {
 	rows := make([][]string, len(commits))
 	for i, c := range commits {
-		rows[i] = []string{c.Commit, s.when(c.Time), Text(c.Author), Text(c.Subject)}
+		rows[i] = []string{c.Commit, s.When(c.Time), Text(c.Author), Text(c.Subject)}
 		if s.Terminal {
 			rows[i] = []string{s.Paint(c.Commit[:7], color.FgYellow), s.Dim(Age(c.Time)), Text(c.Subject)}
 		}

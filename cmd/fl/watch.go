@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/ui"
+	"fl/lib/ui/dashboard"
+)
+
+func (a *app) watch() *command {
+	c := newCommand("watch", "", "the dashboard; also bare fl", `
+		Shows the tasks by urgency, with a preview of the selected one, and acts on them with single keys; ? lists
+		those. It is told of each change, and counts again when an agent acts. Edits made by hand show after a few
+		seconds, or longer in a large fleet; r counts at once.
+
+		With --json it prints the list, as fl ls --json does, and again on a new line at each change.`,
+		`fl watch --json | jq --unbuffered -c 'map(select(.state == "waiting").name)'`)
+	all := c.FlagSet.Bool("all", false, "show every repository's tasks")
+	c.setting(a, config.Target)
+	asJSON := c.jsonFlag()
+	return c.runs(func(ctx context.Context, _ []string) error {
+		if *asJSON {
+			return a.stream(ctx, *all)
+		}
+		if !ui.IsTerminal(a.stdin) || !a.out.Terminal {
+			return fault.New(fault.Usage, "the dashboard needs a terminal").Hint("for a stream, use: fl watch --json")
+		}
+		a.present()
+		return dashboard.Run(ctx, a.Fleet, *all)
+	})
+}
+
+func (a *app) stream(ctx context.Context, all bool) error {
+	var last []fleet.Row
+	return a.Watch(a.whileRead(ctx), fleet.Watching{All: all, Exact: true}, func(update fleet.Update) error {
+		rows := fleet.Rows(slices.DeleteFunc(update.Tasks, func(t *fleet.Task) bool { return t.Archived }))
+		if reflect.DeepEqual(rows, last) {
+			return nil
+		}
+		last = rows
+		return a.printJSON(rows)
+	})
+}

@@ -1,0 +1,95 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/hold"
+	"fl/lib/notify"
+	"fl/lib/proc"
+	"fl/lib/state"
+)
+
+// ChangedCommand is the subcommand of fl that calls Changed.
+const ChangedCommand = "_changed"
+
+// Change is a change of state, as a holder hands it on.
+type Change struct {
+	Event state.Event
+	Title string
+	Seen  bool
+}
+
+// Follow is what a holder does at a change of state. The work is left to another process, so that it stays small.
+func Follow(t state.Task, status state.Status, seen bool) {
+	if !notify.Worthy(status.State) || seen {
+		return
+	}
+	change, _ := json.Marshal(Change{state.NewEvent(&t, "state", status.State, status.Message), cmp.Or(status.Conversation.Title, t.Summary), seen})
+	_ = proc.Background(Environment(), string(change), ChangedCommand) // there is nobody to tell of a failure
+}
+
+// Changed does what follows a change of state. Having no terminal, it logs what goes wrong.
+func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
+	records, err := f.Store.Load()
+	t := &state.Task{ID: change.Event.ID, Name: change.Event.Name, Repo: change.Event.Repo}
+	if err == nil {
+		t = cmp.Or(records.Task(t.ID), t)
+	}
+	if err := tell(ctx, f, t, change.Event, change.Title); err != nil {
+		logEvent(f, t, "notify-failed", change.Event.State, err.Error())
+	}
+}
+
+func tell(ctx context.Context, f *fleet.Fleet, t *state.Task, event state.Event, about string) error {
+	var repo *git.Repo
+	if t.GitDir != "" {
+		repo = repoOf(t)
+	} else if place, err := f.Place(); err == nil {
+		repo = place.Repo
+	}
+	c, err := f.Config(ctx, repo) // with a bad setting, the user is told in the default ways
+	return errors.Join(err, notify.Send(ctx, f.Store, c, event, about))
+}
+
+// Report sets a task's state on a script's word, and tells the user. The task may be nil, and the state "".
+func Report(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s state.State, message string) error {
+	message = agent.Headline(message, agent.MaxMessage)
+	if t == nil {
+		t = &fleet.Task{}
+	}
+	if s != "" {
+		changed, err := t.Holder.Report(ctx, s, message)
+		if changed {
+			return nil // the holder tells of it, as of any change
+		}
+		if errors.Is(err, hold.ErrGone) {
+			changed, err = s != t.Status.State, reportUnheld(ctx, f, t, s, message)
+		}
+		if err != nil || !notify.Worthy(s) || !changed && (message == "" || message == t.Status.Message) {
+			return err
+		}
+	}
+	event := state.NewEvent(&t.Task, "notify", s, message)
+	f.Store.Log(event)
+	return tell(ctx, f, &t.Task, event, t.Title())
+}
+
+func reportUnheld(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s state.State, message string) error {
+	if err := cmp.Or(t.Present(), Adopt(ctx, f, t)); err != nil {
+		return err
+	}
+	status := t.Status
+	if status.State != s {
+		status.Since = time.Now()
+		logEvent(f, &t.Task, "state", s, message)
+	}
+	status.State, status.Message = s, message
+	return f.Store.Settle(t.ID, status)
+}

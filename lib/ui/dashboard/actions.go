@@ -1,0 +1,274 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"fl/lib/agent"
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/ui"
+)
+
+// What the keys do. Whatever changes the fleet runs the matching command of fl, on tasks named by id.
+
+func byID(tasks ...*fleet.Task) []string {
+	names := make([]string, len(tasks))
+	for i, t := range tasks {
+		names[i] = ":" + t.ID
+	}
+	return names
+}
+
+func names(tasks []*fleet.Task) string { return fault.List(fleet.Refs(tasks)) }
+
+// handOver gives the terminal to a program until it ends.
+func (d *dashboard) handOver(argv ...string) string {
+	d.away = argv
+	return "execute(" + awayCommand + ")+execute-silent(back)"
+}
+
+func (d *dashboard) focus() string {
+	t := d.current()
+	if t == nil {
+		return ""
+	}
+	self, err := os.Executable()
+	if err = cmp.Or(err, t.Present()); err != nil {
+		d.complain(err.Error())
+		return ""
+	}
+	return d.handOver(self, "focus", byID(t)[0])
+}
+
+func (d *dashboard) edit() string {
+	t := d.current()
+	if t == nil {
+		return ""
+	}
+	c, err := d.fleet.Config(d.ctx, t.Git)
+	if err = cmp.Or(err, t.Present()); err != nil {
+		d.complain(err.Error())
+		return ""
+	}
+	editor := cmp.Or(c.Get(config.Editor), os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
+	return d.handOver("/bin/sh", "-c", `cd "$1" && `+editor+` "$1"`, "sh", t.Path)
+}
+
+// confirm asks about some tasks, with the diff of one of them showing.
+func (d *dashboard) confirm(tasks []*fleet.Task, text string, yes func()) {
+	if len(tasks) == 0 {
+		return
+	}
+	if !slices.Contains(tasks, d.current()) {
+		d.selected = tasks[0].ID
+	}
+	d.question = &question{text, func() { clear(d.marked); yes() }, d.view}
+	d.view, d.help = diffView, false
+	d.version++
+}
+
+func (d *dashboard) merge() {
+	tasks := d.chosen()
+	var targets []string
+	for _, t := range tasks {
+		if t.Here {
+			_, err := t.Work(d.ctx)
+			d.complain(err.Error())
+			return
+		}
+		targets = append(targets, t.Target)
+	}
+	d.confirm(tasks, fmt.Sprintf("Merge %s into %s?", names(tasks), strings.Join(slices.Compact(targets), ", ")), func() {
+		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge"}, byID(tasks...)...))
+	})
+}
+
+func (d *dashboard) remove() {
+	tasks := d.chosen()
+	d.confirm(tasks, fmt.Sprintf("Remove %s, with any unmerged work? (u undoes it)", names(tasks)), func() {
+		d.start(job{doing: "removing " + names(tasks) + "…"}, append([]string{"rm", "--force"}, byID(tasks...)...))
+	})
+}
+
+func (d *dashboard) undo() {
+	dir := d.fleet.Dir
+	if records, err := d.fleet.Store.Load(); err == nil && d.all && len(records.Steps) > 0 {
+		dir = records.Steps[len(records.Steps)-1].Task.Repo // what was last done anywhere is what the user means
+	}
+	d.start(job{doing: "undoing…"}, []string{"-C", dir, "undo"})
+}
+
+func (d *dashboard) stop() {
+	if tasks := d.chosen(); len(tasks) > 0 {
+		d.question = &question{"Stop " + names(tasks) + "? Its work stays.", func() {
+			d.start(job{doing: "stopping " + names(tasks) + "…"}, append([]string{"stop"}, byID(tasks...)...))
+		}, d.view}
+	}
+}
+
+func (d *dashboard) stopAll() {
+	running := slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool { return t.Status.Process.PID == 0 })
+	if len(running) == 0 {
+		d.tell("no agent is running; q quits")
+		return
+	}
+	d.question = &question{fmt.Sprintf("Stop %s and quit? Their work stays.", ui.Plural(len(running), "agent")), func() {
+		d.start(job{doing: "stopping…", then: func() { go func() { _ = d.post("abort") }() }}, append([]string{"stop"}, byID(running...)...))
+	}, d.view}
+}
+
+func (d *dashboard) archive() {
+	if tasks := d.chosen(); len(tasks) > 0 {
+		clear(d.marked)
+		d.start(job{}, append([]string{"archive", fmt.Sprint("--restore=", tasks[0].Archived)}, byID(tasks...)...))
+	}
+}
+
+func (d *dashboard) mark() {
+	if t := d.current(); t != nil {
+		d.marked[t.ID] = !d.marked[t.ID]
+		d.move(1)
+	}
+}
+
+func (d *dashboard) escape() {
+	if i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.cancellable }); i >= 0 && !d.help {
+		d.jobs[i].cancel()
+		return
+	}
+	if !d.help {
+		d.filter = ""
+		clear(d.marked)
+	}
+	d.help = false
+}
+
+func (d *dashboard) quit() string {
+	if d.help {
+		d.help = false
+		return ""
+	}
+	return "abort"
+}
+
+func (d *dashboard) startFilter() string {
+	set := func(text string) { d.filter = text }
+	set("")
+	d.input = &input{change: set, cancel: func() { set("") }, submit: func(text string) string {
+		set(text)
+		return ""
+	}}
+	return typing("/")
+}
+
+func (d *dashboard) palette() string {
+	m := &menu{title: "Commands", typed: true}
+	for _, b := range keymap() {
+		if !strings.HasPrefix(b.help, "scroll") && !slices.Contains([]string{"j", "k", ":", "esc"}, b.keys[0]) {
+			m.choices = append(m.choices, choice{keyName(b.keys[0]), b.help, func() string { return b.do(d) }})
+		}
+	}
+	d.menu, d.input = m, &input{change: func(text string) { m.filter, m.selected = text, "" }}
+	return typing(":")
+}
+
+// purpose is what a typed line is for.
+type purpose int
+
+const (
+	newTask purpose = iota
+	message
+	followOn
+	purposes
+)
+
+// compose opens the input line. If it may switch, Tab changes what it is for and keeps the text.
+func (d *dashboard) compose(p purpose, switchable bool) string {
+	t, tasks := d.current(), d.chosen()
+	if t == nil && p != newTask {
+		return ""
+	}
+	in := &input{}
+	switch p {
+	case newTask:
+		in.prompt, in.submit = "new task:", func(text string) string { return d.chooseAgent(text, nil) }
+	case message:
+		in.prompt, in.hint = "message:", "to "+names(tasks)
+		in.submit = func(text string) string {
+			if text != "" {
+				d.send(text, tasks...)
+			}
+			return ""
+		}
+	default:
+		suggested := append(followUps(t), followUp{})[0]
+		in.prompt, in.hint = "follow-up:", joined("; empty for: ", "to "+t.Ref, suggested.title)
+		in.submit = func(text string) string { return d.chooseAgent(cmp.Or(text, suggested.prompt), t) }
+	}
+	if switchable && t != nil {
+		in.hint = joined("  ", in.hint, "Tab switches")
+		in.next = func() string {
+			d.compose((p+1)%purposes, true)
+			return "change-prompt(" + d.input.prompt + " )"
+		}
+	}
+	d.input = in
+	return typing(in.prompt)
+}
+
+func (d *dashboard) send(text string, tasks ...*fleet.Task) {
+	for _, t := range tasks {
+		d.start(job{doing: "sending to " + t.Ref + "…", done: "sent to " + t.Ref, stdin: text}, []string{"send", byID(t)[0], "-"})
+	}
+}
+
+func (d *dashboard) followUp(i int) string {
+	if t := d.current(); t != nil && i < len(followUps(t)) {
+		return d.chooseAgent(followUps(t)[i].prompt, t)
+	}
+	d.tell("there are follow-ups only for tasks that are ready or merged")
+	return ""
+}
+
+// chooseAgent asks who is to take a prompt. A follow-up starts from the work of the task that it follows.
+func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
+	view, args := d.fleet, []string{"spawn", "-"}
+	if t := cmp.Or(follows, d.current()); t != nil && t.Git != nil && (d.all || follows != nil) {
+		view = d.fleet.In(t.Git)
+	}
+	switch {
+	case follows == nil || follows.Here:
+	case follows.Removed || follows.Stage() == fleet.Merged:
+		args = append(args, "--base", follows.Target)
+	default:
+		args = append(args, "--base", follows.Name, "--target", follows.Target)
+	}
+	place, _ := view.Place() // spawn says what is wrong
+	c, err := view.Config(d.ctx, place.Repo)
+	if err != nil {
+		d.complain(err.Error())
+		return ""
+	}
+	m := &menu{title: "Which agent, in " + ui.Home(view.Dir) + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
+	add := func(key, text string, do func()) {
+		m.choices = append(m.choices, choice{cmp.Or(key, fmt.Sprint(len(m.choices)+1)), text, func() string {
+			do()
+			return ""
+		}})
+	}
+	for _, kind := range agent.Installed(c) {
+		add(map[string]string{"claude": "c", "codex": "x"}[kind], kind, func() {
+			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat([]string{"-C", view.Dir}, args, []string{"--agent", kind}))
+		})
+	}
+	if follows != nil && follows.Status.Held {
+		add("i", "no new task: send it to "+ui.Text(follows.Ref), func() { d.send(prompt, follows) })
+	}
+	d.menu = m
+	return ""
+}

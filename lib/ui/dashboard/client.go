@@ -1,0 +1,73 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ClientCommand is the subcommand of fl that calls Client.
+const ClientCommand = "_dashboard"
+
+// awayCommand asks for the program that is to have the terminal.
+const awayCommand = "away"
+
+// call is a command that fzf ran, with what fzf said of itself.
+type call struct {
+	Command        string
+	Query          string
+	Item           string // the id of the row under fzf's own cursor
+	Columns        int
+	PreviewColumns int
+	PreviewLines   int
+}
+
+// Client is what fzf runs in place of a shell. It passes the command to the dashboard, and prints the answer.
+func Client(command string) error {
+	conn, err := net.Dial("unix", filepath.Join(filepath.Dir(os.Getenv("FZF_SOCK")), ownSocket))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	number := func(name string) int {
+		n, _ := strconv.Atoi(os.Getenv(name))
+		return n
+	}
+	item, _, _ := strings.Cut(os.Getenv("FZF_CURRENT_ITEM"), "\t")
+	err = json.NewEncoder(conn).Encode(call{
+		command, os.Getenv("FZF_QUERY"), item, number("FZF_COLUMNS"), number("FZF_PREVIEW_COLUMNS"), number("FZF_PREVIEW_LINES"),
+	})
+	if err != nil {
+		return err
+	}
+	answer, err := io.ReadAll(conn)
+	if command == awayCommand && err == nil {
+		handOver(strings.Split(string(answer), "\x00"))
+		return nil
+	}
+	_, _ = os.Stdout.Write(answer)
+	return err
+}
+
+// handOver gives the terminal to a program. If that fails, what it said stays up until the user has read it.
+func handOver(argv []string) {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the program
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "FZF_") && !strings.HasPrefix(entry, "FZF_DEFAULT_") // an editor may run an fzf of its own
+	})
+	const cancelled = 130
+	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != cancelled {
+		fmt.Fprintf(os.Stderr, "%v; press Enter to go back ", err)
+		_, _ = fmt.Fscanln(os.Stdin)
+	}
+}

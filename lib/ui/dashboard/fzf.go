@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"al.essio.dev/pkg/shellescape"
+	fzf "github.com/junegunn/fzf/src"
+
+	"fl/lib/ui"
+)
+
+// runFzf runs the embedded fzf over rows of the form "id<TAB>text", and returns the ids that were accepted.
+// The commands in args go to a subcommand of fl in place of a shell, so nothing in them is ever interpreted,
+// and neither the user's shell nor their FZF_DEFAULT_OPTS has any say.
+func runFzf(subcommand string, rows []string, args ...string) (accepted []string, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	// Only the terminal's own colours, on its own background, so that light and dark themes both work.
+	colours := "--color=16,fg:-1,bg:-1,fg+:-1:regular,bg+:-1,gutter:-1,header:-1,footer:-1,query:-1:regular,border:-1:dim,label:-1,pointer:4,prompt:4"
+	if !ui.ColourWanted() {
+		colours = "--no-color"
+	}
+	options, err := fzf.ParseOptions(false, append([]string{
+		"--with-shell=" + shellescape.Quote(self) + " " + subcommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
+		"--no-sort", "--layout=reverse", "--no-hscroll", "--ellipsis=…", "--gutter= ", "--info=hidden", "--no-separator", "--no-scrollbar",
+		"--preview-window=" + previewWindow,
+	}, args...))
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Unsetenv("FZF_API_KEY") // it would lock fl out of its own socket
+	options.Input = make(chan string, len(rows))
+	for _, row := range rows {
+		options.Input <- row
+	}
+	close(options.Input)
+	options.Printer = func(id string) { accepted = append(accepted, id) }
+	code, err := fzf.Run(options)
+	switch {
+	case err != nil:
+		return nil, err
+	case code == fzf.ExitError:
+		return nil, errors.New("fzf failed")
+	case code != fzf.ExitOk:
+		return nil, context.Canceled
+	}
+	return accepted, nil
+}
+
+// The preview is beside the list on a terminal of wideColumns, and below it otherwise.
+const (
+	wideColumns   = 180
+	previewWindow = "right,45%,border-left,noinfo,<78(down,50%,border-top,noinfo)"
+)
+
+// listWidth returns how many columns a row has.
+func listWidth(columns int) int {
+	if columns >= wideColumns {
+		columns -= columns * 45 / 100
+	}
+	return columns - 3
+}

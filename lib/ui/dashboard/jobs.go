@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"fl/lib/config"
+	"fl/lib/proc"
+)
+
+// job is a command of fl's that runs in the background. It goes on if the dashboard is closed.
+type job struct {
+	doing, done string // what to say meanwhile, and at the end if the command says nothing
+	stdin       string
+	cancellable bool
+	then        func() // runs under the lock, if it succeeds
+	cmd         *exec.Cmd
+}
+
+func (j *job) cancel() { _ = j.cmd.Process.Signal(os.Interrupt) } // it may have just ended
+
+func (d *dashboard) start(j job, args []string) {
+	// A file, since a pipe would break when the dashboard closes.
+	said, err := os.CreateTemp(d.dir, "")
+	env := os.Environ()
+	for name, value := range d.fleet.Flags {
+		env = append(env, config.Setting{Name: name}.EnvName()+"="+value)
+	}
+	if err == nil {
+		j.cmd, err = proc.Detached(env, args...)
+	}
+	if err == nil {
+		j.cmd.Dir, j.cmd.Stdin, j.cmd.Stderr = d.fleet.Dir, strings.NewReader(j.stdin), said
+		err = j.cmd.Start()
+		_ = said.Close()
+	}
+	if err != nil {
+		d.complain(err.Error())
+		return
+	}
+	d.jobs = append(d.jobs, &j)
+	go func() {
+		failure := j.cmd.Wait()
+		output, _ := os.ReadFile(said.Name())
+		_ = os.Remove(said.Name())
+		var lines []string
+		for line := range strings.Lines(string(output)) {
+			lines = append(lines, strings.TrimSpace(strings.TrimPrefix(line, "fl: ")))
+		}
+		d.locked(func() {
+			d.jobs = slices.DeleteFunc(d.jobs, func(other *job) bool { return other == &j })
+			nudge(d.recount)
+			if failure != nil {
+				d.complain(cmp.Or(strings.Join(lines, "; "), failure.Error()))
+				return
+			}
+			d.tell(strings.ReplaceAll(append([]string{j.done}, lines...)[len(lines)], ": fl undo", ": u"))
+			if j.then != nil {
+				j.then()
+			}
+		})
+	}()
+}

@@ -1,0 +1,164 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"fl/lib/fleet"
+	"fl/lib/small"
+)
+
+// model is where the user is.
+type model struct {
+	preferences
+	selected     string
+	settled      bool // the user has pressed a key. Until then the cursor stays on the most urgent task
+	marked       map[string]bool
+	filter       string
+	showArchived bool
+	help         bool
+	notice       string // the outcome of the last action
+	noticeIsBad  bool
+
+	// At most one of these is set. With none, keys act on the list.
+	input    *input
+	menu     *menu
+	question *question
+}
+
+// preferences are remembered from one run to the next.
+type preferences struct {
+	Cards bool `json:"cards"`
+}
+
+func (d *dashboard) preferencesFile() string {
+	return filepath.Join(d.fleet.Store.Dir, "dashboard.json")
+}
+
+func (d *dashboard) loadPreferences() {
+	content, _ := small.Read(d.preferencesFile())
+	_ = json.Unmarshal(content, &d.preferences) // the defaults serve
+}
+
+func (d *dashboard) savePreferences() {
+	content, _ := json.Marshal(d.preferences)
+	if err := small.Replace(d.preferencesFile(), content); err != nil {
+		d.complain(err.Error())
+	}
+}
+
+// input is a line that the user is typing.
+type input struct {
+	prompt string // always fl's own words, since it is put in an action
+	hint   string
+	change func(text string)
+	submit func(text string) string
+	cancel func()
+	next   func() string // what Tab does
+}
+
+// menu is a list that stands in for the tasks.
+type menu struct {
+	title    string
+	choices  []choice
+	selected string
+	typed    bool // it is narrowed by typing, so its choices' keys are only shown
+	filter   string
+}
+
+type choice struct {
+	key, text string
+	do        func() string
+}
+
+// question is a confirmation. It is about the tasks that it was raised for, wherever the list has moved since.
+type question struct {
+	text string
+	yes  func()
+	back view
+}
+
+func matches(text, filter string) bool {
+	text = strings.ToLower(text)
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool { return !strings.Contains(text, word) })
+}
+
+func (m *menu) visible() []choice {
+	return slices.DeleteFunc(slices.Clone(m.choices), func(c choice) bool { return !matches(c.text, m.filter) })
+}
+
+func (d *dashboard) visible() []*fleet.Task {
+	return slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool {
+		// The path is left out: every task's has the same start, which would match any filter.
+		return t.Archived && !d.showArchived || d.filter != "" && !matches(strings.Join([]string{
+			t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title(), t.Status.Message, string(t.Status.State), string(t.Stage()), t.Agent,
+		}, " "), d.filter)
+	})
+}
+
+// ids returns those of the rows, and where the cursor among them is kept.
+func (d *dashboard) ids() (ids []string, cursor *string) {
+	if d.menu != nil {
+		for _, c := range d.menu.visible() {
+			ids = append(ids, c.text)
+		}
+		return ids, &d.menu.selected
+	}
+	for _, t := range d.visible() {
+		ids = append(ids, t.ID)
+	}
+	return ids, &d.selected
+}
+
+func (d *dashboard) cursor() string {
+	d.move(0)
+	_, cursor := d.ids()
+	return *cursor
+}
+
+// move moves the cursor by some rows. One that is on no row starts from the first.
+func (d *dashboard) move(by int) {
+	if ids, cursor := d.ids(); len(ids) > 0 {
+		*cursor = ids[min(max(max(slices.Index(ids, *cursor), 0)+by, 0), len(ids)-1)]
+	}
+}
+
+func (d *dashboard) task(id string) *fleet.Task {
+	tasks := d.visible()
+	if i := slices.IndexFunc(tasks, func(t *fleet.Task) bool { return t.ID == id }); i >= 0 {
+		return tasks[i]
+	}
+	return nil
+}
+
+// current returns the task under the cursor, or nil.
+func (d *dashboard) current() *fleet.Task {
+	d.move(0)
+	return d.task(d.selected)
+}
+
+// chosen returns the marked tasks that are showing or, with none, the one under the cursor.
+func (d *dashboard) chosen() []*fleet.Task {
+	tasks := slices.DeleteFunc(d.visible(), func(t *fleet.Task) bool { return !d.marked[t.ID] })
+	if t := d.current(); len(tasks) == 0 && t != nil {
+		return []*fleet.Task{t}
+	}
+	return tasks
+}
+
+// take shows a new state of the fleet. If the cursor's task has gone, it moves to the one in its place.
+func (d *dashboard) take(update fleet.Update) {
+	row := slices.IndexFunc(d.visible(), func(t *fleet.Task) bool { return t.ID == d.selected })
+	firstCounts := d.Counted == 0 && !d.settled
+	d.Update = update
+	if tasks := d.visible(); firstCounts {
+		d.selected = "" // counts reorder the rows
+	} else if d.task(d.selected) == nil && len(tasks) > 0 {
+		d.selected = tasks[min(max(row, 0), len(tasks)-1)].ID
+	}
+}
+
+func (d *dashboard) tell(notice string)     { d.notice, d.noticeIsBad = notice, false }
+func (d *dashboard) complain(notice string) { d.notice, d.noticeIsBad = notice, true }

@@ -1,0 +1,170 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/fatih/color"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/review"
+	"fl/lib/ui"
+)
+
+// view is what the preview shows.
+type view string
+
+const (
+	taskView  view = "task"
+	filesView view = "files"
+	diffView  view = "diff"
+	logView   view = "log"
+	agentView view = "agent"
+)
+
+// page returns all the lines of a view, or of why there are none.
+func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) []string {
+	var lines []string
+	var err error
+	switch v {
+	case taskView:
+		lines, err = taskPage(ctx, f, s, t)
+	case agentView:
+		lines, err = agentPage(ctx, s, t)
+	default:
+		lines, err = workPage(ctx, s, t, v)
+	}
+	if err != nil {
+		return wrapped(s, strings.Split(agent.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n"))
+	}
+	return lines
+}
+
+func wrapped(s ui.Style, lines []string) []string {
+	return strings.Split(ansi.Wrap(strings.Join(lines, "\n"), s.Width, ""), "\n")
+}
+
+func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([]string, error) {
+	events, err := f.Events(ctx, t)
+	var suggestions []string
+	for i, next := range followUps(t) {
+		suggestions = append(suggestions, s.Bold(fmt.Sprint(i+1))+" "+next.title)
+	}
+	return wrapped(s, s.Detail(t, events, strings.Join(suggestions, "   "))), err
+}
+
+func agentPage(ctx context.Context, s ui.Style, t *fleet.Task) ([]string, error) {
+	const history = 200
+	tail, _ := agent.Named(t.Agent).Tail(t.Status.Conversation, history)
+	screen, err := t.Holder.Screen(ctx, history)
+	for i, line := range screen {
+		if !s.Colour {
+			screen[i] = ansi.Strip(line)
+		}
+	}
+	// A full-screen agent leaves most of its rows blank, which would push all that it says out of view.
+	screen = slices.CompactFunc(screen, func(a, b string) bool { return strings.TrimSpace(ansi.Strip(a+b)) == "" })
+	switch {
+	case len(tail) > 0 && t.Status.Held:
+		return slices.Concat(wrapped(s, tail), []string{"", s.Dim("── live screen ──")}, screen), err
+	case len(tail) > 0:
+		return wrapped(s, tail), err
+	case len(screen) == 0:
+		return []string{s.Dim("no output yet")}, err
+	}
+	return screen, err
+}
+
+func workPage(ctx context.Context, s ui.Style, t *fleet.Task, v view) (lines []string, err error) {
+	snapshot, err := t.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if v == logView {
+		commits, err := snapshot.Commits(ctx)
+		if files := snapshot.Uncommitted(); len(files) > 0 {
+			lines = append(lines, s.Dim("not yet committed: "+fault.List(files)))
+		} else if len(commits) == 0 {
+			lines = append(lines, s.Dim("no commits yet"))
+		}
+		return append(lines, s.Commits(commits)...), err
+	}
+	d, err := snapshot.Diff(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(d.Conflicts) > 0 {
+		lines = append(lines, s.Paint("conflicts with "+ui.Text(t.Target)+" in "+fault.List(d.Conflicts), color.FgRed))
+	}
+	render := patch
+	if v == filesView {
+		render = files
+	}
+	body, err := render(ctx, s, d)
+	if len(body) == 0 {
+		body = []string{s.Dim("no changes yet")}
+	}
+	return append(lines, body...), err
+}
+
+func files(ctx context.Context, s ui.Style, d review.Diff) ([]string, error) {
+	changes, err := d.Changes(ctx)
+	rows := make([][]string, len(changes))
+	for i, c := range changes {
+		size := s.Paint(fmt.Sprint("+", c.Added), color.FgGreen) + " " + s.Paint(fmt.Sprint("-", c.Deleted), color.FgRed)
+		if c.Binary {
+			size = s.Dim("binary")
+		}
+		rows[i] = []string{c.Status, size, ui.Text(joined(" → ", c.From, c.Path))}
+	}
+	return s.Table(nil, rows), err
+}
+
+// maxPatch is where a preview cuts a diff.
+const maxPatch = 256 << 10
+
+// capped keeps the start of what is written to it.
+type capped struct{ kept bytes.Buffer }
+
+func (c *capped) Write(p []byte) (int, error) {
+	if c.kept.Len() > maxPatch {
+		return 0, io.ErrShortWrite
+	}
+	return c.kept.Write(p)
+}
+
+// patch colours the diff itself, since a file's own escape sequences could not be told from git's.
+func patch(ctx context.Context, s ui.Style, d review.Diff) (lines []string, err error) {
+	var out capped
+	err = d.Write(ctx, &out, false, "--unified=3")
+	inHeader := false
+	for line := range strings.Lines(out.kept.String()) {
+		line = ui.Text(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    "))
+		inHeader = strings.HasPrefix(line, "diff ") || inHeader && !strings.HasPrefix(line, "@@")
+		switch {
+		case strings.HasPrefix(line, "diff "):
+			lines = append(lines, s.Bold(line))
+		case inHeader && slices.ContainsFunc([]string{"index ", "--- ", "+++ "}, func(p string) bool { return strings.HasPrefix(line, p) }):
+		case inHeader, strings.HasPrefix(line, "@@"):
+			lines = append(lines, s.Paint(line, color.FgCyan))
+		case strings.HasPrefix(line, "+"):
+			lines = append(lines, s.Paint(line, color.FgGreen))
+		case strings.HasPrefix(line, "-"):
+			lines = append(lines, s.Paint(line, color.FgRed))
+		default:
+			lines = append(lines, line)
+		}
+	}
+	if out.kept.Len() > maxPatch {
+		notice := s.Bold("this preview is cut at 256 KiB; fl diff shows it all")
+		return slices.Concat([]string{notice}, lines, []string{notice}), nil
+	}
+	return lines, err
+}

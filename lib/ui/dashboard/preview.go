@@ -1,0 +1,142 @@
+package dashboard
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"fl/lib/fleet"
+)
+
+// preview is what is shown beside the list, and how far it is scrolled.
+type preview struct {
+	view    view
+	subject string // the task and view that top applies to
+	top     int    // the first line shown, or atEnd
+	height  int
+	length  int
+	version int // grows when the page must be made again although its task has not changed
+
+	cached   string // the key of lines
+	lines    func() []string
+	discard  func() // stops the making of lines
+	unfollow func()
+}
+
+const atEnd = math.MaxInt / 2
+
+// aim points the preview at the cursor's task, and returns that and a key that differs whenever its page does.
+func (d *dashboard) aim() (t *fleet.Task, key string) {
+	subject := "help"
+	if t = d.current(); d.help {
+		t = nil
+	} else if subject = "none"; t != nil {
+		subject = t.ID + string(d.view)
+	}
+	if subject != d.subject {
+		if d.unfollow != nil {
+			d.unfollow()
+		}
+		if d.subject, d.top, d.length, d.unfollow = subject, 0, 0, nil; t != nil && d.view == agentView {
+			d.top = atEnd
+		}
+	}
+	switch {
+	case t == nil:
+		return nil, subject
+	case d.view == agentView:
+		d.follow(t)
+	case d.view != taskView: // these run git, so are made again only if the work may have changed
+		return t, fmt.Sprint(subject, d.version, t.Review, t.Status.Actions, t.Stage(), d.Counted)
+	}
+	return t, fmt.Sprint(subject, d.version, t.Review, t.Status, t.Stage(), t.Task)
+}
+
+// follow has the page made again as the agent writes.
+func (d *dashboard) follow(t *fleet.Task) {
+	if d.unfollow != nil || !t.Status.Held {
+		return
+	}
+	ctx, cancel := context.WithCancel(d.ctx)
+	d.unfollow = cancel
+	go func() {
+		_ = t.Holder.Follow(ctx, func() { d.locked(func() { d.version++ }) }) // the list shows why it ended
+		time.Sleep(100 * time.Millisecond)
+		d.locked(func() {
+			if ctx.Err() == nil {
+				d.unfollow = nil // it may be resumed
+			}
+			cancel()
+		})
+	}()
+}
+
+func (d *dashboard) previewFrame() (label, page string) {
+	t, key := d.aim()
+	if label = " keys "; !d.help {
+		var tabs []string
+		for _, v := range []view{taskView, filesView, diffView, logView, agentView} {
+			if v == d.view && t != nil {
+				tabs = append(tabs, d.style.Bold("["+string(v)+"]"))
+			} else {
+				tabs = append(tabs, d.style.Dim(string(v)))
+			}
+		}
+		label = " " + strings.Join(tabs, " ") + " "
+	}
+	if d.length > d.height {
+		label += d.style.Dim(fmt.Sprintf("%d/%d ", d.firstLine()+d.height, d.length))
+	}
+	return label, fmt.Sprint(key, d.top)
+}
+
+func (d *dashboard) firstLine() int { return max(0, min(d.top, d.length-d.height)) }
+
+func (d *dashboard) scroll(by int) {
+	if d.aim(); d.length == 0 { // the page is not in yet
+		d.top = min(max(0, d.top+by), atEnd)
+	} else if d.top = max(0, d.firstLine()+by); by > 0 && d.top >= d.length-d.height {
+		d.top = atEnd
+	}
+}
+
+// window returns the lines of the page that are in view. Making the page holds up no key.
+func (d *dashboard) window(c call) string {
+	var lines func() []string
+	var key string
+	d.locked(func() {
+		t, pageKey := d.aim()
+		if key = fmt.Sprint(pageKey, c.PreviewColumns); key != d.cached {
+			if d.discard != nil {
+				d.discard()
+			}
+			ctx, cancel := context.WithCancel(d.ctx)
+			s, v, help := d.style, d.view, d.help
+			s.Width = c.PreviewColumns
+			d.cached, d.discard = key, cancel
+			d.lines = sync.OnceValue(func() []string {
+				if help {
+					return helpPage(s)
+				} else if t == nil {
+					return nil
+				}
+				return page(ctx, d.fleet, s, t, v)
+			})
+		}
+		lines = d.lines
+	})
+	all := lines()
+	d.mu.Lock()
+	if key != d.cached {
+		d.mu.Unlock()
+		return d.window(c) // it was given up for a newer one
+	}
+	d.length, d.height = len(all), c.PreviewLines
+	first := d.firstLine()
+	d.mu.Unlock()
+	nudge(d.changed)
+	return strings.Join(all[first:min(len(all), first+c.PreviewLines)], "\n")
+}
