@@ -27,6 +27,7 @@ func (a *app) merge() *command {
 	c.FlagSet.BoolVar(&options.Stop, "stop", false, "stop a busy agent first")
 	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit and commit-msg hooks")
 	c.FlagSet.StringVar(&options.Message, "m", "", "use `MESSAGE` for the commit")
+	c.FlagSet.StringVar(&options.Target, "target", "", "make `BRANCH` the task's target first")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, err := a.deliberate(ctx, c, args)
@@ -60,6 +61,9 @@ func (a *app) tellMerge(r land.Result, asJSON bool) {
 	default:
 		if len(r.Uncommitted) > 0 {
 			a.note("with what %s had not committed: %s", r.Name, fault.List(r.Uncommitted))
+		}
+		if len(r.Again) > 0 {
+			a.note("changed or deleted since its last merge: %s", fault.List(r.Again))
 		}
 		a.note("merged %s into %s as %.7s (%s); to take it back: fl undo", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"))
 		if !asJSON && !a.out.Terminal {

@@ -32,7 +32,9 @@ func (a *app) rm() *command {
 			}
 			defer a.busy("removing %s", t.Ref)()
 			err := task.Remove(ctx, a.Fleet, t, how)
-			if err == nil {
+			if err == nil && t.Removed {
+				a.note("%s was removed when it was merged; it is no longer listed", t.Ref)
+			} else if err == nil {
 				a.note("removed %s; to bring it back: fl undo", t.Ref)
 			}
 			return err

@@ -23,22 +23,20 @@ func (a *app) undo() *command {
 			return a.listUndoable()
 		}
 		names, err := a.names(args)
-		if len(args) == 0 {
-			names = []string{""}
+		switch {
+		case err != nil || len(args) > 0 && len(names) == 0:
+			return err
+		case slices.Contains(names, ""):
+			return c.misuse("the name is empty")
 		}
 		defer a.busy("undoing")()
-		for i := 0; i < len(names) && err == nil; i++ {
-			if names[i] == "" && len(args) > 0 {
-				return c.misuse("the name is empty")
-			}
-			var done []task.Undone
-			if done, err = task.Undo(ctx, a.Fleet, names[i]); len(done) == 0 && err == nil {
-				a.note("nothing to undo")
-			}
-			for _, u := range done {
-				a.note("%s", ui.Undone(u))
-				_ = a.print(u.Name) // a closed pipe changes nothing
-			}
+		done, err := task.Undo(ctx, a.Fleet, names)
+		if len(done) == 0 && err == nil {
+			a.note("nothing to undo")
+		}
+		for _, u := range done {
+			a.note("%s", ui.Undone(u))
+			_ = a.print(u.Name) // a closed pipe changes nothing
 		}
 		return err
 	})

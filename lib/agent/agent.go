@@ -209,6 +209,11 @@ func (k Kind) Literal(text string) string {
 	return k.dialect.literal(text) + " "
 }
 
+// StartsAfresh reports whether a message ends the agent's conversation and begins another.
+func (k Kind) StartsAfresh(text string) bool {
+	return k.Reports() && (text == "/clear" || text == "/new")
+}
+
 // SessionMarkers are the variables by which an agent tells its children that they are inside it.
 // A new agent that inherits them may refuse to start, or keep no transcript.
 var SessionMarkers = []string{

@@ -60,7 +60,13 @@ func newUUID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-func (claude) literal(text string) string { return text }
+// literal keeps "!..." from being run as a shell command.
+func (claude) literal(text string) string {
+	if strings.HasPrefix(text, "!") {
+		return " " + text
+	}
+	return text
+}
 
 func (claude) transcript(id string) string {
 	return findFile(filepath.Join(home("CLAUDE_CONFIG_DIR", ".claude"), "projects"), "*/"+id+".jsonl")

@@ -16,9 +16,7 @@ import (
 // The task's status is then the one that ended the wait. The error says if that is not a good end.
 func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 	var last state.State
-	var cutShort bool
 	arrived := func(status state.Status) bool {
-		cutShort = last.Busy() && status.State == state.Dormant && status.ExitCode == nil
 		// A turn that the user saw end never shows as done, but has finished all the same.
 		finished := last != "" && status.Finishes > t.Status.Finishes
 		t.Status, last = status, status.State
@@ -41,7 +39,7 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 		}
 		switch {
 		case len(wanted) > 0:
-		case cutShort:
+		case last == state.Dormant && t.Status.Unfinished:
 			return fault.New(fault.Failed, "%s ended before it finished", t.Ref).Hint("fl resume %s", t.Ref)
 		case last == state.Waiting:
 			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).Hint("fl attach %s", t.Ref)

@@ -98,24 +98,27 @@ func (r *Repo) Enabled(ctx context.Context, name string) (bool, error) {
 // Refs is where the local branches stood at one moment.
 type Refs struct {
 	Tips       map[string]string // by short name
-	Landings   bool              // fl has squashed something in this repository
+	Landings   [][2]string       // the refs under Landed and Undone, in order, each with its commit
 	originHead string
 }
 
-// Landed is where fl records its squashes; see package review.
-const Landed = "refs/fl/landed/"
+// Where fl records its squashes, and those that it has taken back; see package review.
+const (
+	Landed = "refs/fl/landed/"
+	Undone = "refs/fl/undone/"
+)
 
 // Refs reads the branches.
 func (r *Repo) Refs(ctx context.Context) (Refs, error) {
 	lines, err := r.Git().Lines(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
-		Heads, "refs/remotes/origin/HEAD", Landed)
+		Heads, "refs/remotes/origin/HEAD", Landed, Undone)
 	refs := Refs{Tips: make(map[string]string, len(lines))}
 	for _, line := range lines {
 		fields := strings.Split(line, " ")
 		if name, ok := strings.CutPrefix(fields[0], Heads); ok {
 			refs.Tips[name] = fields[1]
-		} else if strings.HasPrefix(fields[0], Landed) {
-			refs.Landings = true
+		} else if strings.HasPrefix(fields[0], "refs/fl/") {
+			refs.Landings = append(refs.Landings, [2]string{fields[0], fields[1]})
 		} else {
 			refs.originHead = strings.TrimPrefix(fields[2], "refs/remotes/origin/")
 		}

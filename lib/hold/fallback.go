@@ -98,7 +98,7 @@ func (t *tracker) readScreen(s sight) {
 
 // These are compiled on first use: only a holder needs them, and every command pays for start-up.
 var (
-	menuFooter = lazyRegexp(`(?i)\benter (to )?(select|confirm|continue)\b`)
+	menuFooter = lazyRegexp(`(?i)\benter (to )?(select|confirm|continue|save)\b|\besc (to )?(cancel|close|back|exit)\b`)
 	menuChoice = lazyRegexp(`^[│ ]*[❯›●>→] ?\d\. `)
 	question   = lazyRegexp(`(?i)(\?|[(\[]y(es)?/no?(/\w+)*[)\]][:?]?|\b(password|passphrase)\b.*:|press (enter|return|any key)\b.*)$`)
 )

@@ -292,7 +292,7 @@ func (h *holder) end(code int) error {
 	}
 	switch {
 	case h.stopping:
-		status.State, status.Message, status.ExitCode = state.Dormant, "", nil
+		status.State, status.Message, status.ExitCode, status.Unfinished = state.Dormant, "", nil, h.status.State.Busy()
 	case code != 0:
 		if status.Message = fmt.Sprintf("exited with status %d", code); len(lastWords) > 0 && code < 128 {
 			status.Message += ": " + content(lastWords[len(lastWords)-1])

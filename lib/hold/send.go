@@ -66,6 +66,9 @@ func (h *holder) send(text string) error {
 		case !working && (t.source == fromTerminal || t.reports):
 			taken = func() bool { return t.turns > turns }
 		}
+		if h.kind.StartsAfresh(text) { // Codex tells of it only at the next prompt
+			h.next.Conversation = state.Conversation{}
+		}
 		t.look()
 		t.submitted()
 	})
@@ -95,13 +98,15 @@ func (h *holder) dialogRefusal() error {
 // refusal says why typing text now would do something other than deliver it.
 func (h *holder) refusal(text string) error {
 	name := h.Task.Name
-	before := []rune(strings.TrimSpace(h.screen.BeforeCursor()))
+	if h.tracker.reports {
+		h.tracker.readScreen(h) // a menu may have opened this instant
+	}
 	switch {
 	case h.state() == state.Starting:
 		return fault.New(fault.Refused, "%s is still starting", name).Hint("see its screen: fl peek %s", name)
 	case h.tracker.current().dialog:
 		return h.dialogRefusal()
-	case h.tracker.reports && len(before) > 1:
+	case h.tracker.reports && h.hasDraft():
 		return fault.New(fault.Refused, "%s has unsent text in its input box, which this would join", name).
 			Hint("finish it with: fl attach %[1]s; or clear it with: fl send %[1]s --keys ctrl-u", name)
 	case h.lineMode() && slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return len(line) > proc.MaxLine }):
@@ -109,6 +114,13 @@ func (h *holder) refusal(text string) error {
 			Hint("break the line, or put the text in a file and send its name")
 	}
 	return nil
+}
+
+// hasDraft reads the input box, whose first row starts with a mark, and whose placeholder is dimmed.
+func (h *holder) hasDraft() bool {
+	before, after := h.screen.AroundCursor()
+	marks := len([]rune(strings.TrimSpace(before)))
+	return marks > 1 || marks == 0 && before != "" || strings.TrimSpace(after) != ""
 }
 
 func (h *holder) lineMode() bool {

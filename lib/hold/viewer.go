@@ -131,6 +131,8 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 			if acted = acted || v.focused; !h.screen.WantsFocus() {
 				continue
 			}
+		case h.tracker.reports && (text == "\x1a" || text == "\x1b[122;5u" || text == "\x1b[27;5;122~"):
+			continue // Ctrl-Z would suspend the agent, with no shell behind it to resume it
 		case isReply(token):
 			if h.viewers[len(h.viewers)-1] != v { // each viewer's terminal answers, and the agent asked once
 				continue

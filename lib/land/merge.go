@@ -24,6 +24,7 @@ type Options struct {
 	Stop     bool // a busy agent is stopped first
 	NoVerify bool // the pre-commit and commit-msg hooks are skipped
 	Message  string
+	Target   string // the tasks' new target, if it is to change
 }
 
 // Outcome is how a merge ended.
@@ -47,6 +48,7 @@ type Result struct {
 
 	Target      string   `json:"-"`
 	Uncommitted []string `json:"-"` // the files among them that the task had not committed
+	Again       []string `json:"-"` // in a task's second merge, the files that it changes or deletes
 	Removed     bool     `json:"-"`
 	Err         error    `json:"-"`
 }
@@ -107,6 +109,9 @@ func (m *merging) run(ctx context.Context) error {
 	if err := task.Adopt(ctx, m.f, m.t); err != nil {
 		return err
 	}
+	if err := m.retarget(ctx); err != nil {
+		return err
+	}
 	release, err := m.f.Store.Claim(m.t.ID, state.ToMerge)
 	if err != nil {
 		return err
@@ -122,11 +127,27 @@ func (m *merging) run(ctx context.Context) error {
 	if err != nil || landed == nil || m.Keep || !m.t.OwnsDir {
 		return err
 	}
+	if m.t.Refresh(); m.t.Status.Held && m.t.Status.State.Busy() {
+		m.f.Note("kept %s, which has started another turn", m.t.Ref)
+		return nil
+	}
 	err = task.Remove(context.WithoutCancel(ctx), m.f, m.t, task.Removal{Step: m.step, Landed: landed})
 	if m.result.Removed = err == nil; err != nil {
 		m.f.Note("kept the task: %v", err)
 	}
 	return nil
+}
+
+// retarget gives the task the target that the user has named, if any.
+func (m *merging) retarget(ctx context.Context) error {
+	if m.Target == "" || m.Target == m.t.Target {
+		return nil
+	}
+	if refs, err := m.t.Branches(); err != nil || refs.Tips[m.Target] == "" {
+		return cmp.Or(err, error(fault.New(fault.Failed, "there is no local branch %q to land on", m.Target).Hint("see: git branch")))
+	}
+	m.result.Target = m.Target
+	return task.Edit(ctx, m.f, m.t, func(r *state.Task) { r.Target = m.Target })
 }
 
 // quiesce makes sure that no agent is in the middle of the work.
@@ -173,16 +194,24 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	commit, err := m.commit(ctx, s, merged.Tree, checkout)
+	hooks, err := findHooks(ctx, m.t.Git, s.Tip, checkout)
+	defer hooks.cleanUp()
+	if err != nil {
+		return nil, err
+	}
+	commit, err := m.commit(ctx, s, merged.Tree, changes, hooks)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	if err := m.advance(context.WithoutCancel(ctx), s, commit); err != nil {
 		return nil, err
 	}
+	hooks.afterCommit(ctx)
 	m.result.Outcome, m.result.Commit, m.result.Uncommitted = Merged, &commit, s.Uncommitted()
 	for _, change := range changes {
-		m.result.Files = append(m.result.Files, change.Path)
+		if m.result.Files = append(m.result.Files, change.Path); s.HasLanded() && change.Status != "A" {
+			m.result.Again = append(m.result.Again, change.Path)
+		}
 	}
 	return s, nil
 }
@@ -197,6 +226,10 @@ func (m *merging) nothingNew(ctx context.Context, s *review.Snapshot) (*review.S
 		}
 	}
 	if !s.HasLanded() || s.Unmerged(ctx) {
+		return nil, nil
+	}
+	if s.Reverted(ctx) {
+		m.f.Note("%s has landed before, and %s has since taken that back; to land it again, revert the revert", m.t.Ref, m.t.Target)
 		return nil, nil
 	}
 	return s, nil

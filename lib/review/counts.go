@@ -85,10 +85,13 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 	if err == nil {
 		_, err = fmt.Sscan(out, &c.Ahead, &c.Behind)
 	}
-	if err != nil || c.Behind == 0 {
+	if err == nil {
+		err = w.findLandings(ctx, p)
+	}
+	if err != nil || c.Behind == 0 && len(p.landed) == 0 {
 		return p.Tip, err
 	}
-	if err = w.findLandings(ctx, p); err == nil && len(p.landed) > 0 && c.Ahead > 0 {
+	if len(p.landed) > 0 && c.Ahead > 0 {
 		if out, err = g.Output(ctx, append([]string{"rev-list", "--count"}, p.newCommits()...)...); err == nil {
 			_, err = fmt.Sscan(out, &c.Ahead)
 		}

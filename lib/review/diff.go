@@ -20,7 +20,8 @@ type Change struct {
 	Added   int    `json:"added"`
 	Deleted int    `json:"deleted"`
 	Binary  bool   `json:"binary"`
-	Gitlink string `json:"-"` // for a submodule, the commit that it is set to
+
+	WasProgram bool `json:"-"` // it was executable
 }
 
 // parseChanges reads the output of --raw --numstat -z: first every file's raw record, then every file's counts.
@@ -38,9 +39,7 @@ func parseChanges(records []string) []Change {
 		if c.Status == "R" {
 			c.From, c.Path = c.Path, next()
 		}
-		if fields[1] == gitlinkMode {
-			c.Gitlink = fields[3]
-		}
+		c.WasProgram = fields[0] == ":100755"
 		changes = append(changes, c)
 	}
 	byPath := make(map[string]*Change, len(changes))

@@ -4,8 +4,10 @@ package review
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,7 +30,10 @@ type Work struct {
 // A squash leaves git no trace of what it took, so a second merge would start from the fork point, and
 // bring back files that the task has since deleted. Each landing therefore leaves a ref, named for the snapshot
 // and pointing at the commit that it became. While the target holds that commit, merges treat the snapshot as
-// one more parent of the target. An undo or a crash needs no cleaning up, since the ref then stops counting.
+// one more parent of the target. A crash needs no cleaning up, since until the target moves the ref does not count.
+//
+// A squash that has been undone is treated as such a parent too, for the tasks that started from it meanwhile.
+// To them the target has reverted it, so they do not bring it back.
 type position struct {
 	Head   string   // the worktree's real HEAD
 	Tip    string   // the target's
@@ -70,22 +75,75 @@ func (w Work) ends(ctx context.Context) (p position, err error) {
 	return p, err
 }
 
-func (w Work) findLandings(ctx context.Context, p *position) error {
-	if !w.Refs.Landings || p.Tip == "" || p.Tip == p.Head {
-		return nil
-	}
-	names, err := w.Repo.Git().Lines(ctx, "for-each-ref", "--format=%(refname)", "--merged", p.Tip, "--no-merged", p.Head, git.Landed)
-	for _, name := range names {
-		snapshot := name[strings.LastIndexByte(name, '-')+1:]
-		if p.landed = append(p.landed, snapshot); strings.HasPrefix(name, git.Landed+w.ID+"/") {
-			p.own = snapshot
+// RecordUndo notes that a squash has been taken back out of its target.
+func RecordUndo(ctx context.Context, repo *git.Repo, commit string) error {
+	refs, err := repo.Refs(ctx)
+	var commands []string
+	for _, ref := range refs.Landings {
+		if name, landed := strings.CutPrefix(ref[0], git.Landed); landed && ref[1] == commit {
+			commands = append(commands, "delete "+ref[0], "update "+git.Undone+name+" "+commit)
 		}
 	}
-	return err
+	return errors.Join(err, repo.Git().UpdateRefs(ctx, "fl: undo", commands...))
+}
+
+func snapshotOf(ref string) string { return ref[strings.LastIndexByte(ref, '-')+1:] }
+
+func (w Work) findLandings(ctx context.Context, p *position) error {
+	if p.Tip == "" || p.Tip == p.Head {
+		return nil
+	}
+	// between returns the refs under prefix whose commits one side has and the other lacks.
+	between := func(prefix, has, lacks string) ([]string, error) {
+		if !slices.ContainsFunc(w.Refs.Landings, func(ref [2]string) bool { return strings.HasPrefix(ref[0], prefix) }) {
+			return nil, nil
+		}
+		return w.Repo.Git().Lines(ctx, "for-each-ref", "--format=%(refname)", "--merged", has, "--no-merged", lacks, prefix)
+	}
+	gained, err := between(git.Landed, p.Tip, p.Head)
+	undone, undoneErr := between(git.Undone, p.Head, p.Tip)
+	var last [2]string
+	for _, ref := range w.Refs.Landings {
+		own := strings.Contains(ref[0], "/"+w.ID+"/")
+		switch {
+		case slices.Contains(undone, ref[0]) && !own:
+			p.landed = append(p.landed, ref[1])
+		case slices.Contains(gained, ref[0]):
+			if p.landed = append(p.landed, snapshotOf(ref[0])); own {
+				p.own, last = snapshotOf(ref[0]), [2]string{}
+			}
+		case own && strings.HasPrefix(ref[0], git.Landed):
+			last = ref
+		}
+	}
+	if last[0] != "" && w.rewritten(ctx, last[1], *p) {
+		p.own = snapshotOf(last[0])
+		p.landed = append(p.landed, p.own)
+	}
+	return errors.Join(err, undoneErr)
+}
+
+// rewritten reports whether the target has gained a squash in another form, as after a rebase or an amend:
+// as a commit with the same author date, that holds all of its changes.
+func (w Work) rewritten(ctx context.Context, squash string, p position) bool {
+	g := w.Repo.Git()
+	list := func(revisions ...string) []string {
+		lines, _ := g.Lines(ctx, append([]string{"rev-list", "--no-commit-header", "--format=%at %H %T"}, revisions...)...)
+		return lines
+	}
+	date, _, _ := strings.Cut(strings.Join(list("--no-walk", squash), ""), " ")
+	return slices.ContainsFunc(list(p.Tip, "^"+squash, "^"+p.Head), func(line string) bool {
+		fields := strings.Fields(line)
+		if fields[0] != date {
+			return false
+		}
+		tree, conflicts, err := g.Merge(ctx, fields[1], squash)
+		return err == nil && len(conflicts) == 0 && tree == fields[2]
+	})
 }
 
 func (w Work) noTarget() error {
-	return fault.New(fault.Failed, "the target branch %q does not exist", w.Target).Hint("make it again: git branch %s COMMIT", w.Target)
+	return fault.New(fault.Failed, "the target branch %q does not exist", w.Target).Hint("land it on another with: fl merge --target BRANCH")
 }
 
 // base returns the commit from which the work differs by just what is new in it.

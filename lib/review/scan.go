@@ -26,6 +26,7 @@ type Files struct {
 	Nested     []string // other repositories, which no snapshot can hold
 	Submodules []string // those that are checked out
 	changed    []string // tracked files, in the index or on disk
+	restless   []string // those that have been changed again since they were staged
 	edited     []string
 	deleted    []string
 }
@@ -118,6 +119,9 @@ func (s *scanner) readStatus(records []string) {
 			s.Unresolved = append(s.Unresolved, path)
 		default:
 			s.Staged, s.changed = s.Staged || code[0] != ' ', append(s.changed, path)
+			if !strings.Contains(code, " ") {
+				s.restless = append(s.restless, path)
+			}
 			if code[1] == 'D' {
 				s.deleted = append(s.deleted, path)
 			} else if code[1] != ' ' {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"fl/lib/git"
 	"fl/lib/small"
@@ -145,12 +146,8 @@ func (s *Snapshot) Unmerged(ctx context.Context) bool {
 		return true
 	}
 	if len(changes) == 0 {
-		// The files show nothing new, but commits or staged edits that were since taken back would go.
+		// The files show nothing new, but commits that were since taken back would go.
 		commits, err := s.Commits(ctx)
-		if s.Staged && s.own == "" {
-			staged, stagedErr := s.IndexTree(ctx)
-			return stagedErr != nil || staged != s.Tree || err != nil || len(commits) > 0
-		}
 		return err != nil || len(commits) > 0
 	}
 	if m, err := s.Merge(ctx); err != nil || m.Empty {
@@ -171,4 +168,44 @@ func (s *Snapshot) squashedByHand(ctx context.Context, base, path string) bool {
 		m, err := then.Merge(ctx)
 		return err == nil && m.Empty
 	})
+}
+
+// StagedOnly reports whether something was staged and then taken back on disk, so that only the index has it.
+func (s *Snapshot) StagedOnly(ctx context.Context) bool {
+	if len(s.restless) == 0 {
+		return false
+	}
+	differing, err := s.Repo.Git().Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", s.Head, s.Tree)
+	slices.Sort(differing)
+	return err != nil || slices.ContainsFunc(s.restless, func(path string) bool {
+		_, found := slices.BinarySearch(differing, path)
+		return !found
+	})
+}
+
+// Visited returns the commits that the worktree's HEAD has lately been at, and whether it left one of them
+// behind while detached, so that nothing but its reflog knows of it.
+func (s *Snapshot) Visited(ctx context.Context) (commits []string, stranded bool) {
+	g := s.Worktree.Admin()
+	lines, _ := g.Lines(ctx, "log", "--walk-reflogs", "--max-count=200", "--no-show-signature", "--format=%H %gs", "HEAD", "--") // there may be no reflog
+	var left []string
+	for i, line := range lines {
+		commit, _, _ := strings.Cut(line, " ")
+		if commits = append(commits, commit); i > 0 && strings.Contains(lines[i-1], "checkout: moving from "+commit) {
+			left = append(left, commit)
+		}
+	}
+	if len(left) > 0 {
+		only, err := g.Output(ctx, slices.Concat([]string{"rev-list", "--max-count=1"}, left, []string{"--not", s.Head, "--branches", "--tags", "--remotes"})...)
+		stranded = err != nil || only != ""
+	}
+	return commits, stranded
+}
+
+// Reverted reports whether the target has since taken back work of this task's that it once gained.
+func (s *Snapshot) Reverted(ctx context.Context) bool {
+	afresh := *s
+	afresh.landed, afresh.own = nil, ""
+	m, err := afresh.Merge(ctx)
+	return err == nil && !m.Empty && len(m.Conflicts) == 0
 }

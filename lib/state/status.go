@@ -43,9 +43,10 @@ type Status struct {
 	ExitCode     *int         `json:"exit_code,omitempty"`
 	Background   int          `json:"background,omitempty"` // shells and subagents that outlast the turn
 	Subagents    int          `json:"subagents,omitempty"`
-	Actions      int          `json:"actions,omitempty"`  // grows when the agent may have changed files
-	Finishes     int          `json:"finishes,omitempty"` // counts the turns that this launch has finished
-	Prompted     bool         `json:"prompted,omitempty"` // the first prompt has reached the agent
+	Actions      int          `json:"actions,omitempty"`    // grows when the agent may have changed files
+	Finishes     int          `json:"finishes,omitempty"`   // counts the turns that this launch has finished
+	Unfinished   bool         `json:"unfinished,omitempty"` // it was ended in mid-turn
+	Prompted     bool         `json:"prompted,omitempty"`   // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`
 	Held         bool         `json:"-"` // a holder is running
 }
@@ -144,7 +145,7 @@ func (s Status) orphanedUnless(held bool) Status {
 	case s.Process.Alive():
 		s.State, s.Message = Working, "running without its terminal"
 	default:
-		s = Status{State: Dormant, Since: s.Since, Prompted: s.Prompted, Conversation: s.Conversation}
+		s = Status{State: Dormant, Since: s.Since, Unfinished: s.State.Busy(), Prompted: s.Prompted, Conversation: s.Conversation}
 	}
 	return s
 }

@@ -122,8 +122,7 @@ func pin(ctx context.Context, t *fleet.Task, step *state.Step, found inventory) 
 			return err
 		}
 		// The index's commit also holds on to what only this worktree's reflog or half-done merge knows of.
-		admin := t.Worktree.Admin()
-		strays, _ := admin.Lines(ctx, "rev-list", "--max-count=200", "--walk-reflogs", "HEAD", "--") // there may be no reflog
+		admin, strays := t.Worktree.Admin(), found.visited
 		if t.Worktree.Operation() != "" {
 			others, _ := admin.Lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "ORIG_HEAD", "--")
 			strays = append(strays, others...)

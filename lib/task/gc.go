@@ -203,5 +203,5 @@ func forgetLandings(ctx context.Context, f *fleet.Fleet, repo *git.Repo) error {
 		}
 	}
 	oldest = slices.MinFunc(times, time.Time.Compare)
-	return deleteRefs(ctx, repo, func(ref string) bool { return review.LandedAt(ref).Before(oldest) }, git.Landed, review.LandedPins)
+	return deleteRefs(ctx, repo, func(ref string) bool { return review.LandedAt(ref).Before(oldest) }, git.Landed, git.Undone, review.LandedPins)
 }

@@ -10,15 +10,23 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
 // Locks are taken in this order: a repository's targets, its worktrees, one trash folder, the records.
 
+func lockIn(ctx context.Context, repo *git.Repo, name string, limit time.Duration) (unlock func(), err error) {
+	if !small.Exists(repo.Common) { // making the lock's folder would leave a ghost of it
+		return nil, fault.New(fault.Failed, "the repository %s is gone", repo.Root).Hint("if it was moved, run fl in its new place")
+	}
+	return state.Lock(ctx, repo.Private(name), limit)
+}
+
 // lockWorktrees guards the making and removing of a repository's worktrees and branches. It is held only briefly,
 // so a removal that is unfinished when it is won was cut short, and is rolled back here.
 func lockWorktrees(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock func(), err error) {
-	if unlock, err = state.Lock(ctx, repo.Private("worktrees.lock"), 2*time.Minute); err != nil {
+	if unlock, err = lockIn(ctx, repo, "worktrees.lock", 2*time.Minute); err != nil {
 		return nil, err
 	}
 	records, err := f.Store.Load()
@@ -52,10 +60,10 @@ func LockTargets(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock fu
 	if InLanding(repo) {
 		return nil, fault.New(fault.Refused, "a merge is under way, and this is one of its hooks")
 	}
-	path := repo.Private("targets.lock")
-	if unlock, err = state.Lock(ctx, path, time.Second); fault.CodeOf(err) == fault.Refused {
+	const name = "targets.lock"
+	if unlock, err = lockIn(ctx, repo, name, time.Second); fault.CodeOf(err) == fault.Refused {
 		f.Note("waiting for another merge in %s", repo.Root)
-		unlock, err = state.Lock(ctx, path, time.Hour)
+		unlock, err = lockIn(ctx, repo, name, time.Hour)
 	}
 	return unlock, err
 }

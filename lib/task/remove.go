@@ -37,6 +37,7 @@ func NewStep(command string, t *fleet.Task) *state.Step {
 // inventory is what a removal would take away.
 type inventory struct {
 	snapshot *review.Snapshot // nil if git cannot take one
+	visited  []string         // commits that its reflog holds
 	tip      string           // of the task's branch
 	risk     string           // why it is not safe to remove unasked, or ""
 	precious bool             // refs cannot hold all of it
@@ -161,6 +162,8 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 	s := found.snapshot
 	nested, _, err := review.SearchIgnored(w.Path, s.Ignored)
 	nested = slices.Concat(s.Nested, nested, s.SaveSubmodules(ctx))
+	var stranded bool
+	found.visited, stranded = s.Visited(ctx)
 	switch landed := how.Landed; {
 	case err != nil:
 		found.risk, found.precious = "cannot be read: "+err.Error(), true
@@ -168,6 +171,10 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 		found.risk, found.precious = "holds other repositories, with work that may be nowhere else: "+fault.List(nested), true
 	case w.Operation() != "":
 		found.risk = "is in the middle of a " + w.Operation()
+	case stranded:
+		found.risk = "has commits that were left behind on a detached HEAD"
+	case s.StagedOnly(ctx):
+		found.risk = "has staged changes that its files do not show"
 	case landed != nil && (landed.Tree != s.Tree || landed.Head != s.Head):
 		found.risk = "has changed since it was merged"
 	case landed == nil && s.Unmerged(ctx):

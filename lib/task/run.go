@@ -67,7 +67,7 @@ func launch(f *fleet.Fleet, t *state.Task, kind agent.Kind, last state.Status, p
 	if term := os.Getenv("TERM"); term == "" || term == "dumb" { // as under cron
 		env = append(env, "TERM=xterm-256color")
 	}
-	logEvent(f, t, event, state.Starting, t.Summary)
+	logEvent(f, t, event, state.Starting, agent.Headline(prompt, 100))
 	return hold.Start(hold.Spec{
 		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted,
 		Size: terminal.Size, Light: terminal.Light,

@@ -37,7 +37,7 @@ func shedList(repo *git.Repo, step *state.Step) string {
 }
 
 // shed frees the space that a removed task does not need: files identical to its snapshot, and ignored caches.
-// It reports whether the trash holds work that was written after the snapshot, in which case it is left whole.
+// It reports whether the trash holds work that the removal did not see: files written late, or a repository in a cache.
 func shed(ctx context.Context, repo *git.Repo, step *state.Step) (late bool, err error) {
 	root := step.Removal.Trash
 	scratch := filepath.Join(trashDir(repo, step), "index")
@@ -77,9 +77,23 @@ func shed(ctx context.Context, repo *git.Repo, step *state.Step) (late bool, err
 	}
 	_, caches, err := review.SearchIgnored(root, ignored)
 	for _, cache := range slices.Compact(caches) {
-		err = errors.Join(err, removeAll(filepath.Join(root, cache)))
+		if holdsRepository(filepath.Join(root, cache)) {
+			late = true
+		} else {
+			err = errors.Join(err, removeAll(filepath.Join(root, cache)))
+		}
 	}
-	return false, err
+	return late, err
+}
+
+func holdsRepository(dir string) (found bool) {
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		if found = filepath.Base(path) == ".git"; found {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
 }
 
 // isBlob reports whether a file's bytes, unfiltered, are those of a git blob.

@@ -194,8 +194,10 @@ func (s *spawning) place(ctx context.Context) (err error) {
 	} else if clash := clashingBranch(s.refs, r.Branch); clash != "" {
 		return fault.New(fault.Failed, "branch %s would clash with branch %s", r.Branch, clash).
 			Hint("try: --branch %s", freeName(r.Branch, s.tasks, s.refs))
-	} else {
-		r.OwnsBranch = true
+	} else if r.OwnsBranch = true; s.Branch != "" && s.Base == "" && s.config.Git["remote.origin.url"] != "" {
+		if tip, _ := s.Repo.Git().Resolve(ctx, "refs/remotes/origin/"+r.Branch); tip != "" { // as git switch would
+			r.Base, s.start = "origin/"+r.Branch, tip
+		}
 	}
 	r.Path, r.OwnsDir = freePath(s.Repo.WorktreeDir(), r.Name, s.tasks), true
 	return nil

@@ -20,6 +20,8 @@ func retreat(ctx context.Context, repo *git.Repo, target string, l state.Landing
 	switch {
 	case err != nil || tip == l.Before:
 		return nil, err
+	case tip == "":
+		return fmt.Errorf("%s is gone", target), nil
 	case tip != l.After:
 		return fmt.Errorf("%s has moved since", target), nil
 	}
@@ -90,6 +92,9 @@ func checkOutEarlier(ctx context.Context, w *git.Worktree, l state.Landing) erro
 	}
 	_ = g.Retrying(ctx, "update-index", "-q", "--refresh") // it fails for any edit; read-tree decides which matter
 	if err := g.Retrying(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", l.After, l.Before); err != nil {
+		if small.Exists(w.IndexFile() + ".lock") {
+			return fault.New(fault.Refused, "another git is at work in %s", w.Path).Hint("if none is, delete %s", w.IndexFile()+".lock")
+		}
 		return overlap(err)
 	}
 	return nil

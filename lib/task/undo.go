@@ -1,16 +1,17 @@
 package task
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/review"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -24,27 +25,55 @@ type Undone struct {
 	Restored string // the path of the task, if it was brought back
 }
 
-// Undo reverses the last merge or removal of the named task or, with no name, this repository's last command.
-func Undo(ctx context.Context, f *fleet.Fleet, name string) (done []Undone, err error) {
-	steps, err := lastSteps(ctx, f, name)
-	if err != nil || len(steps) == 0 {
+// Undo reverses the last merge or removal of each named task or, with no names, this repository's last command.
+func Undo(ctx context.Context, f *fleet.Fleet, names []string) (done []Undone, err error) {
+	if err := followMove(ctx, f); err != nil {
 		return nil, err
 	}
-	if t := steps[0].Task; !t.Here {
-		unlockTargets, err := LockTargets(ctx, f, repoOf(&t))
+	if names == nil {
+		names = []string{""}
+	}
+	var steps []*state.Step
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		found, err := lastSteps(ctx, f, name)
 		if err != nil {
 			return nil, err
 		}
-		defer unlockTargets()
+		steps = append(steps, found...)
 	}
+	slices.SortStableFunc(steps, func(a, b *state.Step) int { return b.Time.Compare(a.Time) }) // a target goes back a step at a time
 	for _, step := range steps {
-		undone, err := undoStep(context.WithoutCancel(ctx), f, step.ID)
+		undone, err := undoStep(ctx, f, step)
 		if err != nil {
 			return done, err
 		}
 		done = append(done, undone)
 	}
 	return done, nil
+}
+
+// followMove corrects the steps of a repository that has been moved to where fl runs, with its trash inside it.
+func followMove(ctx context.Context, f *fleet.Fleet) error {
+	place, err := f.Place()
+	if err != nil || place.Repo == nil {
+		return err
+	}
+	moved := func(step *state.Step) bool {
+		return step.Removal != nil && !small.Exists(step.Task.GitDir) && small.Exists(trashDir(place.Repo, step))
+	}
+	if records, err := f.Store.Load(); err != nil || !slices.ContainsFunc(records.Steps, moved) {
+		return err
+	}
+	return f.Store.Update(ctx, func(records *state.Records) error {
+		for _, step := range records.Steps {
+			if t, removal := &step.Task, step.Removal; moved(step) {
+				removal.Admin = strings.Replace(removal.Admin, t.GitDir, place.Repo.Common, 1)
+				removal.Trash = strings.Replace(removal.Trash, t.GitDir, place.Repo.Common, 1)
+				t.Repo, t.GitDir = place.Repo.Root, place.Repo.Common
+			}
+		}
+		return nil
+	})
 }
 
 // lastSteps returns the steps to reverse, last first.
@@ -73,7 +102,7 @@ func lastSteps(ctx context.Context, f *fleet.Fleet, name string) ([]*state.Step,
 		t := &step.Task
 		names = append(names, t.Name)
 		switch {
-		case name == "" && local(t) && (len(here) == 0 || step.Command == here[0].Command):
+		case name == "" && local(t) && step.Command != "" && (len(here) == 0 || step.Command == here[0].Command):
 			here = append(here, step)
 		case name == "":
 		case name == t.Name && local(t), name == filepath.Base(t.Repo)+":"+t.Name, name == t.Repo+":"+t.Name:
@@ -95,47 +124,45 @@ func lastSteps(ctx context.Context, f *fleet.Fleet, name string) ([]*state.Step,
 	return elsewhere, nil
 }
 
-func undoStep(ctx context.Context, f *fleet.Fleet, id string) (u Undone, err error) {
-	load := func() (*state.Step, error) {
-		records, err := f.Store.Load()
-		if err != nil || records.Step(id) == nil {
-			return nil, cmp.Or(err, errors.New("it has just been undone"))
+func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, err error) {
+	u = Undone{Name: step.Task.Name, What: step.Kind(), Target: step.Task.Target}
+	repo := repoOf(&step.Task)
+	if !step.Task.Here {
+		unlockTargets, err := LockTargets(ctx, f, repo)
+		if err != nil {
+			return u, err
 		}
-		return records.Step(id), nil
-	}
-	step, err := load()
-	if err != nil {
-		return u, err
-	}
-	t := &step.Task
-	u = Undone{Name: t.Name, What: step.Kind(), Target: t.Target}
-	repo := repoOf(t)
-	if !t.Here {
-		cutShort := step.Removal != nil && step.Removal.Pending
+		defer unlockTargets()
 		unlock, err := lockWorktrees(ctx, f, repo)
 		if err != nil {
 			return u, err
 		}
 		defer unlock()
-		if cutShort && step.Landing == nil { // taking the lock has put it back
-			u.Restored = t.Path
-			return u, nil
-		}
-		if step, err = load(); err != nil {
-			return u, err
-		}
-		t = &step.Task
 	}
+	ctx = context.WithoutCancel(ctx)
+	records, err := f.Store.Load()
+	if err != nil {
+		return u, err
+	}
+	if records.Step(step.ID) == nil { // by another undo, or by taking the lock if it was cut short
+		u.Restored = step.Task.Path
+		return u, nil
+	}
+	step = records.Step(step.ID)
+	t := &step.Task
 	if step.Landing != nil {
 		if u.Stays, err = retreat(ctx, repo, t.Target, *step.Landing); err != nil {
 			return u, err
 		}
 		if u.Stays == nil {
-			u.MovedTo, t.Merged = step.Landing.Before, time.Time{}
+			if err := review.RecordUndo(ctx, repo, step.Landing.After); err != nil {
+				return u, err
+			}
+			u.MovedTo, t.Merged, step.Landing = step.Landing.Before, time.Time{}, nil
 		} else if step.Removal == nil {
 			return u, fault.New(fault.Refused, "cannot undo the merge of %s: %w", t.Name, u.Stays).Hint("git revert %s", step.Landing.After[:12])
 		}
-		step.Landing = nil
+		step.Command = "" // a landing that stays can still be undone by name, once what came after it has been
 	}
 	if step.Removal != nil {
 		err = restore(ctx, f, repo, step)

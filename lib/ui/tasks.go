@@ -195,7 +195,7 @@ func (s Style) Commits(commits []review.Commit) []string {
 func Undone(u task.Undone) string {
 	text := fmt.Sprintf("undid the %s of %s", u.What, u.Name)
 	if u.Stays != nil {
-		text = fmt.Sprintf("the merge of %s stays in %s, because %v", u.Name, u.Target, u.Stays)
+		text = fmt.Sprintf("the merge of %s stays, because %v", u.Name, u.Stays)
 	} else if u.MovedTo != "" {
 		text += fmt.Sprintf("; %s is back at %.7s", u.Target, u.MovedTo)
 	}

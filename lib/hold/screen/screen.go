@@ -169,14 +169,17 @@ func trimBlank(lines []string) []string {
 	return lines
 }
 
-// BeforeCursor returns the text to the left of the cursor on its row.
-func (s *Screen) BeforeCursor() string {
-	var text strings.Builder
+// AroundCursor returns the text to the left of the cursor on its row, and the unstyled text from there on.
+func (s *Screen) AroundCursor() (before, after string) {
 	at := s.emu.CursorPosition()
-	for x := range at.X {
-		if cell := s.emu.CellAt(x, at.Y); cell != nil {
-			text.WriteString(cell.Content)
+	for x := range s.emu.Width() {
+		switch cell := s.emu.CellAt(x, at.Y); {
+		case cell == nil:
+		case x < at.X:
+			before += cell.Content
+		case cell.Style.Fg == nil && cell.Style.Attrs == 0:
+			after += cell.Content
 		}
 	}
-	return text.String()
+	return before, after
 }
