@@ -1,19 +1,30 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X main.version=$(VERSION)'
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 LINTER = .tools/golangci-lint-v2.15.0/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
-SCRIPTS = .ci/run lib/bench/mkfixture lib/demo/demo lib/demo/agent lib/testkit/agent-home
+SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home shell/fl.bash completions/fl.bash
 
-.PHONY: build install test tools lint demo bench clean
+.PHONY: build install dist man test tools lint demo bench clean
 
 build:
 	$(BUILD) -o bin/fl ./cmd/fl
 
 install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 bin/fl '$(DESTDIR)$(PREFIX)/bin/fl'
+	lib/dist/install bin/fl '$(DESTDIR)$(PREFIX)'
+
+dist:
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o dist/fl ./cmd/fl && \
+		lib/dist/package dist/fl '$(VERSION)' $${platform%/*} $${platform#*/} || exit; \
+	done
+	rm dist/fl
+
+man:
+	go test ./cmd/fl -run TestManual -update
 
 test: tools
 	go test -parallel 4 ./...

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,8 @@ import (
 )
 
 const patience = 30 * time.Second
+
+var update = flag.Bool("update", false, "rewrite the generated manual pages instead of comparing with them")
 
 // scratchEnv names the folder that holds the built fl and every test's world.
 const scratchEnv = "FL_TEST_SCRATCH"
@@ -51,6 +54,9 @@ func TestMain(m *testing.M) {
 const fixture = `git init -q r && cd r && seq 20 >f && printf '.env\nnode_modules/\n' >.gitignore && git add . && git commit -qm start`
 
 func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
+
+// TestTerminal presses keys in the dashboard and in real shells.
+func TestTerminal(t *testing.T) { runScripts(t, "testdata/terminal") }
 
 // TestAgents drives the real Claude Code and Codex.
 func TestAgents(t *testing.T) { runScripts(t, "testdata/agents") }
@@ -222,7 +228,7 @@ func terminal(ts *testscript.TestScript, _ bool, args []string) {
 
 // press SESSION KEY... types in a terminal, in tmux's names for keys.
 func press(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(ts.Exec("tmux", append([]string{"-L", args[0], "send-keys"}, args[1:]...)...))
+	ts.Check(ts.Exec("tmux", append([]string{"-u", "-L", args[0], "send-keys"}, args[1:]...)...))
 }
 
 // answer SESSION NAME KEY presses a key until a task stops waiting: the agents ignore one that comes too soon.

@@ -25,7 +25,7 @@ import (
 var groups = []struct {
 	name string
 	run  func(*world)
-}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"holder", holder}, {"spawn", spawn}, {"merge", merge}}
+}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"spawn", spawn}, {"merge", merge}}
 
 func await(what string, done func() bool) {
 	if !proc.Await(context.Background(), time.Minute, done) {
@@ -98,16 +98,31 @@ func diff(w *world) {
 	})
 }
 
-// usage returns the CPU time of processes, to the nanosecond, and their resident memory in MB.
-func usage(pids ...int) (cpu time.Duration, resident float64) {
-	for _, pid := range pids {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-		for _, thread := range threads {
-			cpu += time.Duration(number(thread, ""))
+func (w *world) holderOf(name string) int {
+	return number(fmt.Sprintf("/proc/%d/status", *w.row(name).PID), "PPid:")
+}
+
+// idleShare returns the percentage of a core that processes and their children use, once they have settled.
+func idleShare(period time.Duration, pids ...int) float64 {
+	used := func() (cpu time.Duration) {
+		for _, pid := range pids {
+			threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+			for _, thread := range threads {
+				cpu += time.Duration(number(thread, ""))
+			}
+			stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+			check(err)
+			for _, field := range strings.Fields(string(stat))[15:17] { // cutime and cstime, in hundredths of a second
+				ticks, _ := strconv.Atoi(field)
+				cpu += time.Duration(ticks) * 10 * time.Millisecond
+			}
 		}
-		resident += float64(number(fmt.Sprintf("/proc/%d/status", pid), "VmRSS:")) * 1024 / 1e6
+		return cpu
 	}
-	return cpu, resident
+	time.Sleep(5 * time.Second)
+	before := used()
+	time.Sleep(period)
+	return 100 * float64(used()-before) / float64(period)
 }
 
 // number returns the first number after a label in a file.
@@ -120,9 +135,6 @@ func number(path, label string) int {
 	return n
 }
 
-// idleFor is how long an idle process is watched, after as long again to settle.
-const idleFor = 5 * time.Second
-
 func holder(w *world) {
 	if runtime.GOOS != "linux" {
 		return
@@ -130,13 +142,9 @@ func holder(w *world) {
 	w.do("fl", "spawn", "--here", "--branch", "idle", "--cmd",
 		`seq 2100 | sed 's/.*/\x1b[32mline &\x1b[m of history, about as long as a line of code or of a log tends to be/'; exec cat`)
 	await("the history", func() bool { return strings.Contains(w.do("fl", "peek", "idle"), "line 2100") })
-	pid := number(fmt.Sprintf("/proc/%d/status", *w.row("idle").PID), "PPid:")
-	time.Sleep(idleFor)
-	before, _ := usage(pid)
-	time.Sleep(idleFor)
-	after, resident := usage(pid)
-	gauge("idle holder, CPU", 100*float64(after-before)/float64(idleFor), "%", 0.01)
-	gauge("idle holder, 2,000 lines of history", resident, "MB", 10)
+	pid := w.holderOf("idle")
+	gauge("idle holder, CPU", idleShare(5*time.Second, pid), "%", 0.01)
+	gauge("idle holder, 2,000 lines of history", float64(number(fmt.Sprintf("/proc/%d/status", pid), "VmRSS:"))*1024/1e6, "MB", 10)
 
 	const echoer = "stty raw -echo; echo ready; exec cat"
 	w.do("fl", "spawn", "--here", "--branch", "echo", "--cmd", echoer)

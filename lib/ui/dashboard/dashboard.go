@@ -85,7 +85,7 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 	go d.serve(listener)
 	go d.push(shown)
 	_, err = runFzf(ClientCommand, shown.rows, append(bindings(),
-		"--listen="+filepath.Join(dir, fzfSocket), "--read0", "--disabled", "--no-input", "--marker=", "--header-first", "--header-border=bottom",
+		"--listen="+filepath.Join(dir, fzfSocket), "--read0", "--disabled", "--no-input", "--marker=", "--header-first",
 		"--header="+shown.header, "--footer="+shown.footer, "--preview=preview", "--preview-label="+shown.label, "--preview-label-pos=2")...)
 	if errors.Is(err, context.Canceled) {
 		err = nil

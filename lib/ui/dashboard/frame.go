@@ -87,7 +87,7 @@ func (d *dashboard) header(s ui.Style) string {
 	if d.menu != nil {
 		summary = d.menu.title
 	}
-	return s.Fit(where) + "\n" + s.Fit(summary+" ")
+	return s.Fit(where) + "\n" + s.Fit(summary+" "+s.Dim(strings.Repeat("─", max(0, s.Width-ansi.StringWidth(summary)-1))))
 }
 
 func (d *dashboard) footer(s ui.Style) string {

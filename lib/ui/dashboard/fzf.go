@@ -27,12 +27,15 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 	options, err := fzf.ParseOptions(false, append([]string{
 		"--with-shell=" + shellescape.Quote(self) + " " + subcommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
 		"--no-sort", "--layout=reverse", "--no-hscroll", "--ellipsis=…", "--gutter= ", "--info=hidden", "--no-separator", "--no-scrollbar",
-		"--preview-window=" + previewWindow,
+		"--footer-border=none", "--preview-window=" + previewWindow,
 	}, args...))
 	if err != nil {
 		return nil, err
 	}
 	_ = os.Unsetenv("FZF_API_KEY") // it would lock fl out of its own socket
+	if os.Getenv("ESCDELAY") == "" {
+		_ = os.Setenv("ESCDELAY", "20") // with fzf's 100 ms, a quick key after Esc is lost as an Alt chord
+	}
 	options.Input = make(chan string, len(rows))
 	for _, row := range rows {
 		options.Input <- row
@@ -54,7 +57,7 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 // The preview is beside the list on a terminal of wideColumns, and below it otherwise.
 const (
 	wideColumns   = 180
-	previewWindow = "right,45%,border-left,noinfo,<78(down,50%,border-top,noinfo)"
+	previewWindow = "right,45%,border-rounded,noinfo,<81(down,45%,border-top,noinfo)"
 )
 
 // listWidth returns how many columns a row has.

@@ -163,7 +163,7 @@ func (d *dashboard) fitHelp(was bool) string {
 	case d.help == was:
 		return ""
 	case d.help:
-		return "change-preview-window(down,99%,border-top)"
+		return "change-preview-window(down,99%,border-top,<999(down,99%,border-top))"
 	}
 	return "change-preview-window(" + previewWindow + ")"
 }

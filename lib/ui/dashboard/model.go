@@ -86,7 +86,15 @@ func matches(text, filter string) bool {
 }
 
 func (m *menu) visible() []choice {
-	return slices.DeleteFunc(slices.Clone(m.choices), func(c choice) bool { return !matches(c.text, m.filter) })
+	var starting, rest []choice
+	for _, c := range m.choices {
+		if strings.HasPrefix(c.text, strings.ToLower(m.filter)) {
+			starting = append(starting, c)
+		} else if matches(c.text, m.filter) {
+			rest = append(rest, c)
+		}
+	}
+	return append(starting, rest...)
 }
 
 func (d *dashboard) visible() []*fleet.Task {

@@ -14,7 +14,7 @@ import (
 // table returns one row for each task. A narrow one has room only for what matters most.
 func table(s ui.Style, tasks []*fleet.Task, withRepo bool) []string {
 	const roomy = 96
-	nameWidth := max(16, s.Width/4)
+	nameWidth := max(22, s.Width/4)
 	cells := make([][]string, len(tasks))
 	for i, t := range tasks {
 		state, name, repo := s.Glyph(t.Status.State), s.Name(t), ""
