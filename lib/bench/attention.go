@@ -71,7 +71,7 @@ func dashboard(w *world) {
 	defer t.close()
 	t.until("ready")
 	for range 10 {
-		for _, step := range [][2]string{{"blocked", "● waiting"}, {"error", "✖ failed"}} {
+		for _, step := range [][2]string{{"blocked", "● waiting  now"}, {"error", "✖ failed   now"}} {
 			time.Sleep(300 * time.Millisecond) // people do not change state back to back
 			start := time.Now()
 			fmt.Fprintf(says, "\x1b]7501;state=%s\a", step[0])

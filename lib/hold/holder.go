@@ -175,7 +175,10 @@ func (h *holder) start() (lock *os.File, err error) {
 			h.tracker.tick(h)
 		})
 	})
-	h.tidy = time.AfterFunc(time.Hour, debug.FreeOSMemory)
+	h.tidy = time.AfterFunc(time.Hour, func() {
+		debug.FreeOSMemory()
+		proc.DropCode()
+	})
 	h.locked(func() {})
 	h.Store.Unmark(h.Task.ID, "")
 	go h.accept(listener)

@@ -2,7 +2,9 @@ package proc
 
 import (
 	"bytes"
+	"fmt"
 	"os"
+	"reflect"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,3 +75,15 @@ const GetTermios = unix.TCGETS
 
 // MaxLine is the longest line that a terminal in line mode passes on whole.
 const MaxLine = 4095
+
+// DropCode unmaps the program's code, most of which ran only at start-up. What is needed again is mapped again.
+func DropCode() {
+	maps, _ := os.ReadFile("/proc/self/maps")
+	here := reflect.ValueOf(DropCode).Pointer()
+	for line := range strings.Lines(string(maps)) {
+		var from, to uintptr
+		if _, err := fmt.Sscanf(line, "%x-%x r-xp", &from, &to); err == nil && from <= here && here < to {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
+		}
+	}
+}

@@ -2,12 +2,11 @@ package task
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
-	"encoding/gob"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -26,11 +25,13 @@ import (
 
 // shedFile is a file that the trash no longer holds, because git has the very same bytes.
 type shedFile struct {
-	Path     string
+	Path     []byte // since a name need not be UTF-8
 	Blob     string
 	Mode     fs.FileMode
 	Modified time.Time
 }
+
+func (file shedFile) in(root string) string { return filepath.Join(root, string(file.Path)) }
 
 func shedList(repo *git.Repo, step *state.Step) string {
 	return filepath.Join(trashDir(repo, step), "shed")
@@ -61,18 +62,18 @@ func shed(ctx context.Context, repo *git.Repo, step *state.Step) (late bool, err
 			continue
 		}
 		if blob := strings.Fields(fields)[1]; isBlob(filepath.Join(root, path), info.Size(), blob) {
-			files = append(files, shedFile{path, blob, info.Mode().Perm(), info.ModTime()})
+			files = append(files, shedFile{[]byte(path), blob, info.Mode().Perm(), info.ModTime()})
 		} else if info.ModTime().After(step.Time) { // otherwise a filter, such as for line ends, made the difference
 			return true, nil
 		}
 	}
-	var list bytes.Buffer // gob, because a file's name need not be UTF-8
-	if err := errors.Join(gob.NewEncoder(&list).Encode(files), state.WriteDurably(shedList(repo, step), list.Bytes())); err != nil {
+	list, _ := json.Marshal(files) // it has only plain fields
+	if err := state.WriteDurably(shedList(repo, step), list); err != nil {
 		return false, err
 	}
 	for _, file := range files {
-		if info, err := os.Lstat(filepath.Join(root, file.Path)); err == nil && info.ModTime().Equal(file.Modified) {
-			_ = os.Remove(filepath.Join(root, file.Path)) // one that stays only takes up space
+		if info, err := os.Lstat(file.in(root)); err == nil && info.ModTime().Equal(file.Modified) {
+			_ = os.Remove(file.in(root)) // one that stays only takes up space
 		}
 	}
 	_, caches, err := review.SearchIgnored(root, ignored)
@@ -119,11 +120,11 @@ func unshed(ctx context.Context, repo *git.Repo, step *state.Step) error {
 		return nil
 	}
 	var files []shedFile
-	if err = errors.Join(err, gob.NewDecoder(bytes.NewReader(list)).Decode(&files)); err != nil {
+	if err = errors.Join(err, json.Unmarshal(list, &files)); err != nil {
 		return err
 	}
 	root := step.Removal.Trash
-	files = slices.DeleteFunc(files, func(file shedFile) bool { return small.Exists(filepath.Join(root, file.Path)) })
+	files = slices.DeleteFunc(files, func(file shedFile) bool { return small.Exists(file.in(root)) })
 	var names strings.Builder
 	for _, file := range files {
 		names.WriteString(file.Blob + "\n")
@@ -148,7 +149,7 @@ func (file shedFile) write(root string, blobs *bufio.Reader) error {
 	if _, err := fmt.Fscanf(blobs, "%d\n", &size); err != nil {
 		return err
 	}
-	partial, path := root+".part", filepath.Join(root, file.Path)
+	partial, path := root+".part", file.in(root)
 	f, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err

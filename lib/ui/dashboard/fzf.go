@@ -22,7 +22,7 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 	// Only the terminal's own colours, on its own background, so that light and dark themes both work.
 	colours := "--color=16,fg:-1,bg:-1,fg+:-1:regular,bg+:-1,gutter:-1,header:-1,footer:-1,query:-1:regular,border:-1:dim,label:-1,pointer:4,prompt:4"
 	if !ui.ColourWanted() {
-		colours = "--no-color"
+		colours = "--color=bw,footer:-1" // bw alone leaves the footer black
 	}
 	options, err := fzf.ParseOptions(false, append([]string{
 		"--with-shell=" + shellescape.Quote(self) + " " + subcommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
