@@ -8,6 +8,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/review"
 )
 
 func (a *app) diff() *command {
@@ -18,6 +19,7 @@ func (a *app) diff() *command {
 		`fl diff --stat fix-login`)
 	stat := c.FlagSet.Bool("stat", false, "show a summary of each file's changes")
 	nameStatus := c.FlagSet.Bool("name-status", false, "show each file's name, and how it changed")
+	sinceSeen := c.FlagSet.Bool("since-seen", false, "show only what has changed since you last saw its patch, or approved it")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
@@ -26,7 +28,12 @@ func (a *app) diff() *command {
 			if err != nil {
 				return err
 			}
-			d, err := s.Diff(ctx)
+			var d review.Diff
+			if *sinceSeen {
+				d, _, err = s.SinceSeen(ctx)
+			} else {
+				d, err = s.Diff(ctx)
+			}
 			if err != nil {
 				return err
 			}
@@ -49,6 +56,10 @@ func (a *app) diff() *command {
 			case *stat:
 				const uncut = 10000
 				format = []string{fmt.Sprint("--stat=", cmp.Or(a.out.Width, uncut)), "--stat-graph-width=50"}
+			default:
+				marked := make(chan error, 1)
+				go func() { marked <- s.MarkSeen(ctx) }()
+				defer func() { a.complain(<-marked) }()
 			}
 			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error { return d.Write(ctx, w, a.out.Colour, format...) })
 		})

@@ -2,13 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"fl/lib/task"
 )
 
 func (a *app) gc() *command {
-	c := newCommand("gc", "", "empty the trash of what has expired", `
-		Drops what was removed more than 7 days ago, in every repository. fl also does this by itself after each
+	c := newCommand("gc", "", "clear away landed tasks, and expired trash", `
+		Removes, undoably, this repository's tasks whose work has reached their target by any route, a squash included.
+		It keeps one that is running, has never had work, was not made by fl, or is in doubt.
+
+		It also drops what was removed more than 7 days ago, in every repository. fl also does this by itself after each
 		removal. Work that was never merged loses only its ignored files: its refs stay, and fl undo NAME still
 		brings it back. Trash that holds other repositories, or files written after the removal, stays whole.`)
 	var how task.Collection
@@ -24,6 +28,10 @@ func (a *app) gc() *command {
 				a.note("kept the unmerged work of %s, in %s; to drop that too: fl gc --purge --force", c.Name, c.Kept)
 			}
 		}
-		return err
+		swept, sweepErr := task.Sweep(ctx, a.Fleet) // last, so that --purge cannot take what this removes
+		for _, t := range swept {
+			a.note("removed %s, whose work is in %s; to bring it back: fl undo %[1]s", t.Ref, t.Target)
+		}
+		return errors.Join(err, sweepErr)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"fl/lib/agent"
 	"fl/lib/fleet"
 	"fl/lib/hold"
+	"fl/lib/pr"
 	"fl/lib/state"
 	"fl/lib/task"
 	"fl/lib/ui/dashboard"
@@ -65,4 +66,8 @@ func (a *app) pick() *command {
 		}
 		return a.print(fleet.Refs(tasks)...)
 	})
+}
+
+func (a *app) refreshPRs() *command {
+	return newCommand(pr.RefreshCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error { return pr.Refresh(ctx, a.Fleet, ids) })
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"fl/lib/fleet"
+	"fl/lib/pr"
 	"fl/lib/state"
 	"fl/lib/ui"
 )
@@ -30,6 +31,7 @@ func (a *app) ls() *command {
 		if err != nil {
 			return err
 		}
+		pr.RefreshSoon(a.Fleet, tasks)
 		total := len(tasks)
 		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool {
 			return t.Archived && !*archived || len(*states) > 0 && !slices.Contains(*states, t.Status.State)

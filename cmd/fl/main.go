@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"os/user"
+	"strconv"
 	"syscall"
 
 	"fl/lib/agent"
@@ -24,6 +26,7 @@ func run(args []string) int {
 	if len(args) == 2 && args[0] == dashboard.ClientCommand { // each key in the dashboard comes this way
 		return int(fault.CodeOf(dashboard.Client(args[1])))
 	}
+	completeEnvironment()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C is not caught
@@ -34,6 +37,18 @@ func run(args []string) int {
 	}
 	a.complain(err)
 	return int(fault.CodeOf(err))
+}
+
+// completeEnvironment supplies what cron and services may leave out, for fl and for the git that it runs.
+func completeEnvironment() {
+	if os.Getenv("HOME") == "" {
+		if account, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil {
+			_ = os.Setenv("HOME", account.HomeDir)
+		}
+	}
+	if path := os.Getenv("PATH"); path == "" || path == "/usr/bin:/bin" {
+		_ = os.Setenv("PATH", "/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin")
+	}
 }
 
 // reported is an error that the user has already been told of.

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 
+	"fl/lib/config"
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/land"
 	"fl/lib/ui"
 )
@@ -19,35 +21,82 @@ func (a *app) merge() *command {
 		It refuses, with exit code 5, an agent that is starting, working or waiting, and a merge that would
 		overwrite your uncommitted files. A conflict changes nothing, names the files and exits 3.
 
+		If the check setting is set, the merged result must pass it, or the exit code is 4. Several tasks are a queue:
+		each is checked on top of what landed before it, and one that fails does not stop the rest.
+
 		A task with no changes is left alone. A worktree that fl did not make is merged, but never removed.`,
 		`fl merge fix-login`,
-		`fl ls -q --stage ready | fl merge -`)
+		`fl ls -q --stage ready | fl merge -`,
+		`*/10 * * * * fl merge --approved --all    # in a crontab`)
 	var options land.Options
 	c.FlagSet.BoolVar(&options.Keep, "keep", false, "keep the task; its next merge brings only what is new")
 	c.FlagSet.BoolVar(&options.Stop, "stop", false, "stop a busy agent first")
-	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit and commit-msg hooks")
+	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit and commit-msg hooks, and let conflict markers land")
 	c.FlagSet.StringVar(&options.Message, "m", "", "use `MESSAGE` for the commit")
 	c.FlagSet.StringVar(&options.Target, "target", "", "make `BRANCH` the task's target first")
+	c.FlagSet.BoolVar(&options.Committed, "committed", false, "land only commits, even while the agent works; with no name, those of the task that it runs in, if any")
+	c.FlagSet.BoolVar(&options.Approved, "approved", false, "land only what fl approve marked; with no name, every such task whose agent is at rest")
+	c.FlagSet.BoolVar(&options.Resolve, "resolve", false, "hand a conflict or a failed check back to the agent, up to 3 times of 30 minutes each")
+	c.FlagSet.BoolVar(&options.DryRun, "dry-run", false, "print what would happen, without running checks or hooks")
+	c.FlagSet.BoolVar(&options.NoCheck, "no-check", false, "skip the check")
+	c.FlagSet.BoolVar(&options.NoSquash, "no-squash", false, "keep the task's commits, with a merge commit if the target has moved")
+	all := c.FlagSet.Bool("all", false, "with --approved, look in every repository")
+	c.setting(a, config.Check)
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) error {
-		tasks, err := a.deliberate(ctx, c, args)
+		switch {
+		case *all && (!options.Approved || len(args) > 0):
+			return c.misuse("--all goes with --approved, and no names")
+		case options.Resolve && (options.Approved || options.Committed):
+			return c.misuse("--resolve changes the work, so it cannot go with --approved or --committed")
+		}
+		tasks, err := a.toMerge(ctx, c, args, options, *all)
 		if err != nil {
 			return err
 		}
 		defer a.busy("merging")()
 		results, failure := []land.Result{}, error(nil)
 		land.Queue(ctx, a.Fleet, tasks, options, func(r land.Result) {
-			results = append(results, r)
-			a.tellMerge(r, *asJSON)
+			if results = append(results, r); options.DryRun {
+				a.complain(r.Err)
+			} else if r.Outcome != land.Empty || len(args) > 0 || !options.Committed { // a hook with nothing to do is silent
+				a.tellMerge(r, *asJSON)
+			}
 			if failure == nil && r.Err != nil {
 				failure = reported{r.Err}
 			}
 		})
-		if failure = cmp.Or(failure, ctx.Err()); *asJSON {
+		switch failure = cmp.Or(failure, ctx.Err()); {
+		case *asJSON:
 			return errors.Join(failure, a.printJSON(results))
+		case options.DryRun:
+			return errors.Join(failure, a.print(a.out.Plan(results)...))
+		case len(results) > 1:
+			a.note("%s", ui.Outcomes(results))
 		}
 		return failure
 	})
+}
+
+func (a *app) toMerge(ctx context.Context, c *command, args []string, options land.Options, all bool) ([]*fleet.Task, error) {
+	switch {
+	case len(args) > 0:
+	case options.Approved:
+		if place, err := a.Place(); err != nil || place.Repo == nil && !all {
+			return nil, cmp.Or(err, error(c.misuse("outside a repository, --approved needs --all")))
+		}
+		tasks, err := a.List(ctx, all)
+		return land.Approved(ctx, a.Fleet, tasks), err
+	case options.Committed: // a worktree of the user's own is no task to a hook
+		if t, err := a.Current(ctx); t == nil || t.Here || t.Agent == "" {
+			return nil, err
+		}
+		args = []string{"."}
+	}
+	if options.DryRun {
+		return a.tasks(ctx, c, args)
+	}
+	return a.deliberate(ctx, c, args)
 }
 
 func (a *app) tellMerge(r land.Result, asJSON bool) {

@@ -37,7 +37,7 @@ func (a *app) send() *command {
 				return task.Explain(t, t.Holder.Press(ctx, strings.Fields(text)))
 			}
 			defer a.busy("sending to %s", t.Ref)()
-			return task.Send(ctx, t, text)
+			return task.Send(ctx, a.Fleet, t, text)
 		})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"fl/lib/config"
+	"fl/lib/pr"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -16,6 +17,9 @@ func (a *app) spawn() *command {
 		Work goes back where it came from. The base is the target setting, else the branch checked out here (in a
 		task, that task's target), else the default branch. The target is that base, or the local branch that
 		--base names, or a base task's own target.
+
+		Ignored files that match the patterns in .worktreeinclude are copied in. Submodules are initialised and the
+		setup setting is run in the task's own terminal, before the agent.
 
 		The agent gets your environment, with FL_TASK, FL_PROMPT_FILE and FL_TASK_PORT, a port that no other task has.`,
 		`fl spawn "Fix the login redirect"`,
@@ -33,6 +37,8 @@ func (a *app) spawn() *command {
 	c.setting(a, config.Agent)
 	c.setting(a, config.Target)
 	c.setting(a, config.Yolo)
+	c.setting(a, config.Setup)
+	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) (err error) {
 		switch {
@@ -40,6 +46,12 @@ func (a *app) spawn() *command {
 			return c.misuse("give --agent or --cmd, not both")
 		case req.Here && req.Base+a.settings[config.Target.Name] != "":
 			return c.misuse("a task started with --here has no base or target")
+		case *pullRequest > 0 && (req.Here || req.Base != ""):
+			return c.misuse("--pr gives the base, so it cannot go with --base or --here")
+		case *pullRequest > 0:
+			if err := pr.Start(ctx, a.Fleet, int(*pullRequest), &req); err != nil {
+				return err
+			}
 		}
 		if req.Prompt, err = a.text(args); err != nil {
 			return err

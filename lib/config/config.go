@@ -33,13 +33,17 @@ var (
 	Target = Setting{"target", "BRANCH", "", "the branch that tasks start from and land on"}
 	Yolo   = Setting{"yolo", "", "false", "pass the agent's own flags for skipping permission prompts"}
 
+	Setup    = Setting{"setup", "SHELL", "", "a command that makes a new worktree ready; it runs in the task's terminal before the agent, and before each check"}
+	Teardown = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
+	Check    = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
+
 	Notify    = Setting{"notify", "WAYS", "desktop,terminal", "how to say that a task is waiting, done or failed: desktop, terminal, both or none"}
 	NotifyCmd = Setting{"notify-cmd", "SHELL", "", "a command that is run for each notification, with the event as JSON on its stdin"}
 	Editor    = Setting{"editor", "SHELL", "", "the command that opens a worktree; by default VISUAL, then EDITOR, then vi"}
 )
 
 // All lists the settings.
-var All = []Setting{Agent, Target, Yolo, Notify, NotifyCmd, Editor}
+var All = []Setting{Agent, Target, Yolo, Setup, Teardown, Check, Notify, NotifyCmd, Editor}
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {

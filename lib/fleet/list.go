@@ -64,9 +64,7 @@ func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
 		}
 		group.Go(func() error {
 			if refs, err := t.repo.refs(); err == nil {
-				if counts, err := t.work(refs).Count(ctx, f.Store.CacheFile(t.ID)); err == nil {
-					t.Review = &counts
-				}
+				t.Review, _ = t.work(refs).Summarise(ctx, f.Store.CacheFile(t.ID), t.Approved != "" || t.Check != nil)
 			}
 			return nil
 		})

@@ -23,19 +23,24 @@ import (
 // repository is what one reading of the fleet knows of a repository. Git is asked only when it must be.
 type repository struct {
 	*git.Repo
-	refs    func() (git.Refs, error)
-	trunk   func() string // the target of worktrees that fl did not make
-	records []*state.Task
-	merged  []*state.Task // removed ones that are still shown
+	refs     func() (git.Refs, error)
+	trunk    func() string // the target of worktrees that fl did not make
+	settings func() config.Config
+	records  []*state.Task
+	merged   []*state.Task // removed ones that are still shown
 }
 
 func (f *Fleet) newRepository(ctx context.Context, repo *git.Repo) *repository {
 	r := &repository{Repo: repo}
 	r.refs = sync.OnceValues(func() (git.Refs, error) { return repo.Refs(ctx) })
+	r.settings = sync.OnceValue(func() config.Config {
+		c, _ := f.Config(ctx, repo) // commands that act report a bad config file; a listing goes on
+		return c
+	})
 	r.trunk = sync.OnceValue(func() string {
 		var reading sync.WaitGroup
 		reading.Go(func() { _, _ = r.refs() })
-		c, _ := f.Config(ctx, repo) // commands that act report a bad config file; a listing goes on
+		c := r.settings()
 		reading.Wait()
 		refs, _ := r.refs()
 		return cmp.Or(c.Get(config.Target), repo.DefaultBranch(ctx, refs))

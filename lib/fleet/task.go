@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/git"
 	"fl/lib/hold"
@@ -40,9 +41,10 @@ type Task struct {
 	Ref      string // the shortest name that finds it from here
 	Status   state.Status
 	Claim    state.Purpose
-	Review   *review.Counts // nil until counted, and when git cannot tell
-	Recorded bool           // false for a worktree that fl has had no dealings with
-	Removed  bool           // it was merged and removed, and is only shown for a while
+	Review   *review.Summary // nil until counted, and when git cannot tell
+	Rivals   []string        // what it would conflict with; only Watch sets it
+	Recorded bool            // false for a worktree that fl has had no dealings with
+	Removed  bool            // it was merged and removed, and is only shown for a while
 
 	Git      *git.Repo     // nil outside git
 	Worktree *git.Worktree // nil if it has none, or git has forgotten it
@@ -168,6 +170,31 @@ type Row struct {
 	Background   int            `json:"background"`
 	Port         *int           `json:"port"`
 	Review       *review.Counts `json:"review"`
+	Approved     bool           `json:"approved"`
+	Check        *string        `json:"check"`
+	PR           *PR            `json:"pr"`
+}
+
+// PR is a pull request in the published JSON.
+type PR struct {
+	Number int     `json:"number"`
+	URL    string  `json:"url"`
+	State  string  `json:"state"`
+	CI     *string `json:"ci"`
+}
+
+// IsApproved reports whether the task has been counted, and is just as it was approved.
+func (t *Task) IsApproved() bool {
+	return t.Approved != "" && t.Review != nil && t.Review.Tree == t.Approved
+}
+
+// Checked returns the result of the last check, or "" unless the task, its target and the command are known to be as they were.
+func (t *Task) Checked() string {
+	c := t.Check
+	if c == nil || t.Review == nil || c.Tree != t.Review.Tree || c.Tip != t.Review.Tip || c.Command != cmp.Or(t.repo.settings().Get(config.Check), c.Command) {
+		return ""
+	}
+	return c.Result
 }
 
 func orNull[T comparable](value T) *T {
@@ -185,7 +212,14 @@ func (t *Task) Row() Row {
 		Branch: orNull(t.Branch), Target: orNull(t.Target), Agent: orNull(t.Agent), Title: orNull(t.Title()),
 		State: s.State, Message: orNull(s.Message), Since: s.Since.UTC().Format(time.RFC3339), Stage: t.Stage(),
 		Archived: t.Archived, Error: orNull(t.Error), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,
-		Conversation: orNull(s.Conversation.ID), Background: s.Background, Port: orNull(t.Port), Review: t.Review,
+		Conversation: orNull(s.Conversation.ID), Background: s.Background, Port: orNull(t.Port),
+		Approved: t.IsApproved(), Check: orNull(t.Checked()),
+	}
+	if t.Review != nil {
+		row.Review = &t.Review.Counts
+	}
+	if pr := t.PR; pr != nil && pr.Number > 0 {
+		row.PR = &PR{pr.Number, pr.URL, pr.State, orNull(pr.CI)}
 	}
 	if row.Conversation != nil {
 		row.Tokens = &s.Conversation.Tokens

@@ -36,6 +36,7 @@ type Watching struct {
 type counted struct {
 	tasks    []*Task
 	checkout *Checkout // set if the round took in everything
+	rivals   map[string][]string
 	cost     time.Duration
 }
 
@@ -44,10 +45,11 @@ type watcher struct {
 	*Fleet
 	Watching
 	changes  *fsnotify.Watcher
-	counts   map[string]*review.Counts
+	counts   map[string]*review.Summary
 	asked    map[string]state.Status // each task's status when it was last sent to be counted
 	holders  map[string]bool         // those that are being listened to
 	died     chan string
+	rivals   map[string][]string
 	staleAll bool
 	update   Update
 }
@@ -65,7 +67,7 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 	defer changes.Close()
 	w := &watcher{
 		Fleet: f, Watching: how, changes: changes, staleAll: true, died: make(chan string),
-		counts: map[string]*review.Counts{}, asked: map[string]state.Status{}, holders: map[string]bool{},
+		counts: map[string]*review.Summary{}, asked: map[string]state.Status{}, holders: map[string]bool{},
 	}
 	slow := time.NewTimer(slowest)
 	var counting chan counted // nil unless a round is under way
@@ -73,7 +75,7 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 		for _, t := range round.tasks {
 			w.counts[t.ID] = t.Review
 		}
-		if counting = nil; round.checkout != nil {
+		if counting, w.rivals = nil, round.rivals; round.checkout != nil {
 			w.update.Checkout = *round.checkout
 			w.update.Counted++
 			pause := min(max(idleShare*round.cost, fastest), slowest)
@@ -95,7 +97,7 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 			}
 		}
 		for _, t := range tasks {
-			t.Review = w.counts[t.ID]
+			t.Review, t.Rivals = w.counts[t.ID], w.rivals[t.ID]
 		}
 		slices.SortFunc(tasks, byUrgency)
 		w.update.Tasks = tasks
@@ -178,11 +180,12 @@ func (w *watcher) listen(ctx context.Context, tasks []*Task) {
 
 // count starts a round on the tasks whose agents have acted, or on all if that is due. With none it returns nil.
 func (w *watcher) count(ctx context.Context, tasks []*Task) chan counted {
-	var stale []*Task
+	var stale, copies []*Task // the round has its tasks to itself
 	all := w.staleAll
 	for _, t := range tasks {
+		own := *t
+		own.Review, copies = w.counts[t.ID], append(copies, &own)
 		if was, known := w.asked[t.ID]; all || !known || was.Actions != t.Status.Actions || was.State != t.Status.State {
-			own := *t // the round has it to itself
 			stale, w.asked[t.ID] = append(stale, &own), t.Status
 		}
 	}
@@ -199,6 +202,10 @@ func (w *watcher) count(ctx context.Context, tasks []*Task) chan counted {
 			}
 		}
 		w.Count(ctx, stale)
+		if !w.Exact {
+			conflicts, _ := w.Conflicts(ctx, slices.DeleteFunc(copies, func(t *Task) bool { return t.Archived })) // fl conflicts says why not
+			round.rivals = rivals(conflicts)
+		}
 		round.cost = cpuTime() - before
 		done <- round
 	}()

@@ -166,6 +166,9 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, commands ...string) 
 	return g.Feed(strings.Join(commands, "\n")+"\n").Shielded().Retrying(ctx, "update-ref", "-m", reason, "--stdin")
 }
 
+// Scaffolder is the author of the commits that Scaffold makes.
+const Scaffolder = "fl"
+
 // Scaffold makes a commit for fl's own use. It needs no identity and is never signed.
 func (g Git) Scaffold(ctx context.Context, message, tree string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
@@ -175,7 +178,7 @@ func (g Git) Scaffold(ctx context.Context, message, tree string, parents ...stri
 		}
 	}
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-		g = g.Env(role+"NAME=fl", role+"EMAIL=fl@localhost")
+		g = g.Env(role+"NAME="+Scaffolder, role+"EMAIL=fl@localhost")
 	}
 	return g.Feed(message).Output(ctx, args...)
 }
@@ -197,11 +200,6 @@ func (g Git) Merge(ctx context.Context, ours, theirs string) (tree string, confl
 		conflicts = []string{"(a renamed directory)"} // the one kind of conflict that has no file
 	}
 	return records[0], conflicts, nil
-}
-
-// Side returns where fl keeps a checkout of its own, in which a merge's hooks run.
-func (r *Repo) Side() *Worktree {
-	return &Worktree{Path: filepath.Join(r.WorktreeDir(), ".side"), GitDir: r.Private("side")}
 }
 
 // Pager returns the shell command through which git would show a command's output, or "" for none.

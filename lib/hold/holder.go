@@ -38,6 +38,7 @@ type Spec struct {
 	Env      []string
 	Prompt   string // the start of the first prompt, if this launch gives one
 	Prompted bool   // an earlier launch gave it
+	Prepare  string // a shell script that runs first, in the same terminal
 	Size     Size
 	Light    bool
 }
@@ -149,6 +150,9 @@ func (h *holder) start() (lock *os.File, err error) {
 		h.Size = defaultSize
 	}
 	proc.AdoptOrphans()
+	if h.Prepare != "" {
+		h.Plan.Argv = append([]string{"/bin/sh", "-c", `/bin/sh -c "$0" && printf '\033]7501;` + prepared + `\a' && exec "$@"`, h.Prepare}, h.Plan.Argv...)
+	}
 	cmd := exec.Command(h.Plan.Argv[0], h.Plan.Argv[1:]...)
 	cmd.Dir, cmd.Env = h.Task.Path, h.Env
 	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
@@ -160,7 +164,8 @@ func (h *holder) start() (lock *os.File, err error) {
 
 	h.kind = agent.Named(h.Task.Agent)
 	h.tracker = newTracker(h.kind, h.Prompt, time.Now())
-	h.next = state.Status{Process: h.process, Conversation: h.Plan.Conversation, Prompted: h.Prompted || !h.kind.Reports()}
+	h.tracker.preparing = h.Prepare != ""
+	h.next = state.Status{Process: h.process, Conversation: h.Plan.Conversation, Prompted: h.Prompted}
 	h.Plan.Argv, h.Env = nil, nil
 	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
 	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.rereadSoon
@@ -264,6 +269,13 @@ func (h *holder) report(body string) {
 		h.write([]byte("\x1b]7501;?\x1b\\"))
 		return
 	}
+	if h.tracker.preparing {
+		if body == prepared {
+			h.tracker = newTracker(h.kind, h.Prompt, time.Now())
+			_ = small.Replace(PreparedFile(h.Store, h.Task.ID), nil) // without it, a resume only prepares again
+		}
+		return
+	}
 	h.tracker.report(body)
 	if h.tracker.said.state == state.Done {
 		h.tracker.readScreen(h) // so that nobody is told "done" of an agent whose menu is already up
@@ -293,11 +305,17 @@ func (h *holder) end(code int) error {
 		State: final.state, Message: final.message, Since: time.Now(), ExitCode: &code,
 		Prompted: h.status.Prompted, Conversation: h.next.Conversation, Actions: h.status.Actions + 1,
 	}
+	if status.TurnEnded = h.status.TurnEnded; h.status.State.Busy() && !h.stopping && !h.tracker.preparing {
+		status.TurnEnded = status.Since
+	}
 	switch {
 	case h.stopping:
 		status.State, status.Message, status.ExitCode, status.Unfinished = state.Dormant, "", nil, h.status.State.Busy()
 	case code != 0:
-		if status.Message = fmt.Sprintf("exited with status %d", code); len(lastWords) > 0 && code < 128 {
+		if status.Message = fmt.Sprintf("exited with status %d", code); h.tracker.preparing {
+			status.Message = "the setup " + status.Message
+		}
+		if len(lastWords) > 0 && code < 128 {
 			status.Message += ": " + content(lastWords[len(lastWords)-1])
 		}
 	}
@@ -326,3 +344,9 @@ func (h *holder) end(code int) error {
 }
 
 func lastScreenPath(store state.Store, id string) string { return store.TaskFile(id, "screen") }
+
+// prepared is the report with which the preparation hands over to the agent.
+const prepared = "fl=prepared"
+
+// PreparedFile returns the path of a file that exists once a task's preparation has succeeded.
+func PreparedFile(store state.Store, id string) string { return store.TaskFile(id, "prepared") }

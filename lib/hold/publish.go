@@ -19,13 +19,15 @@ func (h *holder) publish() {
 	now, status := t.current(), h.next
 	status.State, status.Message, status.Since = now.state, now.message, h.status.Since
 	status.Background, status.Subagents = len(t.shells)+len(t.subagents), len(t.subagents)
-	status.Prompted = status.Prompted || t.prompts > 0 || t.ready && t.turns > 0 && t.promise == 0
+	status.Prompted = status.Prompted || !t.reports && !t.preparing || t.prompts > 0 || t.ready && t.turns > 0 && t.promise == 0
 	if status.State == state.Failed && status.Message == "" {
 		status.Message = h.kind.Failure(status.Conversation)
 		t.said.message = status.Message
 	}
 	if status.State != h.status.State {
-		status.Since = t.now
+		if status.Since = t.now; !status.State.Busy() && h.status.State.Busy() && h.status.State != state.Starting {
+			h.next.TurnEnded, status.TurnEnded = t.now, t.now
+		}
 		h.next.Actions++
 		h.rereadSoon()
 	}

@@ -33,8 +33,11 @@ func (h *holder) paste(text string) string {
 func (h *holder) send(text string) error {
 	h.sending.Lock()
 	defer h.sending.Unlock()
-	t := h.tracker
-	h.await(readyTime, func() bool { return h.state() != state.Starting })
+	var t *tracker
+	h.await(readyTime, func() bool {
+		t = h.tracker
+		return h.state() != state.Starting
+	})
 
 	err, pause := error(h.ended()), time.Duration(0)
 	h.locked(func() {

@@ -40,9 +40,10 @@ type condition struct {
 
 // tracker works out an agent's state from all that it says and does. It does no I/O and reads no clock.
 type tracker struct {
-	reports bool // the agent is of a kind that tells its own state
-	isShell bool
-	now     time.Time
+	reports   bool // the agent is of a kind that tells its own state
+	isShell   bool
+	preparing bool // the agent has not been started yet; a new tracker takes over when it is
+	now       time.Time
 
 	said     condition
 	since    time.Time
@@ -87,6 +88,9 @@ func newTracker(kind agent.Kind, prompt string, now time.Time) *tracker {
 // current returns the state to show.
 func (t *tracker) current() condition {
 	c := t.said
+	if t.preparing && c.state != state.Waiting {
+		return condition{state: state.Starting, message: "setting up"}
+	}
 	for _, id := range slices.Sorted(maps.Keys(t.children)) {
 		if child := t.children[id]; c.state != state.Waiting && child.state == state.Waiting {
 			c = child

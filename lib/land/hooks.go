@@ -80,10 +80,11 @@ func (h hooks) beforeCommit(ctx context.Context, d draft, noVerify bool) (tree, 
 	if len(due) == 0 {
 		return d.tree, d.message, nil
 	}
-	side, err := sideCheckout(ctx, h.repo, d.parent, d.tree)
+	side, release, err := sideCheckout(ctx, h.repo, d.parent, d.tree)
 	if err != nil {
 		return "", "", err
 	}
+	defer release()
 	lent := h.lendTools(ctx, side)
 	defer func() {
 		for _, link := range lent {

@@ -1,7 +1,3 @@
-// Package land brings a task's work into its target.
-//
-// A merge is built off to the side, from pinned commits, and the target only ever fast-forwards to it.
-// Until that one step nothing has changed, and after it the target holds all of the work.
 package land
 
 import (
@@ -11,73 +7,27 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/git"
 	"fl/lib/review"
 	"fl/lib/state"
 	"fl/lib/task"
 )
-
-// Options says how to merge.
-type Options struct {
-	Keep     bool // the task stays
-	Stop     bool // a busy agent is stopped first
-	NoVerify bool // the pre-commit and commit-msg hooks are skipped
-	Message  string
-	Target   string // the tasks' new target, if it is to change
-}
-
-// Outcome is how a merge ended.
-type Outcome string
-
-// The outcomes.
-const (
-	Merged     Outcome = "merged"
-	Empty      Outcome = "empty"
-	Conflicted Outcome = "conflict"
-	Refused    Outcome = "refused"
-	Errored    Outcome = "error"
-)
-
-// Result is what became of one task.
-type Result struct {
-	Name    string   `json:"name"`
-	Outcome Outcome  `json:"result"`
-	Commit  *string  `json:"commit"`
-	Files   []string `json:"files"` // that landed, or that conflict
-
-	Target      string   `json:"-"`
-	Uncommitted []string `json:"-"` // the files among them that the task had not committed
-	Again       []string `json:"-"` // in a task's second merge, the files that it changes or deletes
-	Removed     bool     `json:"-"`
-	Err         error    `json:"-"`
-}
-
-// Queue merges tasks in turn, and tells report of each. One that fails does not stop the rest.
-// A single undo reverses them all.
-func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Options, report func(Result)) {
-	command := state.NewID()
-	for _, t := range tasks {
-		if ctx.Err() != nil {
-			return
-		}
-		m := &merging{f: f, t: t, Options: options, command: command}
-		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}}
-		if err := m.run(ctx); err != nil {
-			m.fail(ctx, err)
-		}
-		report(m.result)
-	}
-}
 
 // merging is one merge under way.
 type merging struct {
 	f *fleet.Fleet
 	t *fleet.Task
 	Options
-	command string
-	step    *state.Step
-	result  Result
+	settings  config.Config
+	command   string
+	pretended map[string]string // in a dry run, where each target would be by now
+	step      *state.Step
+	result    Result
 }
 
 var errTargetMoved = errors.New("the target keeps moving")
@@ -90,7 +40,14 @@ func (m *merging) run(ctx context.Context) error {
 		_, err := m.t.Work(ctx)
 		return err
 	}
-	unlock, err := task.LockTargets(ctx, m.f, m.t.Git)
+	if m.DryRun {
+		return m.pretend(ctx)
+	}
+	patience := time.Hour
+	if m.Committed && m.t.Claim != "" { // its agent may be committing for a merge that waits on it
+		patience = 0
+	}
+	unlock, err := state.Lock(ctx, m.f.Store.TaskFile(m.t.ID, "merge.lock"), patience)
 	if err != nil {
 		return err
 	}
@@ -99,49 +56,37 @@ func (m *merging) run(ctx context.Context) error {
 	if err != nil || now.Removed {
 		return err
 	}
-	m.t = now
-	if err := m.quiesce(ctx); err != nil {
-		return err
+	if m.t = now; m.Approved && m.t.Approved == "" {
+		return nil
 	}
-	if err := m.t.Present(); err != nil {
-		return err
-	}
-	if err := task.Adopt(ctx, m.f, m.t); err != nil {
-		return err
-	}
-	if err := m.retarget(ctx); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{m.readSettings, m.quiesce, m.adopt} {
+		if err := step(ctx); err != nil {
+			return err
+		}
 	}
 	release, err := m.f.Store.Claim(m.t.ID, state.ToMerge)
 	if err != nil {
 		return err
 	}
 	defer release()
-
-	const attempts = 5
-	var landed *review.Snapshot
-	m.step, err = task.NewStep(m.command, m.t), errTargetMoved
-	for i := 0; i < attempts && errors.Is(err, errTargetMoved); i++ {
-		landed, err = m.attempt(ctx)
+	m.step = task.NewStep(m.command, m.t)
+	landed, err := m.landOrHandBack(ctx)
+	if err == nil && landed != nil && !m.Keep && m.t.OwnsDir {
+		m.remove(context.WithoutCancel(ctx), landed)
 	}
-	if err != nil || landed == nil || m.Keep || !m.t.OwnsDir {
-		return err
-	}
-	if m.t.Refresh(); m.t.Status.Held && m.t.Status.State.Busy() {
-		m.f.Note("kept %s, which has started another turn", m.t.Ref)
-		return nil
-	}
-	err = task.Remove(context.WithoutCancel(ctx), m.f, m.t, task.Removal{Step: m.step, Landed: landed})
-	if m.result.Removed = err == nil; err != nil {
-		m.f.Note("kept the task: %v", err)
-	}
-	return nil
+	return err
 }
 
-// retarget gives the task the target that the user has named, if any.
-func (m *merging) retarget(ctx context.Context) error {
+func (m *merging) readSettings(ctx context.Context) (err error) {
+	m.settings, err = m.f.Config(ctx, m.t.Git)
+	m.NoCheck = m.NoCheck || m.settings.Get(config.Check) == ""
+	return cmp.Or(err, m.t.Present())
+}
+
+// adopt gives the task a record, and the target that the user has named, if any.
+func (m *merging) adopt(ctx context.Context) error {
 	if m.Target == "" || m.Target == m.t.Target {
-		return nil
+		return task.Adopt(ctx, m.f, m.t)
 	}
 	if refs, err := m.t.Branches(); err != nil || refs.Tips[m.Target] == "" {
 		return cmp.Or(err, error(fault.New(fault.Failed, "there is no local branch %q to land on", m.Target).Hint("see: git branch")))
@@ -159,61 +104,161 @@ func (m *merging) quiesce(ctx context.Context) error {
 			return nil
 		}
 	}
-	if m.Stop && t.Claim == "" {
+	switch {
+	case m.Stop && m.DryRun, m.Committed && !m.Stop:
+		return nil
+	case m.Stop && t.Claim == "":
 		_, err := task.Stop(ctx, m.f, t)
 		return err
 	}
 	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or stop it first: fl merge --stop %[1]s", t.Ref)
 }
 
-// attempt lands the work on the target as it is now. It returns the snapshot, unless the task never had any work.
+func (m *merging) remove(ctx context.Context, landed *review.Snapshot) {
+	if m.t.Refresh(); m.t.Status.Held && m.t.Status.State.Busy() {
+		m.f.Note("kept %s, which is %s", m.t.Ref, m.t.Status.State)
+		return
+	}
+	err := task.Remove(ctx, m.f, m.t, task.Removal{Step: m.step, Landed: landed})
+	if m.result.Removed = err == nil; err != nil {
+		m.f.Note("kept the task: %v", err)
+	}
+}
+
+// land tries until the target holds still for long enough. It returns the snapshot, unless the task never had any work.
+//
+// Merges that run a check take turns at the queue, so that none has to run it twice for another. The lock on the
+// targets is held only for the commit, so that a long check holds up nothing else.
+func (m *merging) land(ctx context.Context) (landed *review.Snapshot, err error) {
+	const attempts = 5
+	lock := task.LockQueue
+	if m.NoCheck {
+		lock = task.LockTargets
+	}
+	unlock, err := lock(ctx, m.f, m.t.Git)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if err := m.conclude(ctx); err != nil {
+		return nil, err
+	}
+	err = errTargetMoved
+	for i := 0; i < attempts && errors.Is(err, errTargetMoved); i++ {
+		landed, err = m.attempt(ctx)
+	}
+	return landed, err
+}
+
+// plan is a merge that has been worked out in memory.
+type plan struct {
+	*review.Snapshot
+	merged  review.Merged
+	changes []review.Change
+}
+
+func (m *merging) plan(ctx context.Context) (p plan, err error) {
+	work, err := m.t.Work(ctx)
+	if err != nil {
+		return p, err
+	}
+	if tip := m.pretended[m.t.GitDir+m.t.Target]; tip != "" {
+		work.Refs.Tips[m.t.Target] = tip
+	}
+	take := work.Snapshot
+	if m.Committed {
+		take = work.Committed
+	}
+	if p.Snapshot, err = take(ctx); err != nil {
+		return p, err
+	}
+	if err := m.vet(ctx, p.Snapshot); err != nil {
+		return p, err
+	}
+	if p.merged, err = p.Merge(ctx); err != nil || p.merged.Empty {
+		return p, err
+	}
+	if len(p.merged.Conflicts) > 0 {
+		m.result.Files = p.merged.Conflicts
+		return p, conflictError(m.t, p.merged.Conflicts)
+	}
+	d := review.Diff{Work: work, From: p.Tip, To: p.merged.Tree}
+	var group errgroup.Group
+	if !m.NoVerify {
+		group.Go(func() error { return m.refuseMarkers(ctx, d) })
+	}
+	p.changes, err = d.Changes(ctx)
+	return p, cmp.Or(group.Wait(), err)
+}
+
+// succeed fills in the result of a plan that has landed, or would.
+func (m *merging) succeed(p plan) {
+	m.result.Outcome, m.result.Uncommitted, m.result.Files = Merged, p.Uncommitted(), nil
+	for _, change := range p.changes {
+		if m.result.Files = append(m.result.Files, change.Path); p.HasLanded() && change.Status != "A" {
+			m.result.Again = append(m.result.Again, change.Path)
+		}
+	}
+}
+
+// pretend is a dry run. It changes no branch, file or record, and runs no check or hook.
+func (m *merging) pretend(ctx context.Context) error {
+	m.t.Target = cmp.Or(m.Target, m.t.Target)
+	m.result.Target = m.t.Target
+	if err := cmp.Or(m.t.Present(), m.quiesce(ctx)); err != nil {
+		return err
+	}
+	p, err := m.plan(ctx)
+	if err != nil || p.merged.Empty {
+		return err
+	}
+	m.succeed(p)
+	m.pretended[m.t.GitDir+m.t.Target], err = p.Pretend(ctx, p.merged.Tree, m.t.Lent)
+	return err
+}
+
+// attempt lands the work on the target as it is now.
 func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
-	s, err := m.t.Snapshot(ctx)
+	m.result.Files = []string{}
+	p, err := m.plan(ctx)
 	if err != nil {
 		return nil, err
+	} else if p.merged.Empty {
+		return m.nothingNew(ctx, p.Snapshot)
 	}
-	if err := m.vet(ctx, s); err != nil {
-		return nil, err
-	}
-	merged, err := s.Merge(ctx)
-	switch {
-	case err != nil:
-		return nil, err
-	case len(merged.Conflicts) > 0:
-		m.result.Files = merged.Conflicts
-		return nil, fault.New(fault.Conflict, "%s conflicts with %s in %s", m.t.Ref, m.t.Target, fault.List(merged.Conflicts)).
-			Hint("have its agent commit, run git merge %s and resolve them; then: fl merge %s", m.t.Target, m.t.Ref)
-	case merged.Empty:
-		return m.nothingNew(ctx, s)
-	}
-	changes, err := review.Diff{Work: s.Work, From: s.Tip, To: merged.Tree}.Changes(ctx)
-	if err != nil {
-		return nil, err
+	if !m.NoCheck {
+		if _, err := check(ctx, m.f, m.t, m.settings, p.Snapshot, p.merged.Tree); err != nil {
+			return nil, err
+		}
+		unlock, err := task.LockTargets(ctx, m.f, m.t.Git)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+		if tip, err := m.t.Git.Git().Resolve(ctx, git.Heads+m.t.Target); err != nil || tip != p.Tip {
+			return nil, cmp.Or(err, errTargetMoved)
+		}
 	}
 	checkout, err := task.TargetCheckout(ctx, m.t.Git, m.t.Target)
 	if err != nil {
 		return nil, err
 	}
-	hooks, err := findHooks(ctx, m.t.Git, s.Tip, checkout)
+	hooks, err := findHooks(ctx, m.t.Git, p.Tip, checkout)
 	defer hooks.cleanUp()
 	if err != nil {
 		return nil, err
 	}
-	commit, err := m.commit(ctx, s, merged.Tree, changes, hooks)
+	commit, err := m.commit(ctx, p, hooks)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	if err := m.advance(context.WithoutCancel(ctx), s, commit); err != nil {
+	if err := m.advance(context.WithoutCancel(ctx), p.Snapshot, commit); err != nil {
 		return nil, err
 	}
 	hooks.afterCommit(ctx)
-	m.result.Outcome, m.result.Commit, m.result.Uncommitted = Merged, &commit, s.Uncommitted()
-	for _, change := range changes {
-		if m.result.Files = append(m.result.Files, change.Path); s.HasLanded() && change.Status != "A" {
-			m.result.Again = append(m.result.Again, change.Path)
-		}
-	}
-	return s, nil
+	m.succeed(p)
+	m.result.Commit = &commit
+	return p.Snapshot, nil
 }
 
 // nothingNew ends a merge that would bring nothing. Only a task whose work has landed is done with: one that is empty
@@ -225,7 +270,7 @@ func (m *merging) nothingNew(ctx context.Context, s *review.Snapshot) (*review.S
 			return nil, err
 		}
 	}
-	if !s.HasLanded() || s.Unmerged(ctx) {
+	if !s.HasLanded() && m.t.Merged.IsZero() || s.Unmerged(ctx) {
 		return nil, nil
 	}
 	if s.Reverted(ctx) {
@@ -260,25 +305,4 @@ func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string
 	}
 	m.f.Store.Log(state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit)))
 	return nil
-}
-
-// fail records why a merge did not happen. A refusal is only for now, and leaves no mark.
-func (m *merging) fail(ctx context.Context, err error) {
-	m.result.Err, m.result.Outcome = err, Errored
-	switch fault.CodeOf(err) {
-	case fault.Refused, fault.Cancelled:
-		m.result.Outcome = Refused
-		return
-	case fault.Conflict:
-		m.result.Outcome = Conflicted
-	}
-	if m.step == nil {
-		return
-	}
-	m.f.Store.Log(state.NewEvent(&m.t.Task, "merge-failed", m.t.Status.State, err.Error()))
-	const most = 2000
-	reason := fmt.Sprintf("%.*s", most, err)
-	if err := m.f.Store.UpdateTask(context.WithoutCancel(ctx), m.t.ID, func(r *state.Task) { r.Error = reason }); err != nil {
-		m.f.Note("cannot record the failure: %v", err)
-	}
 }

@@ -15,6 +15,8 @@ func (m *merging) vet(ctx context.Context, s *review.Snapshot) error {
 		return fault.New(fault.Refused, "%s "+format, append([]any{t.Ref}, args...)...)
 	}
 	switch assigned := s.Refs.Tips[t.Assigned]; {
+	case m.Approved && t.Approved != s.Tree:
+		return refuse("has changed since it was approved").Hint("fl diff --since-seen %[1]s; then: fl approve %[1]s", t.Ref)
 	case w.Operation() != "":
 		return refuse("is in the middle of a %s", w.Operation()).Hint("finish or abort it in %s", t.Path)
 	case len(s.Unresolved) > 0:

@@ -20,59 +20,76 @@ type Counts struct {
 	Dirty     bool `json:"dirty"`
 }
 
-// Count returns the counts that a snapshot would have, without writing anything to the repository.
-// It keeps a proof in the file at cache, and runs git again only if that no longer holds.
-func (w Work) Count(ctx context.Context, cache string) (Counts, error) {
+// Summary is what can be known of a task's work without a snapshot.
+type Summary struct {
+	Counts
+	Base, Tip string
+	Footprint Footprint
+	Digest    string // stands for the worktree's state, if that could be proved
+	Tree      string // the snapshot's, if it was asked for
+}
+
+// Summarise writes nothing to the repository, unless the tree is wanted. It keeps a proof in the file at cache,
+// and runs git again only if that no longer holds.
+func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summary, error) {
 	p, err := w.ends(ctx)
 	if err != nil {
-		return Counts{}, err
+		return nil, err
 	}
 	proof, unchanged := w.loadProof(ctx, cache, p.Head)
-	if unchanged && proof.Tip == p.Tip {
-		return proof.Counts, nil
+	if unchanged && proof.Tip == p.Tip && (!wantTree || proof.Tree != "") {
+		return &proof.Summary, nil
 	}
 	started := time.Now()
 	var files *scanner
-	if !unchanged || proof.Counts.Dirty {
+	if !unchanged || proof.Dirty {
 		if files, err = scan(ctx, w.Worktree); err != nil {
-			return Counts{}, err
+			return nil, err
 		}
 		defer files.close()
 	}
-	counts, err := w.count(ctx, p, files)
+	s, err := w.summarise(ctx, p, files, wantTree)
 	if err != nil {
-		return Counts{}, err
+		return nil, err
 	}
 	if files != nil {
 		proof, unchanged = w.prove(ctx, p.Head, files.Files, started)
 	}
 	if unchanged {
-		proof.Tip, proof.Counts = p.Tip, counts
+		s.Digest = proof.Digest
+		proof.Summary = s
 		proof.save(cache)
 	}
-	return counts, nil
+	return &s, nil
 }
 
-// count asks git. Files is nil for a worktree that is known to be clean.
-func (w Work) count(ctx context.Context, p position, files *scanner) (c Counts, err error) {
-	if p.Tip == "" {
-		return c, w.noTarget()
+// summarise asks git. Files is nil for a worktree that is known to be clean.
+func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTree bool) (s Summary, err error) {
+	if s.Tip = p.Tip; p.Tip == "" {
+		return s, w.noTarget()
 	}
-	base, err := w.countCommits(ctx, &p, &c)
-	if err != nil {
-		return c, err
+	if s.Base, err = w.countCommits(ctx, &p, &s.Counts); err != nil {
+		return s, err
 	}
 	var changes []Change
 	if files != nil && files.Dirty {
-		c.Dirty, c.Untracked = true, len(files.Untracked)
-		changes, err = files.changesSince(ctx, base)
-	} else if base != p.Head {
-		changes, err = w.changes(ctx, base, p.Head)
+		s.Dirty, s.Untracked = true, len(files.Untracked)
+		changes, err = files.changesSince(ctx, s.Base)
+	} else if s.Base != p.Head {
+		changes, err = w.changes(ctx, s.Base, p.Head)
 	}
 	for _, change := range changes {
-		c.Files, c.Added, c.Deleted = c.Files+1, c.Added+change.Added, c.Deleted+change.Deleted
+		s.Files, s.Added, s.Deleted = s.Files+1, s.Added+change.Added, s.Deleted+change.Deleted
 	}
-	return c, err
+	if s.Footprint = footprintOf(changes); err != nil || !wantTree {
+		return s, err
+	}
+	if s.Dirty {
+		s.Tree, err = files.workTree(ctx)
+	} else {
+		s.Tree, err = w.TreeOf(ctx, p.Head)
+	}
+	return s, err
 }
 
 // countCommits sets Ahead and Behind, and returns the base.

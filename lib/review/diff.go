@@ -104,6 +104,7 @@ type Commit struct {
 	Time    time.Time `json:"time"`
 	Subject string    `json:"subject"`
 	Message string    `json:"message"`
+	Merge   bool      `json:"-"`
 }
 
 // Commits returns the commits that a merge would bring, newest first.
@@ -112,13 +113,13 @@ func (s *Snapshot) Commits(ctx context.Context) ([]Commit, error) {
 		return nil, s.noTarget()
 	}
 	out, err := s.Repo.Git().Output(ctx, append([]string{
-		"rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%an%x00%aI%x00%s%x00%B%x00",
+		"rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%an%x00%aI%x00%s%x00%B%x00%P%x00",
 	}, s.newCommits()...)...)
 	commits := []Commit{}
-	for fields := range slices.Chunk(strings.Split(out, "\x00"), 5) {
-		if len(fields) == 5 {
+	for fields := range slices.Chunk(strings.Split(out, "\x00"), 6) {
+		if len(fields) == 6 {
 			when, _ := time.Parse(time.RFC3339, fields[2])
-			commits = append(commits, Commit{strings.TrimSpace(fields[0]), fields[1], when, fields[3], strings.TrimSpace(fields[4])})
+			commits = append(commits, Commit{strings.TrimSpace(fields[0]), fields[1], when, fields[3], strings.TrimSpace(fields[4]), strings.Contains(fields[5], " ")})
 		}
 	}
 	return commits, err

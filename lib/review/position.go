@@ -46,10 +46,7 @@ type position struct {
 func (s *Snapshot) RecordLanding(ctx context.Context, commit string, lent []string) (err error) {
 	g, landed := s.Repo.Git(), s.Commit
 	if len(lent) > 0 {
-		if lent, err = g.Lines(ctx, append([]string{"rev-list", "--no-walk", "--ignore-missing"}, lent...)...); err != nil {
-			return err
-		}
-		if landed, err = g.Scaffold(ctx, "Landed work", s.Tree, append([]string{s.Commit}, lent...)...); err != nil {
+		if landed, err = s.joined(ctx, s.Tree, []string{s.Commit}, lent); err != nil {
 			return err
 		}
 	}
@@ -81,7 +78,9 @@ func RecordUndo(ctx context.Context, repo *git.Repo, commit string) error {
 	var commands []string
 	for _, ref := range refs.Landings {
 		if name, landed := strings.CutPrefix(ref[0], git.Landed); landed && ref[1] == commit {
-			commands = append(commands, "delete "+ref[0], "update "+git.Undone+name+" "+commit)
+			if commands = append(commands, "delete "+ref[0]); snapshotOf(name) != commit { // the task's own commit is still its work
+				commands = append(commands, "update "+git.Undone+name+" "+commit)
+			}
 		}
 	}
 	return errors.Join(err, repo.Git().UpdateRefs(ctx, "fl: undo", commands...))

@@ -26,10 +26,8 @@ import (
 // moves a file's ctime, and any new, deleted or renamed entry moves its folder's. A write in the same clock
 // tick as the last would not, so no proof is made of files that changed just before git read them.
 type proof struct {
-	Digest string
-	Tip    string
-	Counts Counts
-	paths  string // ended by NULs; a folder ends in a slash, and names that follow it are in it
+	Summary
+	paths string // ended by NULs; a folder ends in a slash, and names that follow it are in it
 }
 
 // clockTick is longer than the step of the clock that stamps files.
@@ -128,7 +126,7 @@ func (w Work) rules(settings map[string]string) []string {
 	flConfig, _ := config.Path()
 	gitConfig := filepath.Join(flConfig, "../../git")
 	rules := []string{
-		own + "/index", own + "/config.worktree", own + "/info/sparse-checkout", common + "/info/exclude",
+		own + "/index", own + "/" + keptOutFile, own + "/config.worktree", own + "/info/sparse-checkout", common + "/info/exclude",
 		common + "/info/attributes", common + "/shallow", gitConfig + "/ignore", gitConfig + "/attributes",
 	}
 	for _, name := range []string{"core.excludesfile", "core.attributesfile"} {

@@ -63,7 +63,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			}
 			refs, _ := repo.Refs(ctx)
 			work := Work{repo, refs, linked[0], "id", "main"}
-			c, err := work.Count(ctx, dir+"/cache")
+			c, err := work.Summarise(ctx, dir+"/cache", rapid.Bool().Draw(t, "tree"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -72,7 +72,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				t.Fatal(err)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
-			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
+			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Tree != "" && c.Tree != s.Tree || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
 				t.Fatalf("got\n%s %+v\nwant\n%s", got, c, want)
 			}
 		}
@@ -87,9 +87,9 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	refs, _ := repo.Refs(ctx)
 	work, cache, trace := Work{repo, refs, linked[0], "id", "main"}, dir+"/cache", filepath.Join(dir, "trace")
 	time.Sleep(2 * clockTick)
-	first, _ := work.Count(ctx, cache)
+	first, _ := work.Summarise(ctx, cache, false)
 	t.Setenv("GIT_TRACE", trace)
-	if again, err := work.Count(ctx, cache); err != nil || again != first || again.Files != 1 {
+	if again, err := work.Summarise(ctx, cache, false); err != nil || again.Counts != first.Counts || again.Files != 1 {
 		t.Errorf("got %+v, %v after %+v", again, err, first)
 	}
 	if ran, _ := os.ReadFile(trace); len(ran) > 0 {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -104,9 +105,26 @@ func (s *scanner) readIndex(entries []string) (hidden []string) {
 
 const gitlinkMode = "160000"
 
+// keptOutFile lists, in a worktree's git directory, the files that fl copied in.
+const keptOutFile = "fl-copied"
+
+// KeepOut has snapshots leave out files, such as secrets, even if they stop being ignored. Only adding them to git brings them in.
+func KeepOut(w *git.Worktree, files []string) error {
+	return os.WriteFile(filepath.Join(w.GitDir, keptOutFile), []byte(strings.Join(files, "\x00")), 0o666)
+}
+
 func (s *scanner) readStatus(records []string) {
+	keptOut := sync.OnceValue(func() []string {
+		list, _ := os.ReadFile(filepath.Join(s.worktree.GitDir, keptOutFile))
+		return slices.Sorted(strings.SplitSeq(string(list), "\x00"))
+	})
 	for _, record := range records {
 		code, path := record[:2], record[3:]
+		if code == "??" {
+			if _, found := slices.BinarySearch(keptOut(), path); found {
+				code = "!!"
+			}
+		}
 		s.Dirty = s.Dirty || code != "!!"
 		switch {
 		case code == "!!":

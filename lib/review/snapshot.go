@@ -117,16 +117,22 @@ func (s *Snapshot) Merge(ctx context.Context) (m Merged, err error) {
 		return m, err
 	}
 	if m.Tree = s.Tree; base != s.Tip {
-		g, ours := s.Repo.Git(), s.Tip
-		if len(s.landed) > 0 {
-			if ours, err = g.Scaffold(ctx, "Target with what has landed", tipTree, append([]string{s.Tip}, s.landed...)...); err != nil {
-				return m, err
-			}
+		var ours string
+		if ours, err = s.TargetAsMerged(ctx); err != nil {
+			return m, err
 		}
-		m.Tree, m.Conflicts, err = g.Merge(ctx, ours, s.Commit)
+		m.Tree, m.Conflicts, err = s.Repo.Git().Merge(ctx, ours, s.Commit)
 	}
 	m.Empty = m.Tree == tipTree && len(m.Conflicts) == 0
 	return m, err
+}
+
+// TargetAsMerged returns the target's tip or, if squashes bear on this task, a commit like it that descends from their snapshots.
+func (s *Snapshot) TargetAsMerged(ctx context.Context) (string, error) {
+	if len(s.landed) == 0 {
+		return s.Tip, nil
+	}
+	return s.Repo.Git().Scaffold(ctx, "Target with what has landed", s.Tip+"^{tree}", append([]string{s.Tip}, s.landed...)...)
 }
 
 // Base returns the commit from which the snapshot differs by just what is new in it.

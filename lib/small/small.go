@@ -3,6 +3,7 @@ package small
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -69,3 +70,19 @@ func Exists(path string) bool {
 
 // Within reports whether path is dir or below it.
 func Within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+
+func copyFile(from, to string, mode fs.FileMode, reflink func(source, copy int) error) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if reflink(int(source.Fd()), int(target.Fd())) != nil {
+		_, err = io.Copy(target, source)
+	}
+	return errors.Join(err, target.Close())
+}

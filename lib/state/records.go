@@ -35,6 +35,7 @@ type Task struct {
 	Here       bool `json:"here,omitempty"`        // it has no worktree of its own
 	OwnsBranch bool `json:"owns_branch,omitempty"` // fl made the branch
 	OwnsDir    bool `json:"owns_dir,omitempty"`    // fl made the worktree
+	Untrusted  bool `json:"untrusted,omitempty"`   // it is a stranger's code: it gets no copied files, and nothing is run in it unasked
 	Archived   bool `json:"archived,omitempty"`
 
 	Agent     string   `json:"agent,omitempty"`
@@ -43,12 +44,48 @@ type Task struct {
 	Yolo      bool     `json:"yolo,omitempty"`
 	Port      int      `json:"port,omitempty"`
 
-	Lent   []string  `json:"lent,omitempty"`  // snapshots of it from which other tasks started
-	Error  string    `json:"error,omitempty"` // why the last merge failed
-	Merged time.Time `json:"merged,omitzero"`
+	Setup    string       `json:"setup,omitempty"`    // if it was given as a flag
+	Approved string       `json:"approved,omitempty"` // the tree that was
+	Check    *Check       `json:"check,omitempty"`
+	PR       *PullRequest `json:"pr,omitempty"`
+	Lent     []string     `json:"lent,omitempty"`  // snapshots of it from which other tasks started
+	Error    string       `json:"error,omitempty"` // why the last merge failed
+	Merged   time.Time    `json:"merged,omitzero"`
 }
 
-// Step is what one merge or removal did to one task. It is saved before it is done.
+// Check is the last check of a task, and all that it was about.
+type Check struct {
+	Result  string `json:"result"`
+	Command string `json:"command"`
+	Tip     string `json:"tip"`
+	Tree    string `json:"tree"`
+	Log     string `json:"log"`
+}
+
+// The results of a check, here or in CI.
+const (
+	Passed    = "passed"
+	NotPassed = "failed"
+)
+
+// PullRequest is what was last heard of a task's.
+type PullRequest struct {
+	Number int    `json:"number"`
+	URL    string `json:"url"`
+	State  string `json:"state"`
+	CI     string `json:"ci"`
+	Branch string `json:"branch"`
+	Pushed string `json:"pushed,omitempty"` // a commit that fl made of uncommitted work, and so may replace
+}
+
+// Moment is a worktree's commit, index and files.
+type Moment struct {
+	Head  string `json:"head"`
+	Index string `json:"index"`
+	Tree  string `json:"tree"`
+}
+
+// Step is what one merge, removal or rewind did to one task. It is saved before it is done.
 type Step struct {
 	ID      string    `json:"id"`
 	Command string    `json:"command"` // shared by the steps of one command, which are undone together
@@ -56,6 +93,7 @@ type Step struct {
 	Task    Task      `json:"task"`
 	Landing *Landing  `json:"landing,omitempty"`
 	Removal *Removal  `json:"removal,omitempty"`
+	Rewind  *Moment   `json:"rewind,omitempty"` // how the worktree was before
 }
 
 // Landing is a move of a task's target.
@@ -107,13 +145,16 @@ func (r *Records) PutStep(step *Step) {
 	} else {
 		r.Steps = append(r.Steps, step)
 	}
-	r.Steps = slices.DeleteFunc(r.Steps, func(s *Step) bool { return s.Landing == nil && s.Removal == nil })
+	r.Steps = slices.DeleteFunc(r.Steps, func(s *Step) bool { return s.Landing == nil && s.Removal == nil && s.Rewind == nil })
 }
 
 // Kind names the command that took the step.
 func (s *Step) Kind() string {
-	if s.Landing != nil {
+	switch {
+	case s.Landing != nil:
 		return "merge"
+	case s.Removal != nil:
+		return "rm"
 	}
-	return "rm"
+	return "rewind"
 }

@@ -43,8 +43,9 @@ type Status struct {
 	ExitCode     *int         `json:"exit_code,omitempty"`
 	Background   int          `json:"background,omitempty"` // shells and subagents that outlast the turn
 	Subagents    int          `json:"subagents,omitempty"`
-	Actions      int          `json:"actions,omitempty"`    // grows when the agent may have changed files
-	Finishes     int          `json:"finishes,omitempty"`   // counts the turns that this launch has finished
+	Actions      int          `json:"actions,omitempty"`  // grows when the agent may have changed files
+	Finishes     int          `json:"finishes,omitempty"` // counts the turns that this launch has finished
+	TurnEnded    time.Time    `json:"turn_ended,omitzero"`
 	Unfinished   bool         `json:"unfinished,omitempty"` // it was ended in mid-turn
 	Prompted     bool         `json:"prompted,omitempty"`   // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`

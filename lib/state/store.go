@@ -106,6 +106,14 @@ func (s Store) UpdateTask(ctx context.Context, id string, change func(*Task)) er
 	})
 }
 
+// SaveStep records a step, or its end if nothing is left of it to undo.
+func (s Store) SaveStep(ctx context.Context, step *Step) error {
+	return s.Update(ctx, func(r *Records) error {
+		r.PutStep(step)
+		return nil
+	})
+}
+
 // WriteDurably replaces a private file whole, and returns once it would survive a power cut.
 func WriteDurably(path string, content []byte) error {
 	dir := filepath.Dir(path)

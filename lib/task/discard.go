@@ -71,10 +71,7 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 	}
 	dropBranch := step.Task.OwnsBranch && ownsBranch(ctx, f, t)
 	step.Task.OwnsBranch, removal.Pending = dropBranch, true
-	err := f.Store.Update(ctx, func(records *state.Records) error {
-		records.PutStep(step)
-		return nil
-	})
+	err := f.Store.SaveStep(ctx, step)
 	if err != nil {
 		return err
 	}

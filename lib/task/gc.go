@@ -148,7 +148,7 @@ func expire(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Ste
 		}
 		return c, changed, err
 	}
-	if changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Landing, s.Removal = nil, nil }); !changed {
+	if changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Landing, s.Removal, s.Rewind = nil, nil, nil }); !changed {
 		return c, false, err
 	}
 	if removal != nil {
@@ -156,9 +156,10 @@ func expire(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Ste
 	}
 	if !step.Task.Here && small.Exists(repo.Common) {
 		if removal != nil {
-			err = errors.Join(err, emptyTrash(ctx, repo, step))
+			err = errors.Join(err, emptyTrash(ctx, repo, step), deleteRefs(ctx, repo, func(string) bool { return true }, review.TaskRefs(step.Task.ID)))
 		}
 		err = errors.Join(err, forgetLandings(ctx, f, repo))
+		forgetChecks(repo)
 	}
 	return c, removal != nil, err
 }
@@ -204,4 +205,14 @@ func forgetLandings(ctx context.Context, f *fleet.Fleet, repo *git.Repo) error {
 	}
 	oldest = slices.MinFunc(times, time.Time.Compare)
 	return deleteRefs(ctx, repo, func(ref string) bool { return review.LandedAt(ref).Before(oldest) }, git.Landed, git.Undone, review.LandedPins)
+}
+
+// forgetChecks drops the logs and passes of checks that have expired.
+func forgetChecks(repo *git.Repo) {
+	entries, _ := os.ReadDir(repo.Private("checks"))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Expiry {
+			_ = os.Remove(repo.Private("checks", entry.Name()))
+		}
+	}
 }

@@ -14,7 +14,7 @@ import (
 	"fl/lib/state"
 )
 
-// Locks are taken in this order: a repository's targets, its worktrees, one trash folder, the records.
+// Locks are taken in this order: a task's merge, a repository's queue, its targets, its worktrees, one trash folder, the records.
 
 func lockIn(ctx context.Context, repo *git.Repo, name string, limit time.Duration) (unlock func(), err error) {
 	if !small.Exists(repo.Common) { // making the lock's folder would leave a ghost of it
@@ -50,17 +50,28 @@ func lockWorktrees(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock 
 const envLanding = "FL_LANDING"
 
 // Landing returns a Git whose hooks can tell that fl is landing something.
-func Landing(g git.Git, repo *git.Repo) git.Git { return g.Env(envLanding + "=" + repo.Common) }
+func Landing(g git.Git, repo *git.Repo) git.Git { return g.Env(LandingMark(repo)) }
+
+// LandingMark returns the environment entry by which InLanding knows.
+func LandingMark(repo *git.Repo) string { return envLanding + "=" + repo.Common }
 
 // InLanding reports whether fl has been called by a hook of its own landing in the repository.
 func InLanding(repo *git.Repo) bool { return repo != nil && os.Getenv(envLanding) == repo.Common }
 
 // LockTargets makes a repository's merges and undos take turns.
 func LockTargets(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock func(), err error) {
+	return takeTurn(ctx, f, repo, "targets.lock")
+}
+
+// LockQueue makes a repository's checked merges take turns.
+func LockQueue(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock func(), err error) {
+	return takeTurn(ctx, f, repo, "queue.lock")
+}
+
+func takeTurn(ctx context.Context, f *fleet.Fleet, repo *git.Repo, name string) (unlock func(), err error) {
 	if InLanding(repo) {
 		return nil, fault.New(fault.Refused, "a merge is under way, and this is one of its hooks")
 	}
-	const name = "targets.lock"
 	if unlock, err = lockIn(ctx, repo, name, time.Second); fault.CodeOf(err) == fault.Refused {
 		f.Note("waiting for another merge in %s", repo.Root)
 		unlock, err = lockIn(ctx, repo, name, time.Hour)

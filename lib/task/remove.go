@@ -71,7 +71,13 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if err != nil {
 		return err
 	}
-	if stopped || asked {
+	tornDown, err := tearDown(ctx, f, t)
+	if err != nil && !how.Force {
+		return err
+	} else if err != nil {
+		f.Note("%v", err)
+	}
+	if stopped || asked || tornDown {
 		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
 			return refuse(t, found.risk)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"fl/lib/agent"
@@ -28,7 +29,7 @@ type Change struct {
 
 // Follow is what a holder does at a change of state. The work is left to another process, so that it stays small.
 func Follow(t state.Task, status state.Status, seen bool) {
-	if !notify.Worthy(status.State) || seen {
+	if ended := !t.Here && status.TurnEnded.Equal(status.Since); !ended && (!notify.Worthy(status.State) || seen) {
 		return
 	}
 	change, _ := json.Marshal(Change{state.NewEvent(&t, "state", status.State, status.Message), cmp.Or(status.Conversation.Title, t.Summary), seen})
@@ -42,8 +43,22 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 	if err == nil {
 		t = cmp.Or(records.Task(t.ID), t)
 	}
-	if err := tell(ctx, f, t, change.Event, change.Title); err != nil {
-		logEvent(f, t, "notify-failed", change.Event.State, err.Error())
+	var telling sync.WaitGroup
+	defer telling.Wait()
+	if notify.Worthy(change.Event.State) && !change.Seen {
+		telling.Go(func() {
+			if err := tell(ctx, f, t, change.Event, change.Title); err != nil {
+				logEvent(f, t, "notify-failed", change.Event.State, err.Error())
+			}
+		})
+	}
+	if t.GitDir == "" || t.Here {
+		return
+	}
+	if now, err := f.In(repoOf(t)).ByID(ctx, t.ID); err == nil {
+		if err := PinTurn(ctx, f, now); err != nil && now.Worktree.Verify() == nil {
+			logEvent(f, t, "checkpoint-failed", change.Event.State, err.Error())
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/hold"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -68,13 +69,10 @@ func putBack(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.St
 			return fmt.Errorf("restore %s: %w", step.Task.Name, err)
 		}
 	}
-	err := f.Store.Update(ctx, func(records *state.Records) error {
-		rest := *step
-		rest.Removal = nil
-		records.PutStep(&rest)
-		return nil
-	})
-	if err != nil || step.Task.Here {
+	_ = os.Remove(hold.PreparedFile(f.Store, step.Task.ID)) // its caches have been shed, and it has been torn down
+	rest := *step
+	rest.Removal = nil
+	if err := f.Store.SaveStep(ctx, &rest); err != nil || step.Task.Here {
 		return err
 	}
 	return emptyTrash(ctx, repo, step)

@@ -6,14 +6,9 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
-	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"fl/lib/agent"
 	"fl/lib/config"
@@ -22,6 +17,7 @@ import (
 	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/proc"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -36,42 +32,64 @@ type Terminal struct {
 // Environment returns the caller's environment, less all that ties it to one repository, task, agent or terminal.
 func Environment() []string {
 	return proc.Without(os.Environ(), slices.Concat(git.LocalEnv, agent.SessionMarkers, []string{
-		hold.EnvID, hold.EnvState, envLanding, "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
+		hold.EnvID, hold.EnvState, envLanding, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
 		"GIT_AUTHOR_DATE", "GIT_REFLOG_ACTION", // as a commit hook has them
 	})...)
 }
 
 // TaskEnvironment returns the environment of all that runs on a task's behalf.
 func TaskEnvironment(store state.Store, t *state.Task) []string {
-	return append(Environment(), "FL_TASK="+t.Name, "FL_TASK_PORT="+strconv.Itoa(t.Port), "FL_PROMPT_FILE="+store.TaskFile(t.ID, promptFile))
+	return append(Environment(), "FL_REPO="+t.Repo, "FL_TASK="+t.Name, "FL_TASK_PORT="+strconv.Itoa(t.Port), "FL_PROMPT_FILE="+store.TaskFile(t.ID, promptFile))
 }
 
-// launch starts a task's agent under a holder. Last is the status that its previous launch left.
-func launch(f *fleet.Fleet, t *state.Task, kind agent.Kind, last state.Status, prompt string, terminal Terminal, event string) error {
-	self, err := os.Executable()
+// launching is one start of a task's agent.
+type launching struct {
+	kind     agent.Kind
+	settings config.Config
+	last     state.Status // as its previous launch left it
+	prompt   string
+	file     string // which of the task's files holds the prompt
+	terminal Terminal
+	event    string
+}
+
+// launch starts a task's agent under a holder.
+func launch(f *fleet.Fleet, t *state.Task, l launching) error {
+	kind, last, prompt, file := l.kind, l.last, l.prompt, f.Store.TaskFile(t.ID, l.file)
+	self, err := Self()
 	if err != nil {
 		return err
 	}
-	// Hooks must outlive an upgrade that replaces the file, so they name the link that the user runs, if there is one.
-	if link, err := exec.LookPath("fl"); err == nil && filepath.IsAbs(link) && sameFile(link, self) {
-		self = link
-	}
 	plan, err := kind.Plan(agent.Launch{
-		Self: self, Dir: t.Path, Args: t.AgentArgs, Yolo: t.Yolo, Prompt: prompt, PromptFile: f.Store.TaskFile(t.ID, promptFile),
+		Self: self, Dir: t.Path, Args: t.AgentArgs, Yolo: t.Yolo, Prompt: prompt, PromptFile: file,
 		Continue: last.Prompted && !t.Here, Conversation: last.Conversation,
 	})
 	if err != nil {
 		return err
 	}
-	env := append(TaskEnvironment(f.Store, t), hold.EnvID+"="+t.ID, hold.EnvState+"="+f.Store.Dir, "PWD="+t.Path)
+	env := append(TaskEnvironment(f.Store, t), hold.EnvID+"="+t.ID, hold.EnvState+"="+f.Store.Dir, "PWD="+t.Path, "FL_PROMPT_FILE="+file)
 	if term := os.Getenv("TERM"); term == "" || term == "dumb" { // as under cron
 		env = append(env, "TERM=xterm-256color")
 	}
-	logEvent(f, t, event, state.Starting, agent.Headline(prompt, 100))
+	var prepare string
+	if t.OwnsDir && !t.Untrusted && !small.Exists(hold.PreparedFile(f.Store, t.ID)) {
+		prepare = Preparation(t.Path, cmp.Or(l.settings.Flags[config.Setup.Name], t.Setup, l.settings.Get(config.Setup)))
+	}
+	logEvent(f, t, l.event, state.Starting, agent.Headline(prompt, 100))
 	return hold.Start(hold.Spec{
 		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted,
-		Size: terminal.Size, Light: terminal.Light,
+		Prepare: prepare, Size: l.terminal.Size, Light: l.terminal.Light,
 	}, Environment())
+}
+
+// Self returns the path by which hooks are to run fl. They must outlive an upgrade that replaces the file,
+// so it is the link that the user runs, if there is one.
+func Self() (string, error) {
+	self, err := os.Executable()
+	if link, linkErr := exec.LookPath("fl"); linkErr == nil && filepath.IsAbs(link) && sameFile(link, self) {
+		return link, nil
+	}
+	return self, err
 }
 
 func sameFile(a, b string) bool {
@@ -86,9 +104,26 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 	if t.Status.Held {
 		return false, nil
 	}
-	if err := cmp.Or(t.Present(), checkUnclaimed(t)); err != nil {
+	if err := checkUnclaimed(t); err != nil {
 		return false, err
 	}
+	return resume(ctx, f, t, "", terminal)
+}
+
+// Tell gives a task's agent a message, resuming it with that if it is not running.
+func Tell(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string) error {
+	if t.Refresh(); t.Status.Held {
+		return Send(ctx, f, t, message)
+	}
+	_, err := resume(ctx, f, t, message, Terminal{})
+	return err
+}
+
+func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) (started bool, err error) {
+	if err := t.Present(); err != nil {
+		return false, err
+	}
+	_ = PinTurn(ctx, f, t) // the holder's own attempt logs a failure
 	c, err := f.Config(ctx, t.Git)
 	if err != nil {
 		return false, err
@@ -102,11 +137,17 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 			return false, err
 		}
 	}
-	var prompt []byte
-	if !t.Status.Prompted { // it never got past a start-up dialog
-		prompt, _ = os.ReadFile(f.Store.TaskFile(t.ID, promptFile))
+	l := launching{kind, c, t.Status, message, promptFile, terminal, "resume"}
+	if message != "" {
+		l.file = "message"
+		if err := small.Replace(f.Store.TaskFile(t.ID, l.file), []byte(message)); err != nil {
+			return false, err
+		}
+	} else if !t.Status.Prompted { // it never got past its setup, or a start-up dialog
+		prompt, _ := os.ReadFile(f.Store.TaskFile(t.ID, promptFile))
+		l.prompt = string(prompt)
 	}
-	err = launch(f, &t.Task, kind, t.Status, string(prompt), terminal, "resume")
+	err = launch(f, &t.Task, l)
 	if t.Refresh(); fault.CodeOf(err) == fault.Refused && t.Status.Held {
 		return false, nil // another resume was quicker
 	}
@@ -139,44 +180,8 @@ func chooseAgain(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Co
 	return kind, f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Agent, r.AgentArgs, r.Yolo = t.Agent, t.AgentArgs, t.Yolo })
 }
 
-// Stop ends a task's agent and all that it started, keeps its work, and reports whether anything was running.
-func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err error) {
-	const grace = 3 * time.Second
-	if t.Agent == "" {
-		return false, nil
-	}
-	if os.Getenv(hold.EnvID) == t.ID { // this very terminal is about to close
-		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
-	}
-	pid := f.Store.Holder(t.ID)
-	if pid < 0 {
-		return false, fault.New(fault.Failed, "cannot tell whether %s is running", t.Ref).Hint("check that you can read %s", f.Store.TaskFile(t.ID, ""))
-	}
-	holder := proc.Identify(pid)
-	answered := pid != 0 && t.Holder.ExpectStop(ctx) == nil
-	t.Refresh()
-	stopped, err = proc.Tree{Mark: hold.EnvID + "=" + t.ID, Parent: holder, Root: t.Status.Process}.End(ctx, grace)
-	if err != nil {
-		return stopped, err
-	}
-	released := func() bool { return f.Store.Holder(t.ID) == 0 }
-	if !answered || !proc.Await(ctx, grace, released) {
-		holder.Kill()
-	}
-	if !proc.Await(ctx, grace, released) {
-		return stopped, cmp.Or(ctx.Err(), errors.New("the holder of "+t.Ref+" does not end"))
-	}
-	if t.Refresh(); f.Store.Abandoned(t.ID) {
-		err = f.Store.Settle(t.ID, t.Status)
-	}
-	if stopped {
-		logEvent(f, &t.Task, "stop", t.Status.State, "")
-	}
-	return stopped, err
-}
-
 // Send types a message to a task's agent and submits it.
-func Send(ctx context.Context, t *fleet.Task, text string) error {
+func Send(ctx context.Context, f *fleet.Fleet, t *fleet.Task, text string) error {
 	text, err := CleanPrompt(text)
 	if err != nil {
 		return err
@@ -184,6 +189,7 @@ func Send(ctx context.Context, t *fleet.Task, text string) error {
 	if text == "" {
 		return fault.New(fault.Usage, "the message is empty").Hint("to press Enter alone: fl send %s --keys enter", t.Ref)
 	}
+	_ = PinTurn(ctx, f, t) // the holder's own attempt logs a failure
 	return Explain(t, t.Holder.Send(ctx, text))
 }
 
@@ -193,44 +199,4 @@ func Explain(t *fleet.Task, err error) error {
 		return fault.New(fault.Failed, "%s is not running", t.Ref).Hint("fl resume %s", t.Ref)
 	}
 	return err
-}
-
-// StopAll stops tasks side by side, and then tells report of each that it could.
-func StopAll(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, report func(t *fleet.Task, stopped bool)) error {
-	var group errgroup.Group
-	group.SetLimit(16)
-	stopped, failures := make([]bool, len(tasks)), make([]error, len(tasks))
-	for i, t := range tasks {
-		group.Go(func() error {
-			stopped[i], failures[i] = Stop(ctx, f, t)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	for i, t := range tasks {
-		if failures[i] == nil {
-			report(t, stopped[i])
-		}
-	}
-	return errors.Join(failures...)
-}
-
-// Edit changes a task's record, making one first if it has none.
-func Edit(ctx context.Context, f *fleet.Fleet, t *fleet.Task, change func(*state.Task)) error {
-	if t.Removed {
-		return t.Present()
-	}
-	if err := Adopt(ctx, f, t); err != nil {
-		return err
-	}
-	change(&t.Task)
-	return f.Store.UpdateTask(ctx, t.ID, change)
-}
-
-// Archive hides a task from listings, or shows it again.
-func Archive(ctx context.Context, f *fleet.Fleet, t *fleet.Task, archived bool) error {
-	if t.Removed && archived {
-		return dismiss(ctx, f, t)
-	}
-	return Edit(ctx, f, t, func(r *state.Task) { r.Archived = archived })
 }

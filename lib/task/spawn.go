@@ -31,6 +31,8 @@ type Request struct {
 	Command   string // a shell command, in place of an agent
 	AgentArgs []string
 	Here      bool
+	Untrusted bool
+	PR        *state.PullRequest // that it works on
 	Terminal  Terminal
 }
 
@@ -70,18 +72,28 @@ func Spawn(ctx context.Context, f *fleet.Fleet, req Request) (*state.Task, error
 	}
 	defer func() { s.release() }()
 	if err = s.register(ctx); err == nil && s.record.OwnsDir {
-		err = s.Repo.Populate(ctx, s.worktree, s.start)
+		if err = s.Repo.Populate(ctx, s.worktree, s.start); err == nil && !s.Untrusted {
+			err = Include(ctx, s.includeSource(), s.worktree)
+		}
 	}
 	if err == nil {
 		err = small.Replace(f.Store.TaskFile(s.record.ID, promptFile), []byte(s.Prompt))
 	}
 	if err = cmp.Or(err, ctx.Err()); err == nil {
-		err = launch(f, &s.record, kind, state.Status{}, s.Prompt, s.Terminal, "spawn")
+		err = launch(f, &s.record, launching{kind, s.config, state.Status{}, s.Prompt, promptFile, s.Terminal, "spawn"})
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.rollBack(context.WithoutCancel(ctx)))
 	}
 	return &s.record, nil
+}
+
+// includeSource returns the user's checkout that ignored files are copied from: this one, unless it is a task's.
+func (s *spawning) includeSource() string {
+	if s.Top == "" || slices.ContainsFunc(s.tasks, func(t *fleet.Task) bool { return t.OwnsDir && t.Path == s.Top }) {
+		return s.Repo.Root
+	}
+	return s.Top
 }
 
 // describe checks the request and fills in all of the record that does not depend on other tasks.
@@ -106,7 +118,7 @@ func (s *spawning) describe(ctx context.Context) (kind agent.Kind, err error) {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(s.Prompt), "\n")
 	s.record = state.Task{
 		ID: state.NewID(), Summary: agent.Headline(firstLine, 100), Created: time.Now(), Here: s.Here, Repo: s.Dir, Path: s.Dir,
-		Agent: kind.Name, AgentArgs: s.AgentArgs, Command: s.Command,
+		Agent: kind.Name, AgentArgs: s.AgentArgs, Command: s.Command, Setup: s.Flags[config.Setup.Name], PR: s.PR, Untrusted: s.Untrusted,
 	}
 	if s.Repo != nil {
 		s.record.Repo, s.record.GitDir = s.Repo.Root, s.Repo.Common

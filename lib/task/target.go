@@ -67,35 +67,35 @@ func TargetCheckout(ctx context.Context, repo *git.Repo, target string) (*git.Wo
 
 // checkOutEarlier takes a landing out of a checkout's files and index, keeping unrelated edits, or changes nothing.
 func checkOutEarlier(ctx context.Context, w *git.Worktree, l state.Landing) error {
-	g := w.Git().Shielded()
-	overlap := func(err error) error {
-		return fault.New(fault.Refused, "undoing the merge would overwrite edits in %s: %w", w.Path, err).Hint("commit or move them, and try again")
-	}
-	// read-tree would write over an ignored file without a word.
-	returning, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", l.After, l.Before)
-	if err != nil {
+	if err := spareIgnored(ctx, w, l.After, l.Before); err != nil {
 		return err
 	}
-	if len(returning) > 0 {
-		ignored, err := g.Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-		if err != nil {
-			return err
-		}
-		for _, path := range returning {
-			if slices.ContainsFunc(ignored, func(other string) bool {
-				dir := filepath.Clean(other)
-				return small.Within(dir, path) || small.Within(path, dir) && (dir == other || small.Exists(filepath.Join(w.Path, path)))
-			}) {
-				return overlap(errors.New(path))
-			}
-		}
-	}
+	g := w.Git().Shielded()
 	_ = g.Retrying(ctx, "update-index", "-q", "--refresh") // it fails for any edit; read-tree decides which matter
-	if err := g.Retrying(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", l.After, l.Before); err != nil {
-		if small.Exists(w.IndexFile() + ".lock") {
-			return fault.New(fault.Refused, "another git is at work in %s", w.Path).Hint("if none is, delete %s", w.IndexFile()+".lock")
-		}
-		return overlap(err)
+	err := g.Retrying(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", l.After, l.Before)
+	switch {
+	case err == nil:
+		return nil
+	case small.Exists(w.IndexFile() + ".lock"):
+		return fault.New(fault.Refused, "another git is at work in %s", w.Path).Hint("if none is, delete %s", w.IndexFile()+".lock")
 	}
-	return nil
+	return fault.New(fault.Refused, "undoing the merge would overwrite edits in %s: %w", w.Path, err).Hint("commit or move them, and try again")
+}
+
+// spareIgnored refuses a move between trees that would write over an ignored file, as read-tree does without a word.
+func spareIgnored(ctx context.Context, w *git.Worktree, from, to string) error {
+	returning, err := w.Git().Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", from, to)
+	if err != nil || len(returning) == 0 {
+		return err
+	}
+	ignored, err := w.Git().Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	for _, path := range returning {
+		if slices.ContainsFunc(ignored, func(other string) bool {
+			dir := filepath.Clean(other)
+			return small.Within(dir, path) || small.Within(path, dir) && (dir == other || small.Exists(filepath.Join(w.Path, path)))
+		}) {
+			return fault.New(fault.Refused, "going back would overwrite the ignored %s in %s", path, w.Path).Hint("move it, and try again")
+		}
+	}
+	return err
 }

@@ -117,7 +117,7 @@ func lastSteps(ctx context.Context, f *fleet.Fleet, name string) ([]*state.Step,
 	case name == "":
 		return here, nil
 	case len(elsewhere) == 0:
-		return nil, fault.New(fault.Failed, "no merge or rm of %q is on record", name).Hint("see what is: fl undo --list").Suggest(name, names)
+		return nil, fault.New(fault.Failed, "no merge, rm or rewind of %q is on record", name).Hint("see what is: fl undo --list").Suggest(name, names)
 	case len(elsewhere) > 1:
 		return nil, fault.New(fault.Usage, "%q was in several repositories", name).Hint("name one, as in: fl undo %s", elsewhere[0].Task.Repo+":"+name)
 	}
@@ -158,7 +158,8 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, 
 			if err := review.RecordUndo(ctx, repo, step.Landing.After); err != nil {
 				return u, err
 			}
-			u.MovedTo, t.Merged, step.Landing = step.Landing.Before, time.Time{}, nil
+			// Without its approval, cron does not land it again.
+			u.MovedTo, t.Merged, t.Approved, step.Landing = step.Landing.Before, time.Time{}, "", nil
 		} else if step.Removal == nil {
 			return u, fault.New(fault.Refused, "cannot undo the merge of %s: %w", t.Name, u.Stays).Hint("git revert %s", step.Landing.After[:12])
 		}
@@ -166,15 +167,18 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, 
 	}
 	if step.Removal != nil {
 		err = restore(ctx, f, repo, step)
-		u.Name, u.Restored = t.Name, t.Path
-	} else {
+		u.Name, u.Restored, step.Removal = t.Name, t.Path, nil
+	} else if u.MovedTo != "" {
 		err = f.Store.Update(ctx, func(records *state.Records) error {
 			if kept := records.Task(t.ID); kept != nil {
-				kept.Merged = time.Time{}
+				kept.Merged, kept.Approved = time.Time{}, ""
 			}
 			records.PutStep(step)
 			return nil
 		})
+	}
+	if err == nil && step.Rewind != nil && u.Stays == nil {
+		err = unwind(ctx, f.In(repo), step)
 	}
 	if err == nil {
 		logEvent(f, t, "undo", state.Dormant, u.What)
@@ -183,3 +187,15 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, 
 }
 
 func repoOf(t *state.Task) *git.Repo { return &git.Repo{Root: t.Repo, Common: t.GitDir} }
+
+// unwind reverses a rewind, or what an agent did when a merge was handed back to it.
+func unwind(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
+	t, err := f.ByID(ctx, step.Task.ID)
+	if err == nil {
+		err = Return(ctx, f, t, *step.Rewind)
+	}
+	if step.Rewind = nil; err != nil {
+		return err
+	}
+	return f.Store.SaveStep(ctx, step)
+}

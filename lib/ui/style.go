@@ -148,7 +148,30 @@ func (s Style) Badges(t *fleet.Task, short bool) string {
 	add(c.Untracked, fmt.Sprint("?", c.Untracked), color.Faint)
 	add(c.Ahead, fmt.Sprint("↑", c.Ahead), color.Faint)
 	add(c.Behind, fmt.Sprint("↓", c.Behind), color.Faint)
+	add(len(t.Rivals), "conflict", color.FgRed)
+	if result := t.Checked(); result != "" {
+		badges = append(badges, s.verdict("check", result))
+	}
+	if t.IsApproved() {
+		badges = append(badges, s.Paint("approved", color.FgGreen))
+	}
+	if pr := t.PR; pr != nil && pr.Number > 0 {
+		badges = append(badges, s.verdict(fmt.Sprint("#", pr.Number), pr.CI)+strings.TrimSuffix(" "+pr.State, " open"))
+	}
 	return strings.Join(badges, " ")
+}
+
+// verdict marks a word with the result of a check, which may be pending or unknown.
+func (s Style) verdict(word, result string) string {
+	switch result {
+	case state.Passed:
+		return s.Paint(word+"✔", color.FgGreen)
+	case state.NotPassed:
+		return s.Paint(word+"✖", color.FgRed)
+	case "":
+		return word
+	}
+	return s.Paint(word+"…", color.FgYellow)
 }
 
 // Plural returns a count with its noun.

@@ -10,7 +10,9 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/fatih/color"
 
+	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/land"
 	"fl/lib/review"
 	"fl/lib/state"
 	"fl/lib/task"
@@ -104,7 +106,7 @@ func NextStep(t *fleet.Task) string {
 	case s == state.Working || s == state.Starting:
 		return next("let it work: fl wait %s")
 	case stage == fleet.MergeFailed:
-		return next("put that right, then: fl merge %s")
+		return next("put that right and merge again, or: fl merge --resolve %s")
 	case s == state.Failed:
 		return next("see what went wrong: fl peek %s")
 	case stage == fleet.Ready:
@@ -140,6 +142,13 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 	add("next", NextStep(t))
 	add("follow", suggestions)
 	add("changes", s.Badges(t, false))
+	add("conflict", Text(strings.Join(t.Rivals, ", ")))
+	if t.Checked() != "" {
+		add("check", t.Checked()+", "+Text(t.Check.Log))
+	}
+	if t.PR != nil {
+		add("pr", Text(t.PR.URL))
+	}
 	add("agent", cmp.Or(Text(t.Command), t.Agent))
 	add("context", Tokens(t.Status.Conversation.Tokens))
 	add("branch", Text(t.Branch))
@@ -203,4 +212,30 @@ func Undone(u task.Undone) string {
 		text += "; the task is back in " + Home(u.Restored)
 	}
 	return text
+}
+
+// Plan returns the table of a dry run.
+func (s Style) Plan(results []land.Result) []string {
+	rows := make([][]string, len(results))
+	for i, r := range results {
+		rows[i] = []string{Text(r.Name), string(r.Outcome), r.Target, Text(strings.Join(r.Files, " "))}
+	}
+	return s.Table([]string{"NAME", "WOULD BE", "TARGET", "FILES"}, rows)
+}
+
+// Outcomes sums up a queue.
+func Outcomes(results []land.Result) string {
+	var parts []string
+	for _, outcome := range []land.Outcome{land.Merged, land.Empty, land.Conflicted, land.CheckFailed, land.Refused, land.Errored} {
+		var names []string
+		for _, r := range results {
+			if r.Outcome == outcome {
+				names = append(names, r.Name)
+			}
+		}
+		if len(names) > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s (%s)", len(names), outcome, fault.List(names)))
+		}
+	}
+	return strings.Join(parts, "; ")
 }

@@ -84,8 +84,26 @@ func (d *dashboard) merge() {
 		targets = append(targets, t.Target)
 	}
 	d.confirm(tasks, fmt.Sprintf("Merge %s into %s?", names(tasks), strings.Join(slices.Compact(targets), ", ")), func() {
-		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge"}, byID(tasks...)...))
+		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true, failed: func(code int) {
+			if mendable := []fault.Code{fault.Conflict, fault.CheckFailed}; slices.Contains(mendable, fault.Code(code)) && d.input == nil && d.menu == nil && d.question == nil {
+				reason, _, _ := strings.Cut(d.notice, "; hint")
+				d.question = &question{agent.Headline(reason, 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
+			}
+		}}, append([]string{"merge"}, byID(tasks...)...))
 	})
+}
+
+func (d *dashboard) resolve(tasks []*fleet.Task) {
+	if len(tasks) > 0 {
+		d.start(job{doing: "resolving " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge", "--resolve"}, byID(tasks...)...))
+	}
+}
+
+// onChosen runs a command on the chosen tasks.
+func (d *dashboard) onChosen(command, doing string) {
+	if tasks := d.chosen(); len(tasks) > 0 {
+		d.start(job{doing: doing + " " + names(tasks) + "…"}, append([]string{command}, byID(tasks...)...))
+	}
 }
 
 func (d *dashboard) remove() {

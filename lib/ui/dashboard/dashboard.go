@@ -24,6 +24,7 @@ import (
 
 	"fl/lib/fleet"
 	"fl/lib/hold"
+	"fl/lib/pr"
 	"fl/lib/ui"
 )
 
@@ -112,6 +113,7 @@ func nudge(c chan struct{}) {
 func (d *dashboard) watch(started func()) {
 	defer started()
 	err := d.fleet.Watch(d.ctx, fleet.Watching{All: d.all, Recount: d.recount}, func(update fleet.Update) error {
+		pr.RefreshSoon(d.fleet, update.Tasks)
 		d.locked(func() { d.take(update) })
 		started()
 		return nil

@@ -16,7 +16,8 @@ type job struct {
 	doing, done string // what to say meanwhile, and at the end if the command says nothing
 	stdin       string
 	cancellable bool
-	then        func() // runs under the lock, if it succeeds
+	then        func()             // runs under the lock, if it succeeds
+	failed      func(exitCode int) // runs under the lock, if it fails
 	cmd         *exec.Cmd
 }
 
@@ -55,6 +56,9 @@ func (d *dashboard) start(j job, args []string) {
 			nudge(d.recount)
 			if failure != nil {
 				d.complain(cmp.Or(strings.Join(lines, "; "), failure.Error()))
+				if j.failed != nil {
+					j.failed(j.cmd.ProcessState.ExitCode())
+				}
 				return
 			}
 			d.tell(strings.ReplaceAll(append([]string{j.done}, lines...)[len(lines)], ": fl undo", ": u"))

@@ -36,6 +36,8 @@ func keymap() []binding {
 		key("1 T", "first suggested follow-up", func(d *dashboard) string { return d.followUp(0) }),
 		key("2", "second suggested follow-up", func(d *dashboard) string { return d.followUp(1) }),
 		plain("m", "merge", (*dashboard).merge),
+		plain("C", "run the check", func(d *dashboard) { d.onChosen("check", "checking") }),
+		plain("P", "approve as it is now", func(d *dashboard) { d.onChosen("approve", "approving") }),
 		plain("X", "remove", (*dashboard).remove),
 		plain("u", "undo the last merge or removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),

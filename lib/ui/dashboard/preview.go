@@ -50,9 +50,9 @@ func (d *dashboard) aim() (t *fleet.Task, key string) {
 	case d.view == agentView:
 		d.follow(t)
 	case d.view != taskView: // these run git, so are made again only if the work may have changed
-		return t, fmt.Sprint(subject, d.version, t.Review, t.Status.Actions, t.Stage(), d.Counted)
+		return t, fmt.Sprint(subject, d.version, t.Row().Review, t.Status.Actions, t.Stage(), d.Counted)
 	}
-	return t, fmt.Sprint(subject, d.version, t.Review, t.Status, t.Stage(), t.Task)
+	return t, fmt.Sprint(subject, d.version, t.Row().Review, t.Rivals, t.Checked(), t.IsApproved(), t.Status, t.Stage(), t.Task)
 }
 
 // follow has the page made again as the agent writes.

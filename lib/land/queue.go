@@ -1,0 +1,102 @@
+// Package land brings a task's work into its target.
+//
+// A merge is built off to the side, from pinned commits, and the target only ever fast-forwards to it.
+// Until that one step nothing has changed, and after it the target holds all of the work.
+package land
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/state"
+)
+
+// Options says how to merge.
+type Options struct {
+	Keep      bool // the task stays
+	Stop      bool // a busy agent is stopped first
+	Committed bool // only commits land, and the agent may be busy
+	Approved  bool // only content that was approved lands
+	Resolve   bool // a conflict or a failed check goes back to the agent
+	DryRun    bool
+	NoCheck   bool
+	NoSquash  bool
+	NoVerify  bool // the pre-commit and commit-msg hooks, and the search for conflict markers, are skipped
+	Message   string
+	Target    string // the tasks' new target, if it is to change
+}
+
+// Outcome is how a merge ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Merged      Outcome = "merged"
+	Empty       Outcome = "empty"
+	Conflicted  Outcome = "conflict"
+	CheckFailed Outcome = "check-failed"
+	Refused     Outcome = "refused"
+	Errored     Outcome = "error"
+)
+
+// Result is what became of one task.
+type Result struct {
+	Name    string   `json:"name"`
+	Outcome Outcome  `json:"result"`
+	Commit  *string  `json:"commit"`
+	Files   []string `json:"files"` // that landed, or that conflict
+
+	Target      string   `json:"-"`
+	Uncommitted []string `json:"-"` // the files among them that the task had not committed
+	Again       []string `json:"-"` // in a task's second merge, the files that it changes or deletes
+	Removed     bool     `json:"-"`
+	Err         error    `json:"-"`
+}
+
+// Queue merges tasks in turn, each on top of what landed before it, and tells report of each.
+// One that fails does not stop the rest. A single undo reverses them all.
+func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Options, report func(Result)) {
+	command, pretended := state.NewID(), map[string]string{}
+	for _, t := range tasks {
+		if ctx.Err() != nil {
+			return
+		}
+		m := &merging{f: f, t: t, Options: options, command: command, pretended: pretended}
+		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}}
+		if err := m.run(ctx); err != nil {
+			m.fail(ctx, err)
+		}
+		report(m.result)
+	}
+}
+
+// fail records why a merge did not happen. A refusal is only for now, and leaves no mark.
+func (m *merging) fail(ctx context.Context, err error) {
+	m.result.Err, m.result.Outcome = err, Errored
+	switch fault.CodeOf(err) {
+	case fault.Refused, fault.Cancelled:
+		m.result.Outcome = Refused
+		return
+	case fault.Conflict:
+		m.result.Outcome = Conflicted
+	case fault.CheckFailed:
+		m.result.Outcome = CheckFailed
+	}
+	const most = 2000
+	reason := fmt.Sprintf("%.*s", most, err)
+	if m.step == nil || reason == m.t.Error {
+		return
+	}
+	m.f.Store.Log(state.NewEvent(&m.t.Task, "merge-failed", m.t.Status.State, strings.TrimSuffix(firstLine(reason), ":")))
+	if err := m.f.Store.UpdateTask(context.WithoutCancel(ctx), m.t.ID, func(r *state.Task) { r.Error = reason }); err != nil {
+		m.f.Note("cannot record the failure: %v", err)
+	}
+}
+
+func conflictError(t *fleet.Task, files []string) error {
+	return fault.New(fault.Conflict, "%s conflicts with %s in %s", t.Ref, t.Target, fault.List(files)).
+		Hint("hand it back to its agent: fl merge --resolve %s", t.Ref)
+}

@@ -1,0 +1,155 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/review"
+	"fl/lib/state"
+	"fl/lib/task"
+)
+
+const (
+	handBacks = 3                // how often an agent is asked
+	turnTime  = 30 * time.Minute // how long it has each time
+)
+
+// landOrHandBack lands the task and, if it may, has the task's own agent mend what stands in the way.
+func (m *merging) landOrHandBack(ctx context.Context) (*review.Snapshot, error) {
+	landed, err := m.land(ctx)
+	mendable := func() bool {
+		return m.Resolve && (fault.CodeOf(err) == fault.Conflict || fault.CodeOf(err) == fault.CheckFailed)
+	}
+	for round := 1; round <= handBacks && mendable(); round++ {
+		if m.t.Agent == "" {
+			m.f.Note("%s has no agent to hand this back to; give it one with fl resume", m.t.Ref)
+			break
+		}
+		m.f.Note("%s; handing it back to its agent (%d of %d)", strings.TrimSuffix(firstLine(err.Error()), ":"), round, handBacks)
+		if failure := m.handBack(ctx, err); failure != nil {
+			m.f.Note("to put %s back as it was: fl undo %[1]s", m.t.Ref)
+			return nil, failure
+		}
+		landed, err = m.land(ctx)
+	}
+	if fault.CodeOf(err) == fault.Conflict && m.step.Rewind != nil { // a conflict changes nothing; the attempt stays as a checkpoint
+		if failure := task.Return(context.WithoutCancel(ctx), m.f, m.t, *m.step.Rewind); failure != nil {
+			return nil, errors.Join(err, failure)
+		}
+		m.step.Rewind = nil
+		err = cmp.Or(m.f.Store.SaveStep(ctx, m.step), err)
+	}
+	return landed, err
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// handBack gives the agent one turn at a problem.
+func (m *merging) handBack(ctx context.Context, problem error) error {
+	t := m.t
+	s, err := t.Snapshot(ctx)
+	if err == nil && m.step.Rewind == nil {
+		err = task.Keep(ctx, m.f, t, s, m.step, "before a hand-back")
+	}
+	if err != nil {
+		return err
+	}
+	prompt := fmt.Sprintf("Your work conflicts with %s. These files hold conflict markers:\n\n%s\n\n"+
+		"Edit them so that they keep the intent of both sides, and remove every marker. You need not commit, and do not abort the merge.",
+		t.Target, strings.Join(m.result.Files, "\n"))
+	switch {
+	case fault.CodeOf(problem) == fault.CheckFailed:
+		prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. The end of its output:\n\n%s",
+			t.Target, t.Check.Command, logTail(t.Check.Log, 100))
+		fallthrough // it must see the code that it breaks against
+	case !errors.Is(problem, errMarkers):
+		if err := m.bringInTarget(ctx, s); err != nil {
+			return err
+		}
+	}
+	if err := task.Tell(ctx, m.f, t, prompt); err != nil {
+		return err
+	}
+	limited, cancel := context.WithTimeout(ctx, turnTime)
+	defer cancel()
+	if err = m.f.Wait(limited, t, nil); fault.CodeOf(err) == fault.Refused {
+		m.f.Note("%v; answer it with fl attach, and the merge goes on", err)
+		err = m.f.Wait(limited, t, []state.State{state.Done, state.Idle, state.Failed, state.Dormant})
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fault.New(fault.TimedOut, "%s did not finish within %v", t.Ref, turnTime)
+	}
+	return err
+}
+
+// bringInTarget starts a merge of the target in the task's worktree. fl does it because a sandboxed agent cannot.
+func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
+	w := m.t.Worktree
+	if has, err := w.Git().Contains(ctx, s.Head, s.Tip); err != nil || has {
+		return err
+	}
+	theirs, err := s.TargetAsMerged(ctx)
+	if err != nil {
+		return err
+	}
+	g := w.Git().Shielded().Config("core.hooksPath="+os.DevNull, "branch."+w.Branch+".mergeOptions=", "rerere.enabled=false")
+	if err := g.Retrying(ctx, "reset", "--quiet", "--mixed", s.Commit, "--"); err != nil { // commits the work; no file changes
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(w.GitDir, task.ResolvingFile), []byte(theirs+"\n"), 0o666); err != nil {
+		return err
+	}
+	err = g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
+		"-m", "Merge "+m.t.Target+" into "+m.t.Name, theirs)
+	if task.Resolving(m.t) { // it stops at conflicts, as it should
+		return nil
+	}
+	return err
+}
+
+// errMarkers is a conflict that is already in the task's own files.
+var errMarkers = errors.New("conflict markers")
+
+func (m *merging) refuseMarkers(ctx context.Context, d review.Diff) error {
+	files, err := d.Markers(ctx)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	m.result.Files = files
+	return fault.New(fault.Conflict, "%s has %w in %s", m.t.Ref, errMarkers, fault.List(files)).
+		Hint("remove them, or have its agent do so: fl merge --resolve %s; if they are meant, give --no-verify", m.t.Ref)
+}
+
+// conclude commits a merge that bringInTarget began, once no marker is left.
+func (m *merging) conclude(ctx context.Context) error {
+	if m.Committed || !task.Resolving(m.t) {
+		return nil
+	}
+	s, err := m.t.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if err := m.refuseMarkers(ctx, review.Diff{Work: s.Work, From: s.Head, To: s.Tree}); err != nil {
+		return err
+	}
+	g := m.t.Worktree.Git().Shielded()
+	theirs, err := g.Resolve(ctx, "MERGE_HEAD")
+	if err != nil {
+		return err
+	}
+	commit, err := write(ctx, m.t, s.Tree, "Merge "+m.t.Target+" into "+m.t.Name+"\n", s.Head, theirs)
+	if err != nil {
+		return err
+	}
+	return g.Retrying(ctx, "reset", "--quiet", "--mixed", commit, "--")
+}

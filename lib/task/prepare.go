@@ -1,0 +1,120 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/review"
+	"fl/lib/small"
+)
+
+// includeFile lists, as a .gitignore does, the ignored files that a new checkout is to have copies of.
+const includeFile = ".worktreeinclude"
+
+// Include copies into a checkout the files that the one at source names in its include file.
+// Only files that the new checkout ignores are copied, and they are kept out of its snapshots for good.
+func Include(ctx context.Context, source string, w *git.Worktree) error {
+	if !small.Exists(filepath.Join(source, includeFile)) {
+		return nil
+	}
+	wanted, err := git.In(source).Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+	if err != nil || wanted == "" {
+		return err
+	}
+	files, err := w.Git().Feed(wanted).Records(ctx, "check-ignore", "-z", "--stdin")
+	if err != nil && !git.Exited(err, 1) {
+		return err
+	}
+	root, err := os.OpenRoot(w.Path) // a tracked link must not lead a copy out of the checkout
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, file := range files {
+		if err := cmp.Or(ctx.Err(), copyInto(root, source, file)); err != nil {
+			return fmt.Errorf("copy %s, which %s names: %w", file, includeFile, err)
+		}
+	}
+	return review.KeepOut(w, files)
+}
+
+func copyInto(root *os.Root, source, file string) error {
+	from := filepath.Join(source, file)
+	info, err := os.Lstat(from)
+	if err != nil || info.IsDir() { // git lists another repository as a folder
+		return err
+	}
+	if old, err := root.Lstat(file); err == nil && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
+		return nil
+	}
+	if err := errors.Join(root.MkdirAll(filepath.Dir(file), 0o777), root.RemoveAll(file)); err != nil {
+		return err
+	}
+	if link, err := os.Readlink(from); err == nil {
+		return root.Symlink(link, file)
+	}
+	if err := small.Clone(from, filepath.Join(root.Name(), file), info.Mode().Perm()); err != nil {
+		return err
+	}
+	return root.Chtimes(file, info.ModTime(), info.ModTime())
+}
+
+// Preparation returns the shell script that makes the checkout at dir ready to run, or "" if there is nothing to do.
+func Preparation(dir, setup string) string {
+	if small.Exists(filepath.Join(dir, ".gitmodules")) {
+		// One that cannot be fetched need not be one that the work needs.
+		setup = "git submodule update --init --recursive || echo 'fl: going on without some submodules' >&2\n" + setup
+	}
+	return strings.TrimSpace(setup)
+}
+
+// RunShell runs one of the user's commands with no terminal. Whatever it leaves in its process group ends with it.
+func RunShell(ctx context.Context, command, dir string, env []string, output io.Writer) error {
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, append(env, "PWD="+dir), output, output
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	err := cmd.Run()
+	if cmd.Process != nil {
+		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// tearDown runs the teardown setting in a worktree that fl made, and reports whether it did.
+func tearDown(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (ran bool, err error) {
+	const limit = 5 * time.Minute
+	if !t.OwnsDir || t.Untrusted || t.Present() != nil {
+		return false, nil
+	}
+	c, err := f.Config(ctx, t.Git)
+	if err != nil || c.Get(config.Teardown) == "" {
+		return false, err
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var output strings.Builder
+	if err := RunShell(limited, c.Get(config.Teardown), t.Path, TaskEnvironment(f.Store, &t.Task), &output); err != nil {
+		said := output.String()
+		return true, fault.New(fault.Failed, "the teardown of %s failed: %w: %s", t.Ref, err, agent.Headline(said[max(0, len(said)-agent.MaxMessage):], agent.MaxMessage)).
+			Hint("put that right, or remove it all the same: fl rm --force %s", t.Ref)
+	}
+	return true, nil
+}
