@@ -86,7 +86,7 @@ func runScripts(t *testing.T, dir string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fl": program("fl"), "git": program("git", "-c", "color.ui=false", "-c", "log.showSignature=false"), "sh": program("sh", "-ec"),
 			"exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
-			"need": need, "agents": agents, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
+			"need": need, "agents": agents, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
 		},
 	})
 }
@@ -210,6 +210,16 @@ func need(ts *testscript.TestScript, _ bool, args []string) {
 // agents [TRUSTED...] installs the real agents, against the mock model.
 func agents(ts *testscript.TestScript, _ bool, args []string) {
 	env, stop := testkit.Agents(ts.Value("t").(testscript.T), ts.Getenv("WORK"), args...)
+	use(ts, env, stop)
+}
+
+// github CI starts a mock of GitHub, whose checks have the conclusion that the file holds.
+func github(ts *testscript.TestScript, _ bool, args []string) {
+	env, stop := testkit.GitHub(args[0])
+	use(ts, env, stop)
+}
+
+func use(ts *testscript.TestScript, env []string, stop func()) {
 	ts.Defer(stop)
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")

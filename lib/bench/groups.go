@@ -25,7 +25,7 @@ import (
 var groups = []struct {
 	name string
 	run  func(*world)
-}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"spawn", spawn}, {"merge", merge}}
+}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"spawn", spawn}, {"merge", merge}}
 
 func await(what string, done func() bool) {
 	if !proc.Await(context.Background(), time.Minute, done) {
@@ -96,6 +96,16 @@ func diff(w *world) {
 			w.in(dir, "git", "diff", "--merge-base", "main")
 		})
 	})
+}
+
+func conflicts(w *world) {
+	forecast := w.running("sh", "-c", "fl conflicts || [ $? = 3 ]")
+	compare("conflicts, nothing changed / ls", 5, 1.5, forecast, w.running("fl", "ls", "--json"))
+	compare("conflicts, no cache / merge-tree of all pairs", 3, 0.5, func() time.Duration {
+		check(os.RemoveAll(filepath.Join(w.state(), "cache")))
+		return forecast()
+	}, w.running("sh", "-c", `set -- $(git for-each-ref --format='%(refname)' refs/heads/task-*)
+		for a; do shift; for b; do git merge-tree --write-tree $a $b || :; done; done`))
 }
 
 func (w *world) holderOf(name string) int {
