@@ -25,9 +25,9 @@ func (a *app) attach() *command {
 
 // view attaches this terminal to a task.
 func (a *app) view(ctx context.Context, t *fleet.Task) error {
-	switch {
-	case !ui.IsTerminal(a.stdin) || !a.out.Terminal:
-		return fault.New(fault.Usage, "attaching needs a terminal").Hint("from a script, use fl peek %[1]s and fl send %[1]s", t.Ref)
+	switch err := a.needTerminal(t); {
+	case err != nil:
+		return err
 	case os.Getenv(hold.EnvID) == t.ID:
 		return fault.New(fault.Usage, "this terminal is %s", t.Ref).Hint("name another task")
 	case !t.Status.Held:
@@ -43,6 +43,13 @@ func (a *app) view(ctx context.Context, t *fleet.Task) error {
 		return err
 	default:
 		a.note("detached from %s, which is still running", t.Ref)
+	}
+	return nil
+}
+
+func (a *app) needTerminal(t *fleet.Task) error {
+	if !ui.IsTerminal(a.stdin) || !a.out.Terminal {
+		return fault.New(fault.Usage, "attaching needs a terminal").Hint("from a script, use fl peek %[1]s and fl send %[1]s", t.Ref)
 	}
 	return nil
 }

@@ -108,6 +108,8 @@ func (a *app) values(ctx context.Context, placeholder string) (values []string) 
 		}
 	case "STATE", "STATES":
 		values = words(state.States)
+	case "MUX":
+		values = []string{"auto", "none", "tmux", "zellij"}
 	case "STAGES":
 		values = words(fleet.Stages)
 	case "SHELL", "PROGRAM":

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/hooks"
 	"fl/lib/small"
@@ -19,58 +20,81 @@ func (a *app) hooks() *command {
 
 		post-commit and post-merge, which are the default, are this repository's Git hooks. They run fl merge
 		--committed --keep, so that each commit in a task lands at once. They do nothing outside a task, or for fl's
-		own commits. They go where core.hooksPath says, and a hook that is there already goes on running.`,
+		own commits. They go where core.hooksPath says, and a hook that is there already goes on running.
+
+		claude and codex are those agents' global hooks. With them, an agent that you start by hand is in the fleet too,
+		with its state and notifications; once you exit it, fl resume reopens its conversation. The rest of the settings
+		file is kept as it is, and one that does not parse is left alone. Codex asks you once to trust the hooks.`,
+		`fl hooks install claude codex`,
 		`fl hooks install post-commit`)
 	return c.runs(func(ctx context.Context, args []string) error {
 		verb, names := "list", hooks.Git
 		if len(args) > 0 {
 			verb = args[0]
 		}
+		known := slices.Concat(hooks.Git, hooks.Agents)
 		if len(args) > 1 {
 			names = args[1:]
+		} else if place, _ := a.Place(); verb == "list" && place.Repo == nil {
+			names = hooks.Agents
+		} else if verb == "list" {
+			names = known
 		}
 		if verbs := []string{"list", "install", "remove"}; !slices.Contains(verbs, verb) {
 			return c.misuse("hooks can install or remove, not %q", verb).Suggest(verb, verbs)
 		}
 		for _, name := range names {
-			if !slices.Contains(hooks.Git, name) {
-				return c.misuse("there is no hook %q; there are %s", name, fault.List(hooks.Git)).Suggest(name, hooks.Git)
+			if !slices.Contains(known, name) {
+				return c.misuse("there is no hook %q; there are %s", name, fault.List(known)).Suggest(name, known)
 			}
 		}
-		return a.gitHooks(ctx, verb, names)
+		self, err := task.Self()
+		var rows [][]string
+		for i := 0; i < len(names) && err == nil; i++ {
+			set := a.gitHook
+			if slices.Contains(hooks.Agents, names[i]) {
+				set = agentHook
+			}
+			var path string
+			var installed bool
+			if path, installed, err = set(ctx, verb, names[i], self); err == nil {
+				rows = append(rows, []string{names[i], map[bool]string{true: "installed", false: "absent"}[installed], ui.Text(path)})
+			}
+		}
+		return errors.Join(err, a.print(ui.Style{Terminal: a.out.Terminal}.Table(nil, rows)...))
 	})
 }
 
-func (a *app) gitHooks(ctx context.Context, verb string, names []string) error {
+func agentHook(_ context.Context, verb, kind, self string) (path string, installed bool, err error) {
+	switch path, _ = agent.HookFile(kind); verb {
+	case "install":
+		err = hooks.SetAgent(kind, self)
+	case "remove":
+		err = hooks.SetAgent(kind, "")
+	}
+	return path, hooks.AgentInstalled(kind), err
+}
+
+func (a *app) gitHook(ctx context.Context, verb, name, self string) (path string, installed bool, err error) {
 	place, err := a.Place()
 	if err != nil {
-		return err
+		return "", false, err
 	} else if place.Repo == nil {
-		return fault.New(fault.Failed, "%s is not in a git repository", a.Dir).Hint("change to the one that the hooks are for")
+		return "", false, fault.New(fault.Failed, "%s is not in a git repository", a.Dir).Hint("change to the one that the hooks are for")
 	}
 	dir, err := place.Repo.Hooks(ctx, place.Repo.Root)
-	self, selfErr := task.Self()
-	if err = errors.Join(err, selfErr); err != nil {
-		return err
+	if err != nil {
+		return "", false, err
 	}
-	if small.Within(dir, place.Repo.Root) && !small.Within(dir, place.Repo.Common) {
-		if self = "fl"; verb == "install" { // the file may be shared with other machines
-			a.note("core.hooksPath is inside the checkout, so a task has these hooks only once they are committed")
+	switch path = filepath.Join(dir, name); verb {
+	case "install":
+		if small.Within(dir, place.Repo.Root) && !small.Within(dir, place.Repo.Common) {
+			self = "fl" // the file may be shared with other machines
+			a.note("core.hooksPath is inside the checkout, so a task has %s only once that is committed", name)
 		}
+		err = hooks.InstallGit(path, self)
+	case "remove":
+		err = hooks.RemoveGit(path)
 	}
-	var rows [][]string
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		switch verb {
-		case "install":
-			err = hooks.InstallGit(path, self)
-		case "remove":
-			err = hooks.RemoveGit(path)
-		}
-		if err != nil {
-			return err
-		}
-		rows = append(rows, []string{name, map[bool]string{true: "installed", false: "absent"}[hooks.GitInstalled(path)], ui.Text(path)})
-	}
-	return a.print(ui.Style{Terminal: a.out.Terminal}.Table(nil, rows)...)
+	return path, hooks.GitInstalled(path), err
 }

@@ -18,14 +18,18 @@ import (
 
 // The commands by which fl calls itself.
 
-// passHookOn hands an agent's hook to its holder. It prints nothing and cannot fail, because
-// the agents show a hook's output to the model, and take exit code 2 as an order.
-func passHookOn() {
+// passHookOn hands an agent's hook to its holder. A global hook names its kind of agent, which may have none.
+// It prints nothing and cannot fail, because the agents show a hook's output to the model, and take exit code 2 as an order.
+func passHookOn(globalKind string) {
 	defer func() { _ = recover() }()
 	hook, err := agent.ReadHook(os.Stdin)
-	if id := os.Getenv(hold.EnvID); err == nil && id != "" {
-		hook.Reporter = os.Getppid()
-		_ = hold.Client{Store: state.Store{Dir: os.Getenv(hold.EnvState)}, ID: id}.Hook(context.Background(), hook)
+	hook.Reporter, hook.Global = os.Getppid(), globalKind != ""
+	holder := hold.Client{Store: state.Store{Dir: os.Getenv(hold.EnvState)}, ID: os.Getenv(hold.EnvID)}
+	if err != nil || holder.ID != "" && holder.Hook(context.Background(), hook) || !hook.Global {
+		return
+	}
+	if store, err := state.Open(); err == nil && !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") { // claude -p is nobody's to answer
+		_ = task.ByHand(context.Background(), store, globalKind, hook)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"os/user"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"fl/lib/agent"
@@ -19,8 +20,8 @@ import (
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	if len(args) == 1 && args[0] == agent.HookCommand {
-		passHookOn()
+	if len(args) > 0 && args[0] == agent.HookCommand {
+		passHookOn(strings.Join(args[1:], ""))
 		return 0
 	}
 	if len(args) == 2 && args[0] == dashboard.ClientCommand { // each key in the dashboard comes this way

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"fl/lib/config"
+	"fl/lib/session"
 	"fl/lib/testkit"
 	"fl/lib/ui/dashboard"
 )
@@ -53,6 +54,12 @@ func commandPage(c *command) string {
 			page += item(key[0], "", key[1])
 		}
 		page += ".PD\n"
+	}
+	if c.Name == "up" {
+		page += ".SH KEYS\nEach is pressed with Alt.\n"
+		for _, key := range session.Keys {
+			page += item(key[0], "", key[1])
+		}
 	}
 	if len(c.examples) > 0 {
 		page += ".SH EXAMPLES\n.EX\n" + roff(strings.Join(c.examples, "\n")) + "\n.EE\n"

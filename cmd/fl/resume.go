@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"fl/lib/agent"
@@ -22,7 +24,17 @@ func (a *app) resume() *command {
 		`fl ls -q --state dormant | fl resume -`)
 	c.setting(a, config.Agent)
 	c.setting(a, config.Yolo)
+	all := c.FlagSet.Bool("all", false, "resume every agent that was running until a reboot or a crash")
 	return c.runs(func(ctx context.Context, args []string) error {
+		if *all && len(args) > 0 {
+			return c.misuse("give names or --all, not both")
+		} else if *all {
+			tasks, err := a.Recorded(ctx)
+			return errors.Join(err, each(ctx, slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return !t.Status.WasRunning || t.Removed }), func(t *fleet.Task) error {
+				_, err := a.wake(ctx, t)
+				return err
+			}))
+		}
 		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
 			started, err := a.wake(ctx, t)
 			if err == nil && !started {

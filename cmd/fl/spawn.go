@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"fl/lib/config"
+	"fl/lib/fleet"
 	"fl/lib/pr"
+	"fl/lib/session"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -13,6 +15,7 @@ func (a *app) spawn() *command {
 	c := newCommand("spawn", "[PROMPT | -]", "start an agent in a new worktree", `
 		Makes a branch and a worktree beside the repository, starts the agent there in the background, and prints
 		the task's name. A lone dash reads the prompt, of at most 1 MiB, from stdin. If it fails, it undoes what it made.
+		In tmux or Zellij the agent gets a tab, and the focus stays where it is.
 
 		Work goes back where it came from. The base is the target setting, else the branch checked out here (in a
 		task, that task's target), else the default branch. The target is that base, or the local branch that
@@ -38,6 +41,7 @@ func (a *app) spawn() *command {
 	c.setting(a, config.Target)
 	c.setting(a, config.Yolo)
 	c.setting(a, config.Setup)
+	c.setting(a, config.Mux)
 	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) (err error) {
@@ -56,6 +60,10 @@ func (a *app) spawn() *command {
 		if req.Prompt, err = a.text(args); err != nil {
 			return err
 		}
+		s, err := session.Open(ctx, a.Fleet)
+		if err != nil {
+			return err
+		}
 		req.Terminal = a.terminal()
 		defer a.busy("checking out")()
 		t, err := task.Spawn(ctx, a.Fleet, req)
@@ -66,6 +74,11 @@ func (a *app) spawn() *command {
 			a.note("started %s in %s", t.Agent, ui.Home(t.Path))
 		} else {
 			a.note("started %s in %s (base %s, target %s)", t.Agent, ui.Home(t.Path), t.Base, t.Target)
+		}
+		if s.Mux != nil {
+			if err := s.Show(ctx, session.RowOf(&fleet.Task{Task: *t}), false); err != nil {
+				a.note("it has no tab: %v", err)
+			}
 		}
 		if !*asJSON {
 			return a.print(t.Name)

@@ -8,8 +8,10 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/session"
 	"fl/lib/ui"
 	"fl/lib/ui/dashboard"
+	"fl/lib/ui/sidebar"
 )
 
 func (a *app) watch() *command {
@@ -22,6 +24,8 @@ func (a *app) watch() *command {
 		`fl watch --json | jq --unbuffered -c 'map(select(.state == "waiting").name)'`)
 	all := c.FlagSet.Bool("all", false, "show every repository's tasks")
 	c.setting(a, config.Target)
+	narrow := c.FlagSet.Bool("sidebar", false, "show every repository's agents in 30 columns; see fl up")
+	tab := c.FlagSet.String("tab", "", "with --sidebar, the `KEY` of the tab that it closes with; fl up gives this")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, _ []string) error {
 		if *asJSON {
@@ -29,6 +33,9 @@ func (a *app) watch() *command {
 		}
 		if !ui.IsTerminal(a.stdin) || !a.out.Terminal {
 			return fault.New(fault.Usage, "the dashboard needs a terminal").Hint("for a stream, use: fl watch --json")
+		}
+		if *narrow {
+			return sidebar.Run(ctx, session.Inside(a.Fleet), *tab)
 		}
 		a.present()
 		return dashboard.Run(ctx, a.Fleet, *all)

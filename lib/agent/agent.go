@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/state"
@@ -34,6 +32,8 @@ type dialect interface {
 	// markers are strings of which any line that entry cares for has one near its start or end.
 	markers() []string
 	entry(line []byte) entry
+	// conversations lists those that were had in a directory.
+	conversations(dir string) []state.Conversation
 	// trusts reports whether the user has told the agent to trust a folder.
 	trusts(dir string) bool
 	// retitle reads a title that is kept outside the transcript.
@@ -174,8 +174,7 @@ func (k Kind) Plan(l Launch) (Plan, error) {
 		if len(l.Prompt) > maxArgument {
 			plan.Paste, l.Prompt = l.Prompt, ""
 		}
-		// With exec, the hook's parent is the agent, by which the holder tells it from a nested one.
-		before, after, plan.Conversation = k.dialect.args(l, "exec "+shellescape.Quote(l.Self)+" "+HookCommand)
+		before, after, plan.Conversation = k.dialect.args(l, HookLine(l.Self))
 	} else {
 		after = k.templated(l)
 	}

@@ -22,7 +22,7 @@ func (c claude) args(l Launch, hook string) (before, after []string, opened stat
 	type object = map[string]any
 	hooks := object{}
 	for _, event := range claudeEvents {
-		hooks[event] = []object{{"hooks": []object{{"type": "command", "command": hook, "timeout": hookTimeout}}}}
+		hooks[event] = []any{HookGroup(hook)}
 	}
 	settings := object{"hooks": hooks}
 	if l.Yolo {
@@ -68,8 +68,10 @@ func (claude) literal(text string) string {
 	return text
 }
 
+func claudeHome() string { return home("CLAUDE_CONFIG_DIR", ".claude") }
+
 func (claude) transcript(id string) string {
-	return findFile(filepath.Join(home("CLAUDE_CONFIG_DIR", ".claude"), "projects"), "*/"+id+".jsonl")
+	return findFile(filepath.Join(claudeHome(), "projects"), "*/"+id+".jsonl")
 }
 
 func findFile(dir, pattern string) string {

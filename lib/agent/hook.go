@@ -5,6 +5,10 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"fl/lib/state"
 )
 
 // HookCommand is the subcommand of fl that the agents' hooks run.
@@ -18,13 +22,34 @@ type Hook struct {
 	Event        string   `json:"event"`
 	Conversation string   `json:"conversation,omitempty"`
 	Transcript   string   `json:"transcript,omitempty"`
-	Source       string   `json:"source,omitempty"`   // why a session started
+	Source       string   `json:"source,omitempty"`   // why a session started or ended
 	Subagent     string   `json:"subagent,omitempty"` // the id of the subagent that it comes from
 	Message      string   `json:"message,omitempty"`  // the question, the request or the error
 	Question     bool     `json:"question,omitempty"`
 	Shells       []string `json:"shells,omitempty"`  // ids of the background shells left at the end of a turn
 	Pending      int      `json:"pending,omitempty"` // other background work, after which the agent goes on
+	Dir          string   `json:"dir,omitempty"`
+	Global       bool     `json:"global,omitempty"` // it is one that fl hooks installed
 	Reporter     int      `json:"reporter,omitempty"`
+}
+
+// State returns the state that a hook implies, or "".
+func (h Hook) State() state.State {
+	switch {
+	case h.Event == "PermissionRequest", h.Event == "PreToolUse" && h.Question:
+		return state.Waiting
+	case h.Event == "UserPromptSubmit", h.Event == "PostToolUse", h.Event == "Stop" && h.Pending > 0:
+		return state.Working
+	}
+	return map[string]state.State{"Stop": state.Done, "StopFailure": state.Failed, "Interrupt": state.Idle}[h.Event]
+}
+
+// HookLine returns the shell command of a hook. With exec its parent is the agent, by which fl tells one from another.
+func HookLine(self string) string { return "exec " + shellescape.Quote(self) + " " + HookCommand }
+
+// HookGroup returns a hook as the agents' JSON settings list it.
+func HookGroup(command string) any {
+	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": hookTimeout}}}
 }
 
 // ReadHook parses a hook's payload.
@@ -34,6 +59,8 @@ func ReadHook(r io.Reader) (Hook, error) {
 		Session    string    `json:"session_id"`
 		Transcript string    `json:"transcript_path"`
 		Source     string    `json:"source"`
+		Reason     string    `json:"reason"`
+		Dir        string    `json:"cwd"`
 		Agent      string    `json:"agent_id"`
 		Tool       string    `json:"tool_name"`
 		Input      toolInput `json:"tool_input"`
@@ -45,9 +72,9 @@ func ReadHook(r io.Reader) (Hook, error) {
 	if err := json.NewDecoder(r).Decode(&p); err != nil && p.Event == "" {
 		return Hook{}, err // a field of an unforeseen type is no reason to lose the rest
 	}
-	h := Hook{Event: p.Event, Conversation: p.Session, Transcript: p.Transcript, Source: p.Source, Subagent: p.Agent}
+	h := Hook{Event: p.Event, Conversation: p.Session, Transcript: p.Transcript, Source: p.Source + p.Reason, Dir: p.Dir, Subagent: p.Agent}
 	switch {
-	case len(p.Input.Questions) > 0:
+	case len(p.Input.Questions) > 0 && p.Event != "PostToolUse":
 		h.Message, h.Question = "answer: "+p.Input.Questions[0].Question, true
 	case p.Event == "PermissionRequest":
 		h.Message = "approve " + p.Input.describe(p.Tool)

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -37,13 +38,17 @@ var (
 	Teardown = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
 	Check    = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
 
+	Mux       = Setting{"mux", "MUX", "auto", "the multiplexer to use: auto, none, tmux or zellij"}
+	SmartZone = Setting{"smart-zone-tokens", "N", "150000", "the context at which the sidebar's battery is empty"}
+	NerdFont  = Setting{"nerd-font", "", "false", "use Nerd Font marks in the sidebar"}
+
 	Notify    = Setting{"notify", "WAYS", "desktop,terminal", "how to say that a task is waiting, done or failed: desktop, terminal, both or none"}
 	NotifyCmd = Setting{"notify-cmd", "SHELL", "", "a command that is run for each notification, with the event as JSON on its stdin"}
 	Editor    = Setting{"editor", "SHELL", "", "the command that opens a worktree; by default VISUAL, then EDITOR, then vi"}
 )
 
 // All lists the settings.
-var All = []Setting{Agent, Target, Yolo, Setup, Teardown, Check, Notify, NotifyCmd, Editor}
+var All = []Setting{Agent, Target, Yolo, Setup, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {
@@ -203,4 +208,13 @@ func (c Config) On(s Setting) (bool, error) {
 	default:
 		return false, fault.New(fault.Failed, "setting %s is %q", s.Name, value).Hint("set it to true or false")
 	}
+}
+
+// Count returns the value of a setting that is a number above zero.
+func (c Config) Count(s Setting) (int, error) {
+	n, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", "k", "000").Replace(strings.ToLower(strings.TrimSpace(c.Get(s)))))
+	if err != nil || n <= 0 {
+		return 0, fault.New(fault.Failed, "setting %s is %q", s.Name, c.Get(s)).Hint("set it to a whole number, such as %s", s.Default)
+	}
+	return n, nil
 }

@@ -21,7 +21,9 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/mux"
 	"fl/lib/notify"
+	"fl/lib/session"
 	"fl/lib/state"
 )
 
@@ -70,6 +72,7 @@ func Examine(ctx context.Context, f *fleet.Fleet) []Finding {
 	e.agents(ctx)
 	e.state(ctx)
 	e.notifications(ctx)
+	e.multiplexers(ctx)
 	return e.findings
 }
 
@@ -111,6 +114,8 @@ func (e *examination) config(ctx context.Context) {
 			e.passes("settings", err, "")
 		}
 	}
+	_, err = e.settings.Count(config.SmartZone)
+	e.passes("settings", err, "")
 	if target := e.settings.Get(config.Target); target != "" && e.repo != nil {
 		if refs, err := e.repo.Refs(ctx); err == nil && refs.Tips[target] == "" {
 			e.add("settings", Broken, "the target setting names "+target+", which is no branch here", "git config fl.target BRANCH")
@@ -176,7 +181,7 @@ func (e *examination) state(ctx context.Context) {
 	for _, t := range tasks {
 		if err := t.Present(); err != nil && !t.Removed {
 			e.add("state", Warning, err.Error(), fault.HintOf(err))
-		} else if !t.Status.Held && t.Status.Process.PID != 0 {
+		} else if !t.Status.Held && !t.Status.ByHand && t.Status.Process.PID != 0 {
 			e.add("state", Warning, t.Ref+" has lost its terminal", "fl resume "+t.Ref)
 		}
 	}
@@ -208,5 +213,35 @@ func (e *examination) notifications(ctx context.Context) {
 	})
 	if failure.Message != "" {
 		e.add(check, Warning, "a notification failed today: "+failure.Message, "put that right, and try it: fl notify hello")
+	}
+}
+
+func (e *examination) multiplexers(ctx context.Context) {
+	const check = "mux"
+	if _, err := session.Choice(ctx, e.Fleet); fault.CodeOf(err) == fault.Usage {
+		e.passes(check, err, "")
+	}
+	for _, m := range []struct {
+		program      string
+		major, minor int
+	}{{"zellij", 0, 43}, {"tmux", 3, 3}} {
+		version, err := mux.Version(ctx, m.program)
+		var major, minor int
+		numbers, _ := fmt.Sscanf(strings.TrimLeft(version, "abcdefghijklmnopqrstuvwxyz -"), "%d.%d", &major, &minor)
+		switch fix := fmt.Sprintf("install %s %d.%d or later", m.program, m.major, m.minor); {
+		case errors.Is(err, exec.ErrNotFound):
+			e.add(check, Fine, m.program+" is not installed, and is not needed", "")
+		case err != nil:
+			e.add(check, Warning, err.Error(), fix)
+		case numbers == 2 && major*1000+minor < m.major*1000+m.minor:
+			e.add(check, Warning, version+" is too old for tabs and the sidebar", fix)
+		default:
+			e.add(check, Fine, version, "")
+		}
+	}
+	if m := mux.Current("auto"); m != nil {
+		if problem, fix := m.Examine(ctx); problem != "" {
+			e.add(check, Warning, problem, fix)
+		}
 	}
 }

@@ -31,7 +31,7 @@ func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Check
 	if c.Target, err = f.UsualTarget(ctx, place, refs, tasks); err != nil {
 		return c, err
 	}
-	w, err := place.worktree(ctx)
+	w, err := place.Worktree(ctx)
 	if err != nil {
 		return c, err
 	}
@@ -44,7 +44,8 @@ func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Check
 	return c, err
 }
 
-func (p Place) worktree(ctx context.Context) (*git.Worktree, error) {
+// Worktree returns the one that fl runs in.
+func (p Place) Worktree(ctx context.Context) (*git.Worktree, error) {
 	if p.Top == "" || p.Top == p.Repo.Root {
 		return p.Repo.Primary(ctx), nil
 	}
@@ -62,7 +63,7 @@ func (f *Fleet) UsualTarget(ctx context.Context, place Place, refs git.Refs, tas
 	if target := c.Get(config.Target); target != "" || err != nil {
 		return target, err
 	}
-	here, err := place.worktree(ctx)
+	here, err := place.Worktree(ctx)
 	if i := slices.IndexFunc(tasks, func(t *Task) bool { return t.Recorded && t.ID == here.Owner }); i >= 0 {
 		return tasks[i].Target, err
 	}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,6 +26,22 @@ func (f *Fleet) List(ctx context.Context, all bool) ([]*Task, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.list(ctx, all)
+}
+
+// Recorded returns every repository's tasks that have a record. It runs no git.
+func (f *Fleet) Recorded(ctx context.Context) ([]*Task, error) {
+	nowhere := *f
+	nowhere.place = func() (Place, error) { return Place{}, nil }
+	r, err := nowhere.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.recordedOnly = true
+	return r.list(ctx, true)
+}
+
+func (r *reading) list(ctx context.Context, all bool) ([]*Task, error) {
 	tasks, err := r.tasks(ctx, all || r.Repo == nil)
 	for _, t := range tasks {
 		t.readStatus(r.live)
@@ -40,6 +57,11 @@ func (t *Task) readStatus(live state.Live) {
 	}
 	if t.Claim == state.ToStart && !t.Status.Held {
 		t.Status.State, t.Status.Message, t.Status.ExitCode = state.Starting, "", nil
+	}
+	if s := &t.Status; s.ByHand && s.Process.PID != 0 && s.State.Busy() {
+		if own := agent.OwnAccount(s.Process.PID); own != "" && own != s.State && time.Since(s.Since) > time.Second { // the file may lag a hook
+			s.State, s.Message = own, ""
+		}
 	}
 	if t.Removed {
 		t.Status.State, t.Status.Since = state.Dormant, t.Merged

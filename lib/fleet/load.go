@@ -56,6 +56,8 @@ type reading struct {
 	live    state.Live
 	repos   []*repository // the current one first
 	loose   []*state.Task // those outside git
+
+	recordedOnly bool
 }
 
 func (f *Fleet) read(ctx context.Context) (*reading, error) {
@@ -153,7 +155,7 @@ func (r *reading) tasksOf(ctx context.Context, repo *repository) ([]*Task, error
 	}
 	for _, w := range worktrees {
 		// The checkout of the branch that everything lands on is not a task.
-		if w.Owner != "" && owned[w.Owner] == nil || taken[w.Path] || w.Branch != "" && w.Branch == repo.trunk() {
+		if r.recordedOnly || w.Owner != "" && owned[w.Owner] == nil || taken[w.Path] || w.Branch != "" && w.Branch == repo.trunk() {
 			continue
 		}
 		record := foreign(w, repo.trunk())

@@ -3,6 +3,8 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -28,6 +30,10 @@ type Watching struct {
 	All bool
 	// Exact holds an update back until its counts are in. Otherwise states come at once and counts follow.
 	Exact bool
+	// Light gives the tasks of Recorded and no counts, so that nothing at all runs until something changes.
+	Light bool
+	// Also is one more folder in which a change is worth an update.
+	Also string
 	// Recount asks for everything to be counted again.
 	Recount <-chan struct{}
 }
@@ -65,6 +71,15 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 		return err
 	}
 	defer changes.Close()
+	if how.Also != "" {
+		if err := errors.Join(os.MkdirAll(how.Also, 0o700), changes.Add(how.Also)); err != nil {
+			return err
+		}
+	}
+	list := func(ctx context.Context) ([]*Task, error) { return f.List(ctx, how.All) }
+	if how.Light {
+		list = f.Recorded
+	}
 	w := &watcher{
 		Fleet: f, Watching: how, changes: changes, staleAll: true, died: make(chan string),
 		counts: map[string]*review.Summary{}, asked: map[string]state.Status{}, holders: map[string]bool{},
@@ -86,12 +101,12 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 		}
 	}
 	for {
-		tasks, err := f.List(ctx, how.All)
+		tasks, err := list(ctx)
 		if err != nil {
 			return cmp.Or(ctx.Err(), err)
 		}
 		w.listen(ctx, tasks)
-		if counting == nil {
+		if counting == nil && !how.Light {
 			if counting = w.count(ctx, tasks); counting != nil && how.Exact {
 				take(<-counting)
 			}
@@ -155,7 +170,7 @@ func (w *watcher) drain() {
 
 // listen arranges to hear of what leaves no trace in the state folder: a killed holder, or a worktree made by hand.
 func (w *watcher) listen(ctx context.Context, tasks []*Task) {
-	if place, _ := w.Place(); place.Repo != nil {
+	if place, _ := w.Place(); place.Repo != nil && !w.Light {
 		_ = w.changes.Add(filepath.Join(place.Repo.Common, "worktrees")) // until there is one, the timer serves
 	}
 	for _, t := range tasks {
@@ -164,7 +179,7 @@ func (w *watcher) listen(ctx context.Context, tasks []*Task) {
 		}
 		w.holders[t.ID] = true
 		go func(holder hold.Client, id string) {
-			pause := time.Second // with nothing to listen to, as for an agent that outlived its holder, it is polled
+			pause := time.Second // with nothing to listen to, as for an agent started by hand, it is polled
 			_ = holder.Watch(ctx, func(state.Status) bool {
 				pause = 5 * time.Millisecond // the lock goes just after the socket
 				return true

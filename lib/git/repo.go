@@ -196,7 +196,10 @@ func (g Git) Merge(ctx context.Context, ours, theirs string) (tree string, confl
 	if end < 0 {
 		end = len(records)
 	}
-	if conflicts = records[1:end]; len(conflicts) == 0 {
+	for _, file := range records[1:end] { // git moves a file out of a folder's way, to FILE~COMMIT
+		conflicts = append(conflicts, strings.TrimSuffix(strings.TrimSuffix(file, "~"+ours), "~"+theirs))
+	}
+	if conflicts = slices.Compact(conflicts); len(conflicts) == 0 {
 		conflicts = []string{"(a renamed directory)"} // the one kind of conflict that has no file
 	}
 	return records[0], conflicts, nil

@@ -24,8 +24,9 @@ func TerminalSize(f *os.File) Size {
 
 // View is how a terminal attaches.
 type View struct {
-	Looking  bool   // it is known to be showing
-	Greeting string // shown in a corner for a moment, since a repaint hides all that was printed before
+	Looking  bool                      // it is known to be showing
+	Catch    func(input []byte) []byte // if set, takes keys out of the input
+	Greeting string                    // shown in a corner for a moment, since a repaint hides all that was printed before
 }
 
 // Attach connects a terminal to the agent until the user presses Ctrl-], or returns ErrGone when the agent ends.
@@ -55,7 +56,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 	go func() { shown <- s.show(out) }()
 	go func() {
 		defer close(typed)
-		s.forward(keyboard)
+		s.forward(keyboard, view.Catch)
 	}()
 	for {
 		select {
@@ -75,7 +76,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 }
 
 // forward sends input until the detach key, or its end.
-func (s session) forward(keyboard cancelreader.CancelReader) {
+func (s session) forward(keyboard cancelreader.CancelReader, catch func([]byte) []byte) {
 	buf := make([]byte, 16<<10)
 	for {
 		n, err := keyboard.Read(buf)
@@ -86,7 +87,11 @@ func (s session) forward(keyboard cancelreader.CancelReader) {
 		if key != nil {
 			n = key[0]
 		}
-		if _, _ = s.Write(frame(frameData, buf[:n])); key != nil { // show notices a broken connection
+		input := buf[:n]
+		if catch != nil {
+			input = catch(input)
+		}
+		if _, _ = s.Write(frame(frameData, input)); key != nil { // show notices a broken connection
 			return
 		}
 	}

@@ -110,9 +110,10 @@ func (c Client) Press(ctx context.Context, keys []string) error {
 	return c.tell(ctx, request{Op: opKeys, Keys: keys}, 2*(readyTime+confirmTime))
 }
 
-// Hook passes on a hook's payload.
-func (c Client) Hook(ctx context.Context, hook agent.Hook) error {
-	return c.tell(ctx, request{Op: opHook, Hook: hook}, time.Second)
+// Hook passes on a hook's payload, and reports whether it came from within the task.
+func (c Client) Hook(ctx context.Context, hook agent.Hook) bool {
+	answer, _ := c.call(ctx, request{Op: opHook, Hook: hook}, time.Second) // a hook has nobody to tell
+	return answer.Changed
 }
 
 // Report sets the agent's state on a script's word, unless the agent tells its own, and reports whether that changed it.

@@ -32,15 +32,16 @@ const Command = "_hold"
 
 // Spec is what a holder is to run.
 type Spec struct {
-	Store    state.Store
-	Task     state.Task
-	Plan     agent.Plan
-	Env      []string
-	Prompt   string // the start of the first prompt, if this launch gives one
-	Prompted bool   // an earlier launch gave it
-	Prepare  string // a shell script that runs first, in the same terminal
-	Size     Size
-	Light    bool
+	Store      state.Store
+	Task       state.Task
+	Plan       agent.Plan
+	Env        []string
+	Prompt     string // the start of the first prompt, if this launch gives one
+	Prompted   bool   // an earlier launch gave it
+	Prepare    string // a shell script that runs first, in the same terminal
+	Size       Size
+	Light      bool
+	Unfollowed bool // it is no task, so nothing follows a change of its state
 }
 
 // Start runs a holder in the background, and returns once its agent runs.
@@ -120,7 +121,7 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 	defer lock.Close()
 	go func() {
 		<-signals
-		h.locked(func() { h.stopping = true })
+		h.locked(func() { h.stopping, h.next.WasRunning = true, true }) // as at a shutdown
 		_ = syscall.Kill(-h.process.PID, syscall.SIGHUP)
 	}()
 
@@ -303,7 +304,7 @@ func (h *holder) end(code int) error {
 	lastWords := h.screen.Lines()
 	status := state.Status{
 		State: final.state, Message: final.message, Since: time.Now(), ExitCode: &code,
-		Prompted: h.status.Prompted, Conversation: h.next.Conversation, Actions: h.status.Actions + 1,
+		WasRunning: h.next.WasRunning, Prompted: h.status.Prompted, Conversation: h.next.Conversation, Actions: h.status.Actions + 1,
 	}
 	if status.TurnEnded = h.status.TurnEnded; h.status.State.Busy() && !h.stopping && !h.tracker.preparing {
 		status.TurnEnded = status.Since

@@ -67,7 +67,7 @@ type response struct {
 	Code    fault.Code `json:"code,omitempty"`
 	Hint    string     `json:"hint,omitempty"`
 	Lines   []string   `json:"lines,omitempty"`
-	Changed bool       `json:"changed,omitempty"`
+	Changed bool       `json:"changed,omitempty"` // a report changed the state, or a hook was this task's
 }
 
 func respond(err error) response {

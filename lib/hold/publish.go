@@ -44,7 +44,7 @@ func (h *holder) announce(status state.Status) {
 	for w := range h.watchers {
 		w.push(jsonFrame(frameJSON, status))
 	}
-	if status.State != was.State || h.over && !h.stopping {
+	if !h.Unfollowed && (status.State != was.State || h.over && !h.stopping) {
 		h.Store.Log(state.NewEvent(&h.Task, "state", status.State, status.Message))
 		h.follow(h.Task, status, h.watched() || status.State == was.State)
 	}

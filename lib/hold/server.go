@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"fl/lib/fault"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -58,7 +59,11 @@ func (h *holder) handle(req request) response {
 	case opScreen:
 		answer.Lines = h.screen.Styled(req.History)
 	case opHook:
-		h.hook(req.Hook)
+		// An agent that fl launched runs the user's global hooks as well as its own.
+		if answer.Changed = small.Within(req.Hook.Dir, h.Task.Path); !req.Hook.Global || answer.Changed && !h.kind.Reports() {
+			h.hook(req.Hook)
+		}
+		answer.Changed = answer.Changed || req.Hook.Reporter == h.reporter.PID
 	case opReport:
 		was := h.state()
 		h.tracker.script(req.State, req.Text)

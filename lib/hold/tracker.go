@@ -215,7 +215,7 @@ func (t *tracker) reportSelf(c condition) {
 // hook takes one of the agent's hooks.
 func (t *tracker) hook(h agent.Hook) {
 	t.hooked = true
-	if h.Message != "" && h.Event != "PostToolUse" && h.Event != "StopFailure" {
+	if h.Message != "" && h.Event != "StopFailure" {
 		t.asked = h.Message
 	}
 	switch h.Event {
@@ -247,19 +247,16 @@ func (t *tracker) hook(h agent.Hook) {
 // followHook sets the state of an agent that sends no OSC 7501.
 func (t *tracker) followHook(h agent.Hook) {
 	t.source = fromHooks
-	switch {
+	switch said := h.State(); {
 	case h.Event == "SessionStart" && !t.ready:
 		t.idleAt = t.now.Add(briefTime) // it comes a little before the input box, and before any report
-	case h.Event == "PermissionRequest", h.Event == "PreToolUse" && h.Question:
-		t.active(condition{state: state.Waiting, dialog: true})
-	case h.Event == "UserPromptSubmit" && t.said.state != state.Waiting, h.Event == "PostToolUse", h.Event == "Stop" && h.Pending > 0:
-		t.active(condition{state: state.Working})
-	case h.Event == "Stop":
-		t.finish()
-	case h.Event == "StopFailure":
-		t.active(condition{state: state.Failed, message: h.Message})
-	case h.Event == "Interrupt":
+	case said == "", h.Event == "UserPromptSubmit" && t.said.state == state.Waiting: // that one is only queued
+	case said == state.Idle:
 		t.rest()
+	case said == state.Done:
+		t.finish()
+	default:
+		t.active(condition{said, h.Message, said == state.Waiting})
 	}
 }
 

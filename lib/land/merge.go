@@ -115,7 +115,7 @@ func (m *merging) quiesce(ctx context.Context) error {
 }
 
 func (m *merging) remove(ctx context.Context, landed *review.Snapshot) {
-	if m.t.Refresh(); m.t.Status.Held && m.t.Status.State.Busy() {
+	if m.t.Refresh(); m.t.Status.Process.PID != 0 && m.t.Status.State.Busy() {
 		m.f.Note("kept %s, which is %s", m.t.Ref, m.t.Status.State)
 		return
 	}

@@ -155,6 +155,9 @@ func (t Tree) End(ctx context.Context, grace time.Duration) (found bool, err err
 	}
 }
 
+// Terminate asks one process to end.
+func (id ID) Terminate() { id.signal(syscall.SIGTERM) }
+
 // Kill ends one process at once.
 func (id ID) Kill() { id.signal(syscall.SIGKILL) }
 

@@ -56,13 +56,18 @@ func environ(pid int) []string {
 // AdoptOrphans makes this process the parent of any descendant whose own parent exits.
 func AdoptOrphans() { _ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// Inside returns the pids of other processes whose working directory is dir or below it.
+func program(pid int) string {
+	path, _ := os.Readlink(procPath(pid, "exe"))
+	return path
+}
+
+// Inside returns the pids of other programs whose working directory is dir or below it.
 func Inside(dir string) []int {
 	entries, _ := os.ReadDir("/proc")
 	var pids []int
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != os.Getpid() {
-			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") {
+			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") && program(pid) != program(os.Getpid()) {
 				pids = append(pids, pid)
 			}
 		}

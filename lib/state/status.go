@@ -46,8 +46,10 @@ type Status struct {
 	Actions      int          `json:"actions,omitempty"`  // grows when the agent may have changed files
 	Finishes     int          `json:"finishes,omitempty"` // counts the turns that this launch has finished
 	TurnEnded    time.Time    `json:"turn_ended,omitzero"`
-	Unfinished   bool         `json:"unfinished,omitempty"` // it was ended in mid-turn
-	Prompted     bool         `json:"prompted,omitempty"`   // the first prompt has reached the agent
+	WasRunning   bool         `json:"was_running,omitempty"` // it was ended by a shutdown or a crash, not by the user
+	ByHand       bool         `json:"by_hand,omitempty"`     // the user started it, and its hooks write this
+	Unfinished   bool         `json:"unfinished,omitempty"`  // it was ended in mid-turn
+	Prompted     bool         `json:"prompted,omitempty"`    // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`
 	Held         bool         `json:"-"` // a holder is running
 }
@@ -142,11 +144,11 @@ func (l Live) Status(id string) Status {
 // orphanedUnless corrects a status whose holder was killed, or lost to a reboot.
 func (s Status) orphanedUnless(held bool) Status {
 	switch s.Held = held; {
-	case held:
+	case held, s.ByHand && s.Process.Alive():
 	case s.Process.Alive():
 		s.State, s.Message = Working, "running without its terminal"
 	default:
-		s = Status{State: Dormant, Since: s.Since, Unfinished: s.State.Busy(), Prompted: s.Prompted, Conversation: s.Conversation}
+		s = Status{State: Dormant, Since: s.Since, Unfinished: s.State.Busy(), WasRunning: !s.ByHand, Prompted: s.Prompted, Conversation: s.Conversation}
 	}
 	return s
 }

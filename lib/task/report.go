@@ -84,7 +84,7 @@ func Report(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s state.State, m
 		if changed {
 			return nil // the holder tells of it, as of any change
 		}
-		if errors.Is(err, hold.ErrGone) {
+		if errors.Is(err, hold.ErrGone) && t.Status.Process.PID == 0 {
 			changed, err = s != t.Status.State, reportUnheld(ctx, f, t, s, message)
 		}
 		if err != nil || !notify.Worthy(s) || !changed && (message == "" || message == t.Status.Message) {

@@ -16,6 +16,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/hold"
+	"fl/lib/mux"
 	"fl/lib/proc"
 	"fl/lib/small"
 	"fl/lib/state"
@@ -67,7 +68,8 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	if err != nil {
 		return err
 	}
-	env := append(TaskEnvironment(f.Store, t), hold.EnvID+"="+t.ID, hold.EnvState+"="+f.Store.Dir, "PWD="+t.Path, "FL_PROMPT_FILE="+file)
+	// Its terminal is the holder's, whatever multiplexer this one is in.
+	env := append(proc.Without(TaskEnvironment(f.Store, t), mux.Variables...), hold.EnvID+"="+t.ID, hold.EnvState+"="+f.Store.Dir, "PWD="+t.Path, "FL_PROMPT_FILE="+file)
 	if term := os.Getenv("TERM"); term == "" || term == "dumb" { // as under cron
 		env = append(env, "TERM=xterm-256color")
 	}
@@ -120,6 +122,9 @@ func Tell(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string) er
 }
 
 func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) (started bool, err error) {
+	if t.Status.ByHand && t.Status.Process.PID != 0 {
+		return false, Explain(t, hold.ErrGone)
+	}
 	if err := t.Present(); err != nil {
 		return false, err
 	}
@@ -195,7 +200,9 @@ func Send(ctx context.Context, f *fleet.Fleet, t *fleet.Task, text string) error
 
 // Explain turns hold.ErrGone into an error that names the task and the next step.
 func Explain(t *fleet.Task, err error) error {
-	if errors.Is(err, hold.ErrGone) {
+	if errors.Is(err, hold.ErrGone) && t.Status.ByHand && t.Status.Process.PID != 0 {
+		return fault.New(fault.Refused, "%s was started by hand, in a terminal that fl does not hold", t.Ref).Hint("go to it there, or exit it and run: fl resume %s", t.Ref)
+	} else if errors.Is(err, hold.ErrGone) {
 		return fault.New(fault.Failed, "%s is not running", t.Ref).Hint("fl resume %s", t.Ref)
 	}
 	return err

@@ -25,15 +25,16 @@ const MaxPrompt = 1 << 20
 
 // Request is a task to be started.
 type Request struct {
-	Prompt    string
-	Branch    string
-	Base      string
-	Command   string // a shell command, in place of an agent
-	AgentArgs []string
-	Here      bool
-	Untrusted bool
-	PR        *state.PullRequest // that it works on
-	Terminal  Terminal
+	Prompt       string
+	Branch       string
+	Base         string
+	Command      string // a shell command, in place of an agent
+	AgentArgs    []string
+	Here         bool
+	Conversation state.Conversation // a past one to go on with
+	Untrusted    bool
+	PR           *state.PullRequest // that it works on
+	Terminal     Terminal
 }
 
 // CleanPrompt returns a prompt or message as an agent should get it, however it was saved.
@@ -80,7 +81,7 @@ func Spawn(ctx context.Context, f *fleet.Fleet, req Request) (*state.Task, error
 		err = small.Replace(f.Store.TaskFile(s.record.ID, promptFile), []byte(s.Prompt))
 	}
 	if err = cmp.Or(err, ctx.Err()); err == nil {
-		err = launch(f, &s.record, launching{kind, s.config, state.Status{}, s.Prompt, promptFile, s.Terminal, "spawn"})
+		err = launch(f, &s.record, launching{kind, s.config, state.Status{Conversation: s.Conversation}, s.Prompt, promptFile, s.Terminal, "spawn"})
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.rollBack(context.WithoutCancel(ctx)))
@@ -116,13 +117,14 @@ func (s *spawning) describe(ctx context.Context) (kind agent.Kind, err error) {
 		}
 	}
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(s.Prompt), "\n")
-	s.record = state.Task{
-		ID: state.NewID(), Summary: agent.Headline(firstLine, 100), Created: time.Now(), Here: s.Here, Repo: s.Dir, Path: s.Dir,
-		Agent: kind.Name, AgentArgs: s.AgentArgs, Command: s.Command, Setup: s.Flags[config.Setup.Name], PR: s.PR, Untrusted: s.Untrusted,
-	}
-	if s.Repo != nil {
+	if s.record = (state.Task{ID: state.NewID(), Created: time.Now()}); s.Here {
+		s.record = inPlace(ctx, s.Dir, s.site.Place)
+	} else {
 		s.record.Repo, s.record.GitDir = s.Repo.Root, s.Repo.Common
 	}
+	r := &s.record
+	r.Summary, r.Agent, r.AgentArgs, r.Command = agent.Headline(firstLine, 100), kind.Name, s.AgentArgs, s.Command
+	r.Setup, r.PR, r.Untrusted = s.Flags[config.Setup.Name], s.PR, s.Untrusted
 	if s.record.Yolo, err = s.config.On(config.Yolo); err == nil && s.Branch != "" {
 		err = checkName(ctx, s.Branch)
 	}
@@ -183,7 +185,7 @@ func (s *spawning) place(ctx context.Context) (err error) {
 		}
 	}
 	if r.Name = s.Branch; r.Name == "" {
-		r.Name = freeName(slug(cmp.Or(r.Summary, r.Agent)), s.tasks, s.refs)
+		r.Name = freeName(slug(cmp.Or(r.Summary, s.Conversation.Title, r.Agent)), s.tasks, s.refs)
 	}
 	if other := named(s.tasks, r.Name); other != nil && (other.Recorded || s.Here) {
 		return fault.New(fault.Failed, "task %s already exists", other.Name).Hint("go on with it: fl resume %s; or choose another --branch", other.Name)

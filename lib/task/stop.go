@@ -23,6 +23,9 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if t.Agent == "" {
 		return false, nil
 	}
+	if t.Refresh(); t.Status.ByHand && t.Status.Process.PID != 0 && t.Agent == "codex" { // the process may be a server for all of them
+		return false, Explain(t, hold.ErrGone)
+	}
 	if os.Getenv(hold.EnvID) == t.ID { // this very terminal is about to close
 		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	}
@@ -44,7 +47,8 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if !proc.Await(ctx, grace, released) {
 		return stopped, cmp.Or(ctx.Err(), errors.New("the holder of "+t.Ref+" does not end"))
 	}
-	if t.Refresh(); f.Store.Abandoned(t.ID) {
+	if t.Refresh(); f.Store.Abandoned(t.ID) || t.Status.WasRunning {
+		t.Status.WasRunning = false
 		err = f.Store.Settle(t.ID, t.Status)
 	}
 	if stopped {

@@ -1,0 +1,176 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/mux"
+	"fl/lib/notify"
+	"fl/lib/state"
+	"fl/lib/task"
+)
+
+// The subcommands of fl that a session runs.
+const (
+	TabCommand   = "_tab"
+	FloatCommand = "_float"
+	AddCommand   = "_add"
+)
+
+// terminalKey starts the key of a plain terminal.
+const terminalKey = "terminal-"
+
+// NewTerminal returns the row of a plain terminal that is yet to be opened.
+func NewTerminal(dir string) Row { return Row{Key: terminalKey + state.NewID(), Dir: dir} }
+
+// RowOf returns a task's row.
+func RowOf(t *fleet.Task) Row { return Row{Key: t.ID, Task: t, Dir: t.Path} }
+
+func (s *Session) describe(row Row, sidebar bool) mux.Tab {
+	tab := mux.Tab{Name: "terminal", Dir: row.Dir}
+	if row.Task != nil {
+		tab.Name = row.Task.Name
+	}
+	if tab.Program = s.program(TabCommand, row.Key, tab.Name, row.Dir); sidebar {
+		tab.Sidebar = s.program("watch", "--sidebar", "--tab", row.Key)
+	}
+	return tab
+}
+
+// Show opens a tab for a row, unless it has one, and with focus goes to it.
+func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	tab, open := s.Tab(row.Key)
+	if !open {
+		tab = Tab{Key: row.Key, Terminal: row.Task == nil, Dir: row.Dir, Opened: time.Now()}
+		if tab.Handle, err = s.Mux.Open(ctx, s.describe(row, s.Mux.IsOwn())); err != nil {
+			return err
+		}
+		if err := s.write(tab.Key+".tab", tab); err != nil {
+			return err
+		}
+	}
+	if !focus {
+		return nil
+	}
+	if err := s.goTo(ctx, tab.Handle); err != nil || row.Task == nil {
+		return err
+	}
+	return row.Task.Holder.Look(ctx)
+}
+
+func (s *Session) goTo(ctx context.Context, handle string) error {
+	left, err := s.Mux.Focus(ctx, handle)
+	if err != nil {
+		return err
+	}
+	return s.change(func(v *View) {
+		if v.Current, v.Selected = "", ""; left != handle {
+			v.Last = left
+		}
+		for _, tab := range s.tabs() {
+			if tab.Handle == handle {
+				v.Current = tab.Key
+			}
+		}
+	})
+}
+
+// Visit notes, where there is no multiplexer, that the user has gone to a task.
+func (s *Session) Visit(t *fleet.Task) error {
+	return s.change(func(v *View) {
+		if v.Current != t.ID {
+			v.Current, v.Last = t.ID, v.Current
+		}
+	})
+}
+
+// Back goes to the tab that the user was in before. With no multiplexer it returns the task instead.
+func (s *Session) Back(ctx context.Context) (*fleet.Task, error) {
+	last := s.View().Last
+	switch {
+	case last == "":
+		return nil, fault.New(fault.Failed, "there is nowhere to go back to").Hint("name a task")
+	case s.Mux == nil:
+		return s.ByID(ctx, last)
+	}
+	return nil, s.goTo(ctx, last)
+}
+
+// Next returns whoever has waited longest or, if nobody waits, has been failed or done for longest. It may be nil.
+func Next(rows []Row) *fleet.Task {
+	var needy []*fleet.Task
+	for _, row := range rows {
+		if t := row.Task; t != nil && (t.Status.State == state.Waiting || t.Status.Held && notify.Worthy(t.Status.State)) {
+			needy = append(needy, t)
+		}
+	}
+	if len(needy) == 0 {
+		return nil
+	}
+	return slices.MinFunc(needy, func(a, b *fleet.Task) int {
+		return cmp.Or(slices.Index(state.States, a.Status.State)-slices.Index(state.States, b.Status.State), a.Status.Since.Compare(b.Status.Since))
+	})
+}
+
+// Wake resumes a task if need be, and goes to its tab.
+func (s *Session) Wake(ctx context.Context, t *fleet.Task) error {
+	if _, err := task.Resume(ctx, s.Fleet, t, task.Terminal{}); err != nil {
+		return err
+	}
+	return s.Show(ctx, RowOf(t), true)
+}
+
+// ErrNoMux means that fl up has no multiplexer to use.
+var ErrNoMux = errors.New("neither Zellij nor tmux is installed")
+
+// Up returns the command line that joins fl's own session. A new one opens on the agent that was last at work.
+func Up(ctx context.Context, f *fleet.Fleet) ([]string, error) {
+	choice, err := Choice(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	s := in(f, nil)
+	first := func() (mux.Tab, error) {
+		rows, err := s.ReadRows(ctx)
+		rows = slices.DeleteFunc(rows, func(r Row) bool {
+			return r.Task.Present() != nil || r.Task.Status.ByHand || !r.Running && r.Task.Command != "" // a program is not run again unasked
+		})
+		if err != nil || len(rows) == 0 {
+			return s.describe(NewTerminal(f.Dir), true), err
+		}
+		recent := slices.MaxFunc(rows, func(a, b Row) int { return a.Task.Status.Since.Compare(b.Task.Status.Since) })
+		if _, err := task.Resume(ctx, f, recent.Task, task.Terminal{}); err != nil {
+			f.Note("%v", err)
+			recent = NewTerminal(f.Dir)
+		}
+		return s.describe(recent, true), nil
+	}
+	for _, program := range []string{"zellij", "tmux"} {
+		if _, err := exec.LookPath(program); choice == program && err != nil {
+			return nil, fault.New(fault.Failed, "%s is not on PATH", program).Hint("install it, or choose another with --mux")
+		} else if err != nil || choice != "auto" && choice != program {
+			continue
+		}
+		for _, name := range mux.Variables { // inside another multiplexer, the new one's tabs must not take it for theirs
+			_ = os.Unsetenv(name)
+		}
+		if program == "tmux" {
+			return mux.TmuxUp(ctx, first, s.program(TabCommand), altKeys())
+		}
+		return mux.ZellijUp(ctx, first, s.program(TabCommand), altKeys(), filepath.Join(f.Store.Dir, "sessions", "zellij.kdl"))
+	}
+	return nil, ErrNoMux
+}

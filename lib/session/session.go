@@ -1,0 +1,176 @@
+// Package session is the fleet as seen through a multiplexer: which tabs are open, which is selected, and what the keys do.
+//
+// A tab's program registers itself in a file, so knowing what is open, and closing it, asks nothing of the multiplexer.
+// That program also catches fl's keys, so they work alike in tmux and Zellij and flash no pane.
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/mux"
+	"fl/lib/proc"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// Session is the multiplexer that fl runs in, or the lack of one.
+type Session struct {
+	*fleet.Fleet
+	Mux mux.Mux // nil outside any
+	dir string
+}
+
+// Choice returns the mux setting.
+func Choice(ctx context.Context, f *fleet.Fleet) (string, error) {
+	place, _ := f.Place() // outside a repository there are the other sources
+	c, err := f.Config(ctx, place.Repo)
+	choice, known := strings.ToLower(c.Get(config.Mux)), []string{"auto", "none", "tmux", "zellij"}
+	if err == nil && !slices.Contains(known, choice) {
+		err = fault.New(fault.Usage, "setting mux is %q", choice).Hint("set it to auto, none, tmux or zellij").Suggest(choice, known)
+	}
+	return choice, err
+}
+
+// Open returns the session that fl runs in, unless the mux setting rules it out.
+func Open(ctx context.Context, f *fleet.Fleet) (*Session, error) {
+	if mux.Current("auto") == nil && f.Flags[config.Mux.Name] == "" {
+		return Inside(f), nil
+	}
+	choice, err := Choice(ctx, f)
+	m := mux.Current(choice)
+	if asked := f.Flags[config.Mux.Name]; err == nil && m == nil && (asked == "tmux" || asked == "zellij") {
+		err = fault.New(fault.Usage, "fl is not running inside %s", asked).Hint("start a session: fl up --mux %s", asked)
+	}
+	return in(f, m), err
+}
+
+// Inside returns the session that fl runs in.
+func Inside(f *fleet.Fleet) *Session { return in(f, mux.Current("auto")) }
+
+func in(f *fleet.Fleet, m mux.Mux) *Session {
+	name := "none"
+	if m != nil {
+		name = fmt.Sprintf("%.6x", sha256.Sum256([]byte(m.ID())))
+	}
+	return &Session{f, m, filepath.Join(f.Store.Dir, "sessions", name)}
+}
+
+// Folder returns the folder that changes when a tab opens or closes, or the view changes.
+func (s *Session) Folder() string { return s.dir }
+
+// Tab is an open tab. Its key is its task's id or, for a plain terminal, one of its own.
+type Tab struct {
+	Key      string    `json:"key"`
+	Handle   string    `json:"handle"`
+	Terminal bool      `json:"terminal"`
+	Dir      string    `json:"dir"`
+	Opened   time.Time `json:"opened"`
+	Process  proc.ID   `json:"process"` // zero until its program has started
+}
+
+func (s *Session) read(name string, v any) bool {
+	content, err := small.Read(filepath.Join(s.dir, name))
+	return err == nil && json.Unmarshal(content, v) == nil
+}
+
+func (s *Session) write(name string, v any) error {
+	content, _ := json.Marshal(v) // it has only plain fields
+	return small.Replace(filepath.Join(s.dir, name), content)
+}
+
+func (s *Session) lock(ctx context.Context) (unlock func(), err error) {
+	return state.Lock(ctx, filepath.Join(s.dir, "tabs.lock"), 10*time.Second)
+}
+
+// StartTime is how long a tab's program may take to start.
+const StartTime = 10 * time.Second
+
+// Tab returns the open tab with that key.
+func (s *Session) Tab(key string) (tab Tab, open bool) {
+	open = s.read(key+".tab", &tab) && (tab.Process.Alive() || tab.Process.PID == 0 && time.Since(tab.Opened) < StartTime)
+	return tab, open
+}
+
+func (s *Session) tabs() (tabs []Tab) {
+	names, _ := small.List(s.dir)
+	for _, name := range names {
+		if key, isTab := strings.CutSuffix(name, ".tab"); isTab {
+			if tab, open := s.Tab(key); open {
+				tabs = append(tabs, tab)
+			}
+		}
+	}
+	return tabs
+}
+
+// View is what a session's sidebars share.
+type View struct {
+	Current   string `json:"current"`  // the key of the tab that was last gone to
+	Selected  string `json:"selected"` // that of a dormant row, if one is selected
+	Last      string `json:"last"`     // the handle of the tab before; with no multiplexer, its key
+	Trouble   string `json:"trouble"`  // why the last key failed
+	Collapsed bool   `json:"collapsed"`
+}
+
+// View returns the view.
+func (s *Session) View() (v View) {
+	s.read("view", &v)
+	return v
+}
+
+func (s *Session) change(edit func(*View)) error {
+	v := s.View()
+	v.Trouble = ""
+	edit(&v)
+	return s.write("view", v)
+}
+
+// Row is a line of the sidebar.
+type Row struct {
+	Key     string
+	Task    *fleet.Task // nil for a plain terminal
+	Dir     string
+	Running bool
+	since   time.Time
+}
+
+// Rows puts running agents and terminals above dormant agents, each in the order in which they were made.
+func (s *Session) Rows(tasks []*fleet.Task) (rows []Row) {
+	for _, t := range tasks {
+		if t.Agent != "" && !t.Archived && !t.Removed {
+			rows = append(rows, Row{t.ID, t, t.Path, t.Status.Process.PID != 0 || t.Status.State == state.Starting, t.Created})
+		}
+	}
+	for _, tab := range s.tabs() {
+		if tab.Terminal {
+			rows = append(rows, Row{tab.Key, nil, tab.Dir, true, tab.Opened})
+		}
+	}
+	rank := map[bool]int{false: 1}
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(rank[a.Running]-rank[b.Running], a.since.Compare(b.since)) })
+	return rows
+}
+
+// ReadRows returns the rows as they are now.
+func (s *Session) ReadRows(ctx context.Context) ([]Row, error) {
+	tasks, err := s.Recorded(ctx)
+	return s.Rows(tasks), err
+}
+
+// program returns the command line of one of fl's, which finds this state folder whatever the multiplexer's environment.
+func (s *Session) program(args ...string) []string {
+	self, _ := os.Executable() // the tab shows what is wrong
+	return append([]string{"env", "XDG_STATE_HOME=" + filepath.Dir(s.Store.Dir), self}, args...)
+}
