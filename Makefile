@@ -31,7 +31,12 @@ test: tools
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:
-	-@$(MAKE) --no-print-directory --silent $(AGENTS)
+	-@$(MAKE) --no-print-directory --silent --keep-going $(AGENTS) .tools/bin/zellij
+
+.tools/bin/zellij:
+	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/zellij' --channel conda-forge zellij=0.43.1
+	mkdir -p $(@D)
+	ln -sf ../zellij/bin/zellij $@
 
 $(AGENTS): lib/testkit/agents/package-lock.json
 	mkdir -p .tools/agents

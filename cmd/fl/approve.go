@@ -17,7 +17,7 @@ func (a *app) approve() *command {
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
 			if *revoke {
-				return task.Edit(ctx, a.Fleet, t, func(r *state.Task) { r.Approved = "" })
+				return task.Edit(ctx, a.Fleet, t, func(r *state.Task) { r.Approved = nil })
 			}
 			unseen, err := land.Approve(ctx, a.Fleet, t)
 			if unseen {

@@ -8,6 +8,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fleet"
+	"fl/lib/hooks"
 	"fl/lib/state"
 	"fl/lib/ui"
 	"fl/shell"
@@ -64,7 +65,11 @@ func (a *app) candidates(ctx context.Context, before []string, word string) (lin
 	default:
 		kind = strings.Trim(append(strings.Fields(c.args), "")[0], "[]")
 		flags, _ := c.flagsFirst(before[1:])
-		if given := len(flags) - slices.Index(flags, "--") - 1; given > 0 && !strings.HasSuffix(kind, "...") {
+		given := len(flags) - slices.Index(flags, "--") - 1
+		if c.Name == "hooks" {
+			return map[bool][]string{true: {"install", "remove"}, false: slices.Concat(hooks.Git, hooks.Agents)}[given == 0]
+		}
+		if given > 0 && !strings.HasSuffix(kind, "...") {
 			return nil
 		}
 		if c.Name == "undo" {

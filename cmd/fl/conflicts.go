@@ -31,7 +31,7 @@ func (a *app) conflicts() *command {
 		}
 		defer a.busy("merging in memory")()
 		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool {
-			return t.Archived || len(args) > 0 && !slices.ContainsFunc(only, func(named *fleet.Task) bool { return named.GitDir == t.GitDir })
+			return t.Archived && len(args) == 0 || len(args) > 0 && !slices.ContainsFunc(only, func(named *fleet.Task) bool { return named.GitDir == t.GitDir })
 		})
 		a.Count(ctx, tasks)
 		for _, t := range tasks {

@@ -19,7 +19,7 @@ func (a *app) diff() *command {
 		`fl diff --stat fix-login`)
 	stat := c.FlagSet.Bool("stat", false, "show a summary of each file's changes")
 	nameStatus := c.FlagSet.Bool("name-status", false, "show each file's name, and how it changed")
-	sinceSeen := c.FlagSet.Bool("since-seen", false, "show only what has changed since you last saw its patch, or approved it")
+	sinceSeen := c.FlagSet.Bool("since-seen", false, "show only what has changed since you last ran fl diff for its patch, or approved it")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error {

@@ -8,6 +8,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fault"
+	"fl/lib/git"
 	"fl/lib/hooks"
 	"fl/lib/small"
 	"fl/lib/task"
@@ -88,7 +89,16 @@ func (a *app) gitHook(ctx context.Context, verb, name, self string) (path string
 	}
 	switch path = filepath.Join(dir, name); verb {
 	case "install":
+		g := git.In(place.Repo.Root)
+		if own, _ := g.Output(ctx, "config", "--local", "core.hooksPath"); own == "" && !small.Within(dir, place.Repo.Common) {
+			return "", false, fault.New(fault.Refused, "core.hooksPath is set for all your repositories, so %s would land work in every one", name).
+				Hint("give this one its own: git config core.hooksPath %s", filepath.Join(place.Repo.Common, "hooks"))
+		}
 		if small.Within(dir, place.Repo.Root) && !small.Within(dir, place.Repo.Common) {
+			if g.Run(ctx, "check-ignore", "--quiet", path) == nil {
+				return "", false, fault.New(fault.Failed, "%s is ignored, so no task would have it", path).
+					Hint("in your hook manager's own %s, add: fl merge --committed --keep", name)
+			}
 			self = "fl" // the file may be shared with other machines
 			a.note("core.hooksPath is inside the checkout, so a task has %s only once that is committed", name)
 		}

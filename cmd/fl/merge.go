@@ -47,6 +47,8 @@ func (a *app) merge() *command {
 		switch {
 		case *all && (!options.Approved || len(args) > 0):
 			return c.misuse("--all goes with --approved, and no names")
+		case options.Resolve && options.NoSquash:
+			return c.misuse("--resolve makes commits of fl's own in the task, which --no-squash would land")
 		case options.Resolve && (options.Approved || options.Committed):
 			return c.misuse("--resolve changes the work, so it cannot go with --approved or --committed")
 		}
@@ -60,7 +62,7 @@ func (a *app) merge() *command {
 			if results = append(results, r); options.DryRun {
 				a.complain(r.Err)
 			} else if r.Outcome != land.Empty || len(args) > 0 || !options.Committed { // a hook with nothing to do is silent
-				a.tellMerge(r, *asJSON)
+				a.tellMerge(r, *asJSON, len(tasks) == 1)
 			}
 			if failure == nil && r.Err != nil {
 				failure = reported{r.Err}
@@ -99,7 +101,7 @@ func (a *app) toMerge(ctx context.Context, c *command, args []string, options la
 	return a.deliberate(ctx, c, args)
 }
 
-func (a *app) tellMerge(r land.Result, asJSON bool) {
+func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 	switch {
 	case r.Err != nil:
 		a.complain(r.Err)
@@ -114,7 +116,7 @@ func (a *app) tellMerge(r land.Result, asJSON bool) {
 		if len(r.Again) > 0 {
 			a.note("changed or deleted since its last merge: %s", fault.List(r.Again))
 		}
-		a.note("merged %s into %s as %.7s (%s); to take it back: fl undo", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"))
+		a.note("merged %s into %s as %.7s (%s)%s", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"), map[bool]string{true: "; to take it back: fl undo"}[alone])
 		if !asJSON && !a.out.Terminal {
 			_ = a.print(r.Name + "\t" + *r.Commit) // a closed pipe must not stop the queue
 		}

@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) rewind() *command {
-	c := newCommand("rewind", "[NAME] [N]", "list a task's checkpoints, or go back to one", `
+	c := newCommand("rewind", "[NAME [N]]", "list a task's checkpoints, or go back to one", `
 		The end of each turn that changed something pins a checkpoint; a task keeps its last 200. With N, the task's
 		files and branch go back to that one. Ignored files and the conversation stay as they are. What you leave
 		becomes a checkpoint too, and fl undo returns to it. A busy agent is refused.`,

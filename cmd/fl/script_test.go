@@ -72,7 +72,7 @@ func runScripts(t *testing.T, dir string) {
 			sockets, err := os.MkdirTemp(os.Getenv(scratchEnv), "s")
 			e.Vars = env
 			e.Vars = append(e.Vars, "WORK="+e.WorkDir, "W="+e.WorkDir+"/r.worktrees", "STATE="+e.WorkDir+"/home/.local/state/fl",
-				"TMUX_TMPDIR="+sockets, "ROOT="+testkit.Root(), "exe=", "devnull="+os.DevNull, "$=$")
+				"TMUX_TMPDIR="+sockets, "ZELLIJ_SOCKET_DIR="+sockets, "ROOT="+testkit.Root(), "exe=", "devnull="+os.DevNull, "$=$")
 			e.Values["t"], e.Cd = e.T(), filepath.Join(e.WorkDir, "r")
 			e.Defer(func() {
 				if err := testkit.EndAll(e.WorkDir); err != nil {
@@ -115,7 +115,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func quietly(ts *testscript.TestScript, args ...string) string {
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, args...)...)
 	cmd.Dir = ts.MkAbs(".")
-	for _, name := range strings.Fields("HOME PATH TMPDIR LANG GIT_CONFIG_NOSYSTEM GIT_CONFIG_GLOBAL GIT_CEILING_DIRECTORIES FL_TEST_WORLD TMUX_TMPDIR XDG_STATE_HOME") {
+	for _, name := range strings.Fields("HOME PATH TMPDIR LANG GIT_CONFIG_NOSYSTEM GIT_CONFIG_GLOBAL GIT_CEILING_DIRECTORIES FL_TEST_WORLD TMUX_TMPDIR ZELLIJ_SOCKET_DIR XDG_STATE_HOME") {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	out, _ := cmd.CombinedOutput()
@@ -202,7 +202,7 @@ func quiet(ts *testscript.TestScript, _ bool, _ []string) {
 func need(ts *testscript.TestScript, _ bool, args []string) {
 	for _, name := range args {
 		if _, err := os.Stat(filepath.Join(systemBin(), name)); err != nil {
-			testkit.Missing(ts.Value("t").(testscript.T), name, "install it with your package manager")
+			testkit.Missing(ts.Value("t").(testscript.T), name, "install it with your package manager; for zellij, make tools does, given micromamba")
 		}
 	}
 }

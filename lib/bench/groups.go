@@ -25,7 +25,7 @@ import (
 var groups = []struct {
 	name string
 	run  func(*world)
-}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"spawn", spawn}, {"merge", merge}}
+}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"spawn", spawn}, {"merge", merge}}
 
 func await(what string, done func() bool) {
 	if !proc.Await(context.Background(), time.Minute, done) {

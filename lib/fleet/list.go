@@ -86,7 +86,7 @@ func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
 		}
 		group.Go(func() error {
 			if refs, err := t.repo.refs(); err == nil {
-				t.Review, _ = t.work(refs).Summarise(ctx, f.Store.CacheFile(t.ID), t.Approved != "" || t.Check != nil)
+				t.Review, _ = t.work(refs).Summarise(ctx, f.Store.CacheFile(t.ID), t.Approved != nil || t.Check != nil)
 			}
 			return nil
 		})

@@ -185,7 +185,7 @@ type PR struct {
 
 // IsApproved reports whether the task has been counted, and is just as it was approved.
 func (t *Task) IsApproved() bool {
-	return t.Approved != "" && t.Review != nil && t.Review.Tree == t.Approved
+	return t.Review != nil && t.Approved.Covers(t.Review.Tree, t.Review.Head, t.Review.Base)
 }
 
 // Checked returns the result of the last check, or "" unless the task, its target and the command are known to be as they were.

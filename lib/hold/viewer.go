@@ -18,6 +18,7 @@ type viewer struct {
 	size    Size
 	focused bool // its terminal has said so. Merely being attached proves nothing: the pane may be hidden
 	pasting bool
+	garbled bool      // it has been sent output that was meant for another size
 	active  time.Time // when the user last did something in it
 }
 
@@ -112,6 +113,12 @@ func (h *holder) fit() {
 		h.Size, h.resized = size, time.Now()
 		h.screen.Resize(size.Cols, size.Rows)
 		_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
+	}
+	for _, v := range h.viewers {
+		if v.garbled && v.size == h.Size {
+			v.push(frame(frameRepaint, h.screen.Repaint(false)))
+		}
+		v.garbled = v.size != h.Size
 	}
 }
 

@@ -55,7 +55,9 @@ func SetAgent(kind, self string) error {
 		return fault.New(fault.Failed, "%s is a link to nothing", path).Hint("mend or remove it; fl has changed nothing")
 	}
 	original, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	} else if err != nil {
 		return err
 	}
 	document := bytes.TrimPrefix(original, []byte("\ufeff"))

@@ -19,7 +19,11 @@ func Approve(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (unseen bool, e
 		changes, _ := d.Changes(ctx) // it is only for a remark
 		unseen = len(changes) > 0
 	}
-	if err := task.Edit(ctx, f, t, func(r *state.Task) { r.Approved = s.Tree }); err != nil {
+	base, err := s.Base(ctx)
+	if err != nil {
+		return false, err
+	}
+	if err := task.Edit(ctx, f, t, func(r *state.Task) { r.Approved = &state.Approval{Tree: s.Tree, Head: s.Head, Base: base} }); err != nil {
 		return false, err
 	}
 	f.Store.Log(state.NewEvent(&t.Task, "approve", t.Status.State, ""))
@@ -28,7 +32,7 @@ func Approve(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (unseen bool, e
 
 // Approved returns the tasks whose approval holds and whose agents are at rest, oldest first.
 func Approved(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task) []*fleet.Task {
-	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Approved == "" || t.Status.State.Busy() || t.Claim != "" })
+	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Approved == nil || t.Status.State.Busy() || t.Claim != "" })
 	f.Count(ctx, tasks)
 	slices.SortFunc(tasks, func(a, b *fleet.Task) int { return a.Created.Compare(b.Created) })
 	return slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return !t.IsApproved() || t.Review.Files == 0 })

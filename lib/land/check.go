@@ -86,12 +86,16 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, tip, tree, set
 	if err != nil {
 		return err
 	}
-	side, release, err := sideCheckout(ctx, t.Git, head, tree)
+	// A stranger's code gets none of the user's ignored files, and no share in the caches of other checks.
+	side, release, err := sideCheckout(ctx, t.Git, map[bool]string{false: "side", true: "fork"}[t.Untrusted], head, tree)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if err := cmp.Or(task.Include(ctx, t.Repo, side), small.Replace(logPath, nil)); err != nil {
+	if !t.Untrusted {
+		err = task.Include(ctx, t.Repo, side)
+	}
+	if err = cmp.Or(err, small.Replace(logPath, nil)); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND, 0)

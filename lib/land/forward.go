@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/review"
 	"fl/lib/task"
 )
 
@@ -56,6 +59,29 @@ func explainCheckout(w *git.Worktree, err error) error {
 	if len(files) == 0 {
 		return fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("put that right, and merge again")
 	}
+	return overlapError(w, files)
+}
+
+// foreseeOverlap is a dry run's stand-in for git's own refusal.
+func foreseeOverlap(ctx context.Context, t *fleet.Task, changes []review.Change) error {
+	w, err := task.TargetCheckout(ctx, t.Git, t.Target)
+	if w == nil || err != nil {
+		return err
+	}
+	records, err := w.Git().Records(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames")
+	var files []string
+	for _, record := range records {
+		if file := strings.TrimSuffix(record[3:], "/"); slices.ContainsFunc(changes, func(c review.Change) bool { return c.Path == file || c.From == file }) {
+			files = append(files, file)
+		}
+	}
+	if len(files) > 0 {
+		return overlapError(w, files)
+	}
+	return err
+}
+
+func overlapError(w *git.Worktree, files []string) error {
 	return fault.New(fault.Refused, "the merge would overwrite your files in %s: %s", w.Path, fault.List(files)).
 		Hint("commit or move them, and merge again")
 }

@@ -80,7 +80,7 @@ func (h hooks) beforeCommit(ctx context.Context, d draft, noVerify bool) (tree, 
 	if len(due) == 0 {
 		return d.tree, d.message, nil
 	}
-	side, release, err := sideCheckout(ctx, h.repo, d.parent, d.tree)
+	side, release, err := sideCheckout(ctx, h.repo, "side", d.parent, d.tree)
 	if err != nil {
 		return "", "", err
 	}

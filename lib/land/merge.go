@@ -56,9 +56,7 @@ func (m *merging) run(ctx context.Context) error {
 	if err != nil || now.Removed {
 		return err
 	}
-	if m.t = now; m.Approved && m.t.Approved == "" {
-		return nil
-	}
+	m.t = now
 	for _, step := range []func(context.Context) error{m.readSettings, m.quiesce, m.adopt} {
 		if err := step(ctx); err != nil {
 			return err
@@ -184,9 +182,7 @@ func (m *merging) plan(ctx context.Context) (p plan, err error) {
 	}
 	d := review.Diff{Work: work, From: p.Tip, To: p.merged.Tree}
 	var group errgroup.Group
-	if !m.NoVerify {
-		group.Go(func() error { return m.refuseMarkers(ctx, d) })
-	}
+	group.Go(func() error { return m.refuseMarkers(ctx, d) })
 	p.changes, err = d.Changes(ctx)
 	return p, cmp.Or(group.Wait(), err)
 }
@@ -210,6 +206,9 @@ func (m *merging) pretend(ctx context.Context) error {
 	}
 	p, err := m.plan(ctx)
 	if err != nil || p.merged.Empty {
+		return err
+	}
+	if err := foreseeOverlap(ctx, m.t, p.changes); err != nil {
 		return err
 	}
 	m.succeed(p)
@@ -249,6 +248,12 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 		return nil, err
 	}
 	commit, err := m.commit(ctx, p, hooks)
+	if err == nil && m.Approved { // it may have been revoked during a long check
+		var records *state.Records
+		if records, err = m.f.Store.Load(); err == nil {
+			err = m.vetApproval(ctx, cmp.Or(records.Task(m.t.ID), &state.Task{}).Approved, p.Snapshot)
+		}
+	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}

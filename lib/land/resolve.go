@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"fl/lib/fault"
 	"fl/lib/review"
+	"fl/lib/small"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -34,7 +36,7 @@ func (m *merging) landOrHandBack(ctx context.Context) (*review.Snapshot, error) 
 		}
 		m.f.Note("%s; handing it back to its agent (%d of %d)", strings.TrimSuffix(firstLine(err.Error()), ":"), round, handBacks)
 		if failure := m.handBack(ctx, err); failure != nil {
-			m.f.Note("to put %s back as it was: fl undo %[1]s", m.t.Ref)
+			m.f.Note("its agent may still be at it; to put %s back as it was: fl stop %[1]s; fl undo %[1]s", m.t.Ref)
 			return nil, failure
 		}
 		landed, err = m.land(ctx)
@@ -64,15 +66,16 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 	if err != nil {
 		return err
 	}
-	prompt := fmt.Sprintf("Your work conflicts with %s. These files hold conflict markers:\n\n%s\n\n"+
-		"Edit them so that they keep the intent of both sides, and remove every marker. You need not commit, and do not abort the merge.",
+	prompt := fmt.Sprintf("Your work conflicts with %s in these files:\n\n%s\n\n"+
+		"Edit them so that they keep the intent of both sides, and remove every conflict marker. If one has no markers, "+
+		"as when it is binary or one side deleted it, and is right as it is, git add it. You need not commit, and do not abort the merge.",
 		t.Target, strings.Join(m.result.Files, "\n"))
 	switch {
 	case fault.CodeOf(problem) == fault.CheckFailed:
 		prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. The end of its output:\n\n%s",
 			t.Target, t.Check.Command, logTail(t.Check.Log, 100))
 		fallthrough // it must see the code that it breaks against
-	case !errors.Is(problem, errMarkers):
+	case !errors.Is(problem, errMarkers) && !task.Resolving(t):
 		if err := m.bringInTarget(ctx, s); err != nil {
 			return err
 		}
@@ -111,16 +114,34 @@ func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
 	}
 	err = g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
 		"-m", "Merge "+m.t.Target+" into "+m.t.Name, theirs)
-	if task.Resolving(m.t) { // it stops at conflicts, as it should
-		return nil
+	if !task.Resolving(m.t) { // it fails for the conflicts that it was meant to stop at, too
+		return err
 	}
-	return err
+	if s, err = m.t.Snapshot(ctx); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(w.GitDir, begunFile), []byte(s.Tree), 0o666)
+}
+
+// begunFile holds the tree that the agent was handed.
+const begunFile = "fl-resolving-from"
+
+// untouched returns the conflicts that are just as git left them. Some kinds have no markers to tell by.
+func untouched(ctx context.Context, s *review.Snapshot) ([]string, error) {
+	begun, _ := small.Read(filepath.Join(s.Worktree.GitDir, begunFile))
+	changes, err := review.Diff{Work: s.Work, From: cmp.Or(string(begun), s.Tree), To: s.Tree}.Changes(ctx)
+	return slices.DeleteFunc(slices.Clone(s.Unresolved), func(file string) bool {
+		return slices.ContainsFunc(changes, func(c review.Change) bool { return c.Path == file || c.From == file })
+	}), err
 }
 
 // errMarkers is a conflict that is already in the task's own files.
 var errMarkers = errors.New("conflict markers")
 
 func (m *merging) refuseMarkers(ctx context.Context, d review.Diff) error {
+	if m.NoVerify {
+		return nil
+	}
 	files, err := d.Markers(ctx)
 	if err != nil || len(files) == 0 {
 		return err
@@ -138,6 +159,9 @@ func (m *merging) conclude(ctx context.Context) error {
 	s, err := m.t.Snapshot(ctx)
 	if err != nil {
 		return err
+	}
+	if m.result.Files, err = untouched(ctx, s); err != nil || len(m.result.Files) > 0 {
+		return cmp.Or(err, conflictError(m.t, m.result.Files))
 	}
 	if err := m.refuseMarkers(ctx, review.Diff{Work: s.Work, From: s.Head, To: s.Tree}); err != nil {
 		return err

@@ -13,11 +13,11 @@ import (
 )
 
 // sideCheckout returns a checkout of fl's own, with HEAD detached at head and tree staged and on disk. It is the
-// caller's until release. The first that is free is reused, with its ignored files, so nobody waits and builds stay warm.
+// caller's until release. The pool's first free one is reused, with its ignored files, so nobody waits and builds stay warm.
 // Its git directory is outside worktrees/, so git does not list it.
-func sideCheckout(ctx context.Context, repo *git.Repo, head, tree string) (side *git.Worktree, release func(), err error) {
+func sideCheckout(ctx context.Context, repo *git.Repo, pool, head, tree string) (side *git.Worktree, release func(), err error) {
 	for n := 1; release == nil; n++ {
-		name := fmt.Sprint("side-", n)
+		name := fmt.Sprint(pool, "-", n)
 		side = &git.Worktree{Path: filepath.Join(repo.WorktreeDir(), "."+name), GitDir: repo.Private(name)}
 		if release, err = state.Lock(ctx, side.GitDir+".lock", 0); err != nil && fault.CodeOf(err) != fault.Refused {
 			return nil, nil, err

@@ -6,6 +6,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/review"
+	"fl/lib/state"
 )
 
 // vet refuses a snapshot that is not the task's whole and finished work, or that holds more than that.
@@ -14,9 +15,10 @@ func (m *merging) vet(ctx context.Context, s *review.Snapshot) error {
 	refuse := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.Refused, "%s "+format, append([]any{t.Ref}, args...)...)
 	}
+	if err := m.vetApproval(ctx, t.Approved, s); err != nil {
+		return err
+	}
 	switch assigned := s.Refs.Tips[t.Assigned]; {
-	case m.Approved && t.Approved != s.Tree:
-		return refuse("has changed since it was approved").Hint("fl diff --since-seen %[1]s; then: fl approve %[1]s", t.Ref)
 	case w.Operation() != "":
 		return refuse("is in the middle of a %s", w.Operation()).Hint("finish or abort it in %s", t.Path)
 	case len(s.Unresolved) > 0:
@@ -35,6 +37,19 @@ func (m *merging) vet(ctx context.Context, s *review.Snapshot) error {
 			Hint("commit it there, and push it or check the submodule out in %s", t.Repo)
 	}
 	return m.vetLag(ctx, s)
+}
+
+func (m *merging) vetApproval(ctx context.Context, approval *state.Approval, s *review.Snapshot) error {
+	if !m.Approved {
+		return nil
+	} else if approval == nil {
+		return fault.New(fault.Refused, "%s is not approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref)
+	}
+	base, err := s.Base(ctx)
+	if err == nil && !approval.Covers(s.Tree, s.Head, base) {
+		return fault.New(fault.Refused, "%s has changed since it was approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref)
+	}
+	return err
 }
 
 // vetLag refuses to squash commits that the target's remote branch has and the target does not.

@@ -111,15 +111,21 @@ func Open(ctx context.Context, f *fleet.Fleet, t *fleet.Task, draft bool) (strin
 	if branch == t.Target {
 		return "", fault.New(fault.Refused, "%s is on its own target, %s", t.Ref, branch).Hint("switch it to another branch first")
 	}
-	commit, err := land.CommitOf(ctx, t, s)
-	if err != nil {
+	remote := remoteOf(ctx, t.Git, t.Target)
+	if err := vet(ctx, t, s, remote); err != nil {
 		return "", err
 	}
-	args := []string{"push", "--quiet", "--no-follow-tags"}
-	if replaceable != "" {
-		args = append(args, "--force-with-lease="+git.Heads+branch+":"+replaceable)
+	g, commit := git.In(t.Repo), replaceable
+	if was, _ := g.Output(ctx, "rev-parse", commit+"^{tree}", commit+"^"); commit == "" || was != s.Tree+"\n"+s.Head {
+		if commit, err = land.CommitOf(ctx, t, s); err != nil {
+			return "", err
+		}
 	}
-	if err := git.In(t.Repo).Run(ctx, append(args, remoteOf(ctx, t.Git, t.Target), commit+":"+git.Heads+branch)...); err != nil {
+	push := []string{"push", "--quiet", "--no-follow-tags", remote, commit + ":" + git.Heads + branch}
+	if err = g.Run(ctx, push...); err != nil && replaceable != "" {
+		err = g.Run(ctx, append(push, "--force-with-lease="+git.Heads+branch+":"+replaceable)...)
+	}
+	if err != nil {
 		return "", fault.New(fault.Failed, "%w", err).Hint("if the branch has moved there, pull it in %s first", t.Path)
 	}
 	pr := state.PullRequest{Branch: branch}
@@ -135,6 +141,26 @@ func Open(ctx context.Context, f *fleet.Fleet, t *fleet.Task, draft bool) (strin
 		f.Store.Log(state.NewEvent(&t.Task, "pr", t.Status.State, pr.URL))
 	}
 	return pr.URL, err
+}
+
+// vet refuses to publish what the user would not expect: conflict markers, or commits of the target's that are not yet pushed.
+func vet(ctx context.Context, t *fleet.Task, s *review.Snapshot, remote string) error {
+	base, err := s.Base(ctx)
+	if err != nil {
+		return err
+	}
+	if files, err := (review.Diff{Work: s.Work, From: base, To: s.Tree}).Markers(ctx); err != nil || len(files) > 0 {
+		return cmp.Or(err, error(fault.New(fault.Conflict, "%s has conflict markers in %s", t.Ref, fault.List(files)).Hint("remove them first")))
+	}
+	g := t.Git.Git()
+	shared, _ := g.Output(ctx, "merge-base", s.Head, s.Tip)
+	if theirs, _ := g.Resolve(ctx, "refs/remotes/"+remote+"/"+t.Target); theirs != "" {
+		if only, _ := g.Output(ctx, "rev-list", "--max-count=1", shared, "--not", "--remotes"); only != "" {
+			return fault.New(fault.Refused, "%s is built on commits of %s that are not pushed, and would publish them", t.Ref, t.Target).
+				Hint("git push %s %s", remote, t.Target)
+		}
+	}
+	return nil
 }
 
 func create(ctx context.Context, t *fleet.Task, s *review.Snapshot, pr *state.PullRequest, draft bool) error {
@@ -183,7 +209,7 @@ func Start(ctx context.Context, f *fleet.Fleet, number int, req *task.Request) e
 	}
 	req.Branch = cmp.Or(req.Branch, req.PR.Branch, fmt.Sprint("pr-", number))
 	if req.Untrusted = r.IsCrossRepository; req.Untrusted {
-		f.Note("pull request %d is from a fork, so it gets no ignored files and no setup", number)
+		f.Note("pull request %d is from a fork, so it gets none of your ignored files, and runs the setup only for a check", number)
 	}
 	f.Flags[config.Target.Name] = cmp.Or(f.Flags[config.Target.Name], r.BaseRefName)
 	return nil

@@ -23,10 +23,10 @@ type Counts struct {
 // Summary is what can be known of a task's work without a snapshot.
 type Summary struct {
 	Counts
-	Base, Tip string
-	Footprint Footprint
-	Digest    string // stands for the worktree's state, if that could be proved
-	Tree      string // the snapshot's, if it was asked for
+	Head, Base, Tip string
+	Footprint       Footprint
+	Digest          string // stands for the worktree's state, if that could be proved
+	Tree            string // the snapshot's, if it was asked for
 }
 
 // Summarise writes nothing to the repository, unless the tree is wanted. It keeps a proof in the file at cache,
@@ -65,7 +65,7 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 
 // summarise asks git. Files is nil for a worktree that is known to be clean.
 func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTree bool) (s Summary, err error) {
-	if s.Tip = p.Tip; p.Tip == "" {
+	if s.Head, s.Tip = p.Head, p.Tip; p.Tip == "" {
 		return s, w.noTarget()
 	}
 	if s.Base, err = w.countCommits(ctx, &p, &s.Counts); err != nil {

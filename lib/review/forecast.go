@@ -84,7 +84,7 @@ type Collision struct {
 // outcome is a cached answer of git's.
 type outcome struct {
 	Commit    string    `json:",omitempty"`
-	Tree      string    `json:",omitempty"`
+	Snapshot  string    `json:",omitempty"`
 	Conflicts []string  `json:",omitempty"`
 	Footprint Footprint `json:",omitempty"`
 }
@@ -213,7 +213,7 @@ func (f *forecast) onTarget(ctx context.Context, p Party) (outcome, error) {
 			return o, err
 		}
 		commit, err := s.Pretend(ctx, m.Tree, p.Lent)
-		return outcome{commit, m.Tree, m.Conflicts, footprintOf(changes)}, err
+		return outcome{commit, s.Commit, m.Conflicts, footprintOf(changes)}, err
 	})
 }
 
@@ -225,6 +225,9 @@ func (f *forecast) between(ctx context.Context, a, b Party) ([]string, error) {
 	theirs, err := f.onTarget(ctx, b)
 	if err != nil {
 		return nil, err
+	}
+	if len(ours.Conflicts) > 0 && len(theirs.Conflicts) > 0 { // their markers would differ even where their work does not
+		ours.Commit, theirs.Commit = ours.Snapshot, theirs.Snapshot
 	}
 	merged, err := f.ask(ours.Commit+theirs.Commit, func() (o outcome, err error) {
 		_, o.Conflicts, err = a.Repo.Git().Merge(ctx, ours.Commit, theirs.Commit)

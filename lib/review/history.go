@@ -88,7 +88,7 @@ func (s *Snapshot) SinceSeen(ctx context.Context) (d Diff, seenBefore bool, err 
 
 // Markers returns the files to which a diff adds conflict markers.
 func (d Diff) Markers(ctx context.Context) ([]string, error) {
-	const marker = "^(<{7}|>{7})( |$)"
+	const marker = "^(<{7,}|>{7,})( |$)"
 	g := d.Repo.Git()
 	files, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--find-renames", "--no-textconv", "--diff-filter=d", "-G"+marker, d.From, d.To)
 	count := func(tree, file string) int {

@@ -119,6 +119,12 @@ func (w Work) findLandings(ctx context.Context, p *position) error {
 		p.own = snapshotOf(last[0])
 		p.landed = append(p.landed, p.own)
 	}
+	if p.own != "" { // if HEAD has since gone back to before commits of the target's, measuring from it would revert those
+		shared, _ := w.Repo.Git().Output(ctx, "merge-base", p.own, p.Tip)
+		if has, _ := w.Repo.Git().Contains(ctx, p.Head, shared); !has {
+			p.own = ""
+		}
+	}
 	return errors.Join(err, undoneErr)
 }
 

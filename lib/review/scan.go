@@ -105,19 +105,22 @@ func (s *scanner) readIndex(entries []string) (hidden []string) {
 
 const gitlinkMode = "160000"
 
-// keptOutFile lists, in a worktree's git directory, the files that fl copied in.
-const keptOutFile = "fl-copied"
+// keptOutFile lists, in a worktree's git directory, the files that KeepOut was given.
+const keptOutFile = "fl-kept-out"
 
-// KeepOut has snapshots leave out files, such as secrets, even if they stop being ignored. Only adding them to git brings them in.
+// KeepOut sets the files, such as secrets, that snapshots leave out even if they stop being ignored. Only adding them to git brings them in.
 func KeepOut(w *git.Worktree, files []string) error {
 	return os.WriteFile(filepath.Join(w.GitDir, keptOutFile), []byte(strings.Join(files, "\x00")), 0o666)
 }
 
+// KeptOut returns those files, sorted.
+func KeptOut(w *git.Worktree) []string {
+	list, _ := os.ReadFile(filepath.Join(w.GitDir, keptOutFile))
+	return slices.Sorted(strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }))
+}
+
 func (s *scanner) readStatus(records []string) {
-	keptOut := sync.OnceValue(func() []string {
-		list, _ := os.ReadFile(filepath.Join(s.worktree.GitDir, keptOutFile))
-		return slices.Sorted(strings.SplitSeq(string(list), "\x00"))
-	})
+	keptOut := sync.OnceValue(func() []string { return KeptOut(s.worktree) })
 	for _, record := range records {
 		code, path := record[:2], record[3:]
 		if code == "??" {

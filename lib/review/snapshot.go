@@ -68,7 +68,17 @@ func (w Work) Committed(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Work: w, position: p, Commit: p.Head}
-	s.Tree, err = w.TreeOf(ctx, p.Head)
+	if s.Tree, err = w.TreeOf(ctx, p.Head); err != nil || p.own == "" {
+		return s, err
+	}
+	// An amend replaces what has landed. But if that held uncommitted work, HEAD's lack of it takes nothing back.
+	landed, err := w.Repo.Git().Lines(ctx, "rev-list", "--first-parent", "--max-count=2", "--no-commit-header", "--format=%T %an", p.own)
+	if err != nil {
+		return nil, err
+	}
+	if tree, author, _ := strings.Cut(landed[0], " "); author != git.Scaffolder || strings.HasPrefix(landed[len(landed)-1], tree) {
+		s.Commit, err = w.Repo.Git().Scaffold(ctx, "Committed work", s.Tree, p.Head, p.own)
+	}
 	return s, err
 }
 
@@ -156,8 +166,8 @@ func (s *Snapshot) Unmerged(ctx context.Context) bool {
 		commits, err := s.Commits(ctx)
 		return err != nil || len(commits) > 0
 	}
-	if m, err := s.Merge(ctx); err != nil || m.Empty {
-		return err != nil
+	if m, err := s.Merge(ctx); err != nil || len(m.Conflicts) == 0 {
+		return err != nil || !m.Empty
 	}
 	return !s.squashedByHand(ctx, base, changes[0].Path)
 }

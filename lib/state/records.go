@@ -44,13 +44,26 @@ type Task struct {
 	Yolo      bool     `json:"yolo,omitempty"`
 	Port      int      `json:"port,omitempty"`
 
-	Setup    string       `json:"setup,omitempty"`    // if it was given as a flag
-	Approved string       `json:"approved,omitempty"` // the tree that was
+	Setup    string       `json:"setup,omitempty"` // if it was given as a flag
+	Approved *Approval    `json:"approved,omitempty"`
 	Check    *Check       `json:"check,omitempty"`
 	PR       *PullRequest `json:"pr,omitempty"`
 	Lent     []string     `json:"lent,omitempty"`  // snapshots of it from which other tasks started
 	Error    string       `json:"error,omitempty"` // why the last merge failed
 	Merged   time.Time    `json:"merged,omitzero"`
+}
+
+// Approval is the content that the user reviewed.
+type Approval struct {
+	Tree string `json:"tree"`
+	Head string `json:"head"`
+	Base string `json:"base"`
+}
+
+// Covers reports whether work is still what was approved. The same files on another base are another change,
+// unless the task has stood still and it is the target that has caught up with it.
+func (a *Approval) Covers(tree, head, base string) bool {
+	return a != nil && a.Tree == tree && (a.Head == head || a.Base == base)
 }
 
 // Check is the last check of a task, and all that it was about.

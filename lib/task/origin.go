@@ -16,6 +16,7 @@ import (
 // origin is where a task starts, and where its work goes back to.
 type origin struct {
 	base, commit, target string
+	untrusted            bool
 	parent               string // the id of the task whose uncommitted work the commit holds, if any
 }
 
@@ -61,7 +62,7 @@ func (s site) resolve(ctx context.Context, base string) (o origin, err error) {
 			if err != nil {
 				return o, err
 			}
-			if o.commit, o.target = work.Commit, t.Target; work.Commit != work.Head {
+			if o.commit, o.target, o.untrusted = work.Commit, t.Target, t.Untrusted; work.Commit != work.Head {
 				o.parent = t.ID
 			}
 			return o, nil

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,15 +29,9 @@ const includeFile = ".worktreeinclude"
 // Include copies into a checkout the files that the one at source names in its include file.
 // Only files that the new checkout ignores are copied, and they are kept out of its snapshots for good.
 func Include(ctx context.Context, source string, w *git.Worktree) error {
-	if !small.Exists(filepath.Join(source, includeFile)) {
-		return nil
-	}
-	wanted, err := git.In(source).Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
-	if err != nil || wanted == "" {
-		return err
-	}
-	files, err := w.Git().Feed(wanted).Records(ctx, "check-ignore", "-z", "--stdin")
-	if err != nil && !git.Exited(err, 1) {
+	files, err := included(ctx, source, w)
+	earlier := review.KeptOut(w)
+	if err != nil || len(files)+len(earlier) == 0 {
 		return err
 	}
 	root, err := os.OpenRoot(w.Path) // a tracked link must not lead a copy out of the checkout
@@ -44,12 +39,33 @@ func Include(ctx context.Context, source string, w *git.Worktree) error {
 		return err
 	}
 	defer root.Close()
+	slices.Sort(files)
+	for _, file := range earlier { // a side checkout is used again, and must not keep what its source has lost
+		if _, wanted := slices.BinarySearch(files, file); !wanted && w.Git().Run(ctx, "check-ignore", "--quiet", "--", file) == nil {
+			_ = root.Remove(file)
+		}
+	}
 	for _, file := range files {
 		if err := cmp.Or(ctx.Err(), copyInto(root, source, file)); err != nil {
 			return fmt.Errorf("copy %s, which %s names: %w", file, includeFile, err)
 		}
 	}
 	return review.KeepOut(w, files)
+}
+
+func included(ctx context.Context, source string, w *git.Worktree) ([]string, error) {
+	if !small.Exists(filepath.Join(source, includeFile)) {
+		return nil, nil
+	}
+	wanted, err := git.In(source).Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
+	if err != nil || wanted == "" {
+		return nil, err
+	}
+	files, err := w.Git().Feed(wanted).Records(ctx, "check-ignore", "-z", "--stdin")
+	if git.Exited(err, 1) { // none is
+		return nil, nil
+	}
+	return files, err
 }
 
 func copyInto(root *os.Root, source, file string) error {

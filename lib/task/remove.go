@@ -71,16 +71,19 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if err != nil {
 		return err
 	}
+	if stopped || asked {
+		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
+			return refuse(t, found.risk)
+		}
+	}
 	tornDown, err := tearDown(ctx, f, t)
 	if err != nil && !how.Force {
 		return err
 	} else if err != nil {
 		f.Note("%v", err)
 	}
-	if stopped || asked || tornDown {
-		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
-			return refuse(t, found.risk)
-		}
+	if tornDown { // what it wrote is pinned as unmerged work, but a task that has been torn down cannot stay
+		found = takeInventory(ctx, t, how)
 	}
 	if err := ctx.Err(); err != nil {
 		return err

@@ -164,6 +164,14 @@ func moveTo(ctx context.Context, s *review.Snapshot, to state.Moment) error {
 	if err := files.Run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", s.Tree, to.Tree); err != nil {
 		return err
 	}
+	// The ignore rules have moved too, and what they hid until now must not become part of the work.
+	exposed, err := files.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	exposed = slices.DeleteFunc(exposed, func(file string) bool {
+		return !slices.ContainsFunc(s.Ignored, func(hidden string) bool { return small.Within(file, filepath.Clean(hidden)) })
+	})
+	if err = cmp.Or(err, review.KeepOut(s.Worktree, append(review.KeptOut(s.Worktree), exposed...))); err != nil {
+		return err
+	}
 	if err := g.Env("GIT_REFLOG_ACTION=fl rewind").Retrying(ctx, "reset", "--quiet", "--mixed", to.Head, "--"); err != nil || to.Index == to.Head {
 		return err
 	}

@@ -73,7 +73,7 @@ func Spawn(ctx context.Context, f *fleet.Fleet, req Request) (*state.Task, error
 	}
 	defer func() { s.release() }()
 	if err = s.register(ctx); err == nil && s.record.OwnsDir {
-		if err = s.Repo.Populate(ctx, s.worktree, s.start); err == nil && !s.Untrusted {
+		if err = s.Repo.Populate(ctx, s.worktree, s.start); err == nil && !s.record.Untrusted {
 			err = Include(ctx, s.includeSource(), s.worktree)
 		}
 	}
@@ -198,7 +198,11 @@ func (s *spawning) place(ctx context.Context) (err error) {
 		return err
 	}
 	r.Branch, r.Base, r.Target, s.start, s.parent = r.Name, o.base, o.target, o.commit, o.parent
+	r.Untrusted = r.Untrusted || o.untrusted
 	if tip := s.refs.Tips[r.Branch]; tip != "" {
+		if has, _ := s.Repo.Git().Contains(ctx, tip, o.commit); s.PR != nil && !has {
+			return fault.New(fault.Failed, "your branch %s lacks commits of pull request %d", r.Branch, s.PR.Number).Hint("bring it up to date, or choose another --branch")
+		}
 		if s.start = tip; s.Base != "" {
 			s.Note("branch %s exists, so it stays where it is and does not start from %s", r.Branch, s.Base)
 		}

@@ -22,6 +22,7 @@ type Undone struct {
 	Target   string
 	MovedTo  string // the commit that the target went back to, if it did
 	Stays    error  // why it did not
+	Unwound  bool   // its files were put back as they had been
 	Restored string // the path of the task, if it was brought back
 }
 
@@ -159,7 +160,7 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, 
 				return u, err
 			}
 			// Without its approval, cron does not land it again.
-			u.MovedTo, t.Merged, t.Approved, step.Landing = step.Landing.Before, time.Time{}, "", nil
+			u.MovedTo, t.Merged, t.Approved, step.Landing = step.Landing.Before, time.Time{}, nil, nil
 		} else if step.Removal == nil {
 			return u, fault.New(fault.Refused, "cannot undo the merge of %s: %w", t.Name, u.Stays).Hint("git revert %s", step.Landing.After[:12])
 		}
@@ -171,14 +172,14 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, 
 	} else if u.MovedTo != "" {
 		err = f.Store.Update(ctx, func(records *state.Records) error {
 			if kept := records.Task(t.ID); kept != nil {
-				kept.Merged, kept.Approved = time.Time{}, ""
+				kept.Merged, kept.Approved = time.Time{}, nil
 			}
 			records.PutStep(step)
 			return nil
 		})
 	}
 	if err == nil && step.Rewind != nil && u.Stays == nil {
-		err = unwind(ctx, f.In(repo), step)
+		err, u.Unwound = unwind(ctx, f.In(repo), step), true
 	}
 	if err == nil {
 		logEvent(f, t, "undo", state.Dormant, u.What)

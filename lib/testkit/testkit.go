@@ -91,7 +91,7 @@ func Env(dir, systemBin string) ([]string, error) {
 
 // SystemBin fills dir with links to the programs on PATH, less fl, the agents and all that would reach the desktop.
 func SystemBin(dir string) error {
-	barred := []string{"fl", "claude", "codex", "cursor-agent", "gemini", "opencode", "notify-send", "osascript", "gdbus", "fzf"}
+	barred := []string{"fl", "claude", "codex", "cursor-agent", "gemini", "opencode", "notify-send", "osascript", "gdbus", "fzf", "zoxide"}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -136,8 +136,12 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 	}
 	add("message", Text(t.Status.Message))
 	add("stage", s.Stage(t.Stage()))
+	name := "error"
 	for line := range strings.Lines(t.Error) {
-		add("error", s.Paint(Text(strings.TrimSpace(line)), color.FgRed))
+		add(name, s.Paint(Text(strings.TrimSpace(line)), color.FgRed))
+		if s.Terminal {
+			name = ""
+		}
 	}
 	add("next", NextStep(t))
 	add("follow", suggestions)
@@ -207,6 +211,9 @@ func Undone(u task.Undone) string {
 		text = fmt.Sprintf("the merge of %s stays, because %v", u.Name, u.Stays)
 	} else if u.MovedTo != "" {
 		text += fmt.Sprintf("; %s is back at %.7s", u.Target, u.MovedTo)
+	}
+	if u.Unwound {
+		text += "; what it held just now is the last checkpoint of: fl rewind " + shellescape.Quote(u.Name)
 	}
 	if u.Restored != "" {
 		text += "; the task is back in " + Home(u.Restored)

@@ -23,6 +23,9 @@ func (s *Screen) Repaint(withHistory bool) []byte {
 		b.WriteString(strings.Repeat("\n", height))
 		main = slices.Concat(s.history, main)
 	}
+	for len(main) > 0 && len(main) <= height && main[len(main)-1] == "" { // blank rows would scroll a terminal that is about to shrink
+		main = main[:len(main)-1]
+	}
 	b.WriteString("\x1b[H\x1b[J" + strings.Join(main, "\r\n"))
 	pushKitty(&b, s.kitty[0])
 	if s.emu.IsAltScreen() {

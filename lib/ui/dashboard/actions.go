@@ -86,8 +86,8 @@ func (d *dashboard) merge() {
 	d.confirm(tasks, fmt.Sprintf("Merge %s into %s?", names(tasks), strings.Join(slices.Compact(targets), ", ")), func() {
 		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true, failed: func(code int) {
 			if mendable := []fault.Code{fault.Conflict, fault.CheckFailed}; slices.Contains(mendable, fault.Code(code)) && d.input == nil && d.menu == nil && d.question == nil {
-				reason, _, _ := strings.Cut(d.notice, "; hint")
-				d.question = &question{agent.Headline(reason, 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
+				reason, _, _ := strings.Cut(d.notice, "; ")
+				d.question = &question{agent.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
 			}
 		}}, append([]string{"merge"}, byID(tasks...)...))
 	})
@@ -187,7 +187,7 @@ func (d *dashboard) startFilter() string {
 func (d *dashboard) palette() string {
 	m := &menu{title: "Commands", typed: true}
 	for _, b := range keymap() {
-		if !strings.HasPrefix(b.help, "scroll") && !slices.Contains([]string{"j", "k", ":", "esc"}, b.keys[0]) {
+		if b.help != "" && !strings.HasPrefix(b.help, "scroll") && !slices.Contains([]string{"j", "[", ":", "esc"}, b.keys[0]) {
 			m.choices = append(m.choices, choice{keyName(b.keys[0]), b.help, func() string { return b.do(d) }})
 		}
 	}
@@ -241,7 +241,9 @@ func (d *dashboard) compose(p purpose, switchable bool) string {
 
 func (d *dashboard) send(text string, tasks ...*fleet.Task) {
 	for _, t := range tasks {
-		d.start(job{doing: "sending to " + t.Ref + "…", done: "sent to " + t.Ref, stdin: text}, []string{"send", byID(t)[0], "-"})
+		d.start(job{doing: "sending to " + t.Ref + "…", done: "sent to " + t.Ref, stdin: text, failed: func(int) {
+			d.notice += "; not sent: " + text
+		}}, []string{"send", byID(t)[0], "-"})
 	}
 }
 

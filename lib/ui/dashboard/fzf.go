@@ -7,6 +7,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	fzf "github.com/junegunn/fzf/src"
+	"github.com/junegunn/fzf/src/tui"
 
 	"fl/lib/ui"
 )
@@ -31,6 +32,13 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 	}, args...))
 	if err != nil {
 		return nil, err
+	}
+	// fzf has no names for the start and end of a paste, so their bindings are given as those of two spare keys.
+	for spare, event := range map[tui.EventType]tui.EventType{tui.F11: tui.BracketedPasteBegin, tui.F12: tui.BracketedPasteEnd} {
+		if actions, bound := options.Keymap[spare.AsEvent()]; bound {
+			options.Keymap[event.AsEvent()] = actions
+			delete(options.Keymap, spare.AsEvent())
+		}
 	}
 	_ = os.Unsetenv("FZF_API_KEY") // it would lock fl out of its own socket
 	if os.Getenv("ESCDELAY") == "" {

@@ -11,7 +11,7 @@ import (
 // binding is the one definition of a key, for fzf, the help and the palette. Do returns actions for fzf, if any.
 type binding struct {
 	keys []string // in fzf's names; the first is the one shown
-	help string   // "" for a key that another's help covers
+	help string   // "" for a key that the help of the one before covers
 	do   func(d *dashboard) string
 }
 
@@ -48,16 +48,16 @@ func keymap() []binding {
 		show("d", "preview the diff", diffView),
 		show("l", "preview the log", logView),
 		show("a", "preview the agent, live", agentView),
-		plain("J shift-down preview-scroll-down", "scroll the preview down", func(d *dashboard) { d.scroll(1) }),
-		plain("K shift-up preview-scroll-up", "scroll the preview up", func(d *dashboard) { d.scroll(-1) }),
-		plain("ctrl-d", "scroll half a page down", func(d *dashboard) { d.scroll(max(1, d.height/2)) }),
-		plain("ctrl-u", "scroll half a page up", func(d *dashboard) { d.scroll(-max(1, d.height/2)) }),
+		plain("J shift-down preview-scroll-down", "scroll the preview", func(d *dashboard) { d.scroll(1) }),
+		plain("K shift-up preview-scroll-up", "", func(d *dashboard) { d.scroll(-1) }),
+		plain("ctrl-d", "scroll half a page", func(d *dashboard) { d.scroll(max(1, d.height/2)) }),
+		plain("ctrl-u", "", func(d *dashboard) { d.scroll(-max(1, d.height/2)) }),
 		plain("g", "scroll to the top", func(d *dashboard) { d.scroll(-atEnd) }),
 		plain("G", "scroll to the end, and follow", func(d *dashboard) { d.scroll(atEnd) }),
-		plain("j", "next task", func(d *dashboard) { d.move(1) }),
-		plain("k", "previous task", func(d *dashboard) { d.move(-1) }),
-		plain("[", "first task", func(d *dashboard) { d.move(-atEnd) }),
-		plain("]", "last task", func(d *dashboard) { d.move(atEnd) }),
+		plain("j", "next, previous task", func(d *dashboard) { d.move(1) }),
+		plain("k", "", func(d *dashboard) { d.move(-1) }),
+		plain("[", "first, last task", func(d *dashboard) { d.move(-atEnd) }),
+		plain("]", "", func(d *dashboard) { d.move(atEnd) }),
 		plain("tab", "mark, to act on several", (*dashboard).mark),
 		key("/", "filter", (*dashboard).startFilter),
 		plain("v", "table or cards", func(d *dashboard) { d.Cards = !d.Cards; d.savePreferences() }),
@@ -91,7 +91,7 @@ func characters() []string {
 
 // bindings sends fzf's keys and events here.
 func bindings() (args []string) {
-	names := append(characters(), "left-click", "change", "load", "resize")
+	names := append(characters(), "left-click", "ctrl-c", "ctrl-j", "change", "load", "resize")
 	names = slices.AppendSeq(names, maps.Keys(steps))
 	for _, b := range keymap() {
 		names = append(names, b.keys...)
@@ -99,7 +99,7 @@ func bindings() (args []string) {
 	for _, name := range names {
 		args = append(args, "--bind="+name+":transform(on "+name+" )")
 	}
-	return append(args, "--bind=ctrl-j:ignore,ctrl-k:ignore,ctrl-g:ignore,ctrl-q:ignore,shift-tab:ignore")
+	return append(args, "--bind=f11:transform(on paste-start),f12:transform(on paste-end),ctrl-k:ignore,ctrl-g:ignore,ctrl-q:ignore,shift-tab:ignore")
 }
 
 // typing returns the actions that open the input line, with text in it. They must come last.
@@ -127,6 +127,18 @@ func (d *dashboard) handle(c call) string {
 			d.input.change(c.Query)
 		}
 		return ""
+	}
+	if d.pasting = key == "paste-start" || d.pasting && key != "paste-end"; d.pasting { // pasted text is never keys
+		if d.input != nil && slices.Contains([]string{"enter", "ctrl-j", "tab"}, key) {
+			return "put( )"
+		}
+		return ""
+	}
+	if key == "ctrl-c" {
+		if d.input == nil && d.menu == nil && d.question == nil {
+			return "abort"
+		}
+		key = "esc"
 	}
 	d.settled = true
 	d.tell("")
@@ -235,7 +247,11 @@ func Keys() (keys [][]string) {
 		if slices.Contains(b.keys, "T") {
 			name += " T"
 		}
-		keys = append(keys, []string{name, b.help})
+		if b.help == "" {
+			keys[len(keys)-1][0] += " " + strings.TrimPrefix(name, "Ctrl-")
+		} else {
+			keys = append(keys, []string{name, b.help})
+		}
 	}
 	return keys
 }

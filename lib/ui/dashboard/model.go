@@ -19,6 +19,7 @@ type model struct {
 	filter       string
 	showArchived bool
 	help         bool
+	pasting      bool
 	notice       string // the outcome of the last action
 	noticeIsBad  bool
 
