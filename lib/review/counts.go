@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"time"
+	"strings"
+	"unicode/utf8"
 )
 
 // Counts sums up a task's work against its merge base.
@@ -24,6 +25,7 @@ type Counts struct {
 type Summary struct {
 	Counts
 	Head, Base, Tip string
+	Uncommitted     []string // the paths outside which it is as its HEAD
 	Footprint       Footprint
 	Digest          string // stands for the worktree's state, if that could be proved
 	Tree            string // the snapshot's, if it was asked for
@@ -40,10 +42,9 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 	if unchanged && proof.Tip == p.Tip && (!wantTree || proof.Tree != "") {
 		return &proof.Summary, nil
 	}
-	started := time.Now()
 	var files *scanner
 	if !unchanged || proof.Dirty {
-		if files, err = scan(ctx, w.Worktree); err != nil {
+		if files, proof, err = w.glance(ctx, p.Head); err != nil {
 			return nil, err
 		}
 		defer files.close()
@@ -52,11 +53,7 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 	if err != nil {
 		return nil, err
 	}
-	if files != nil {
-		proof, unchanged = w.prove(ctx, p.Head, files.Files, started)
-	}
-	if unchanged {
-		s.Digest = proof.Digest
+	if s.Digest = proof.Digest; s.Digest != "" {
 		proof.Summary = s
 		proof.save(cache)
 	}
@@ -72,11 +69,20 @@ func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTre
 		return s, err
 	}
 	var changes []Change
-	if files != nil && files.Dirty {
-		s.Dirty, s.Untracked = true, len(files.Untracked)
-		changes, err = files.changesSince(ctx, s.Base)
-	} else if s.Base != p.Head {
+	if s.Base != p.Head {
 		changes, err = w.changes(ctx, s.Base, p.Head)
+	}
+	if err == nil && files != nil && files.Dirty {
+		s.Dirty, s.Untracked, s.Uncommitted = true, len(files.Untracked), files.Uncommitted()
+		paths := slices.Clone(s.Uncommitted)
+		for _, entry := range footprintOf(changes) {
+			paths = append(paths, entry[1:])
+		}
+		// A private index means that flags had hidden something, which only a whole scan finds again.
+		if len(paths) > fewPaths || len(s.Uncommitted) == 0 || files.scratch != "" || strings.ContainsRune(strings.Join(paths, ""), utf8.RuneError) {
+			s.Uncommitted, paths = everything, everything
+		}
+		changes, err = files.changesSince(ctx, s.Base, paths)
 	}
 	for _, change := range changes {
 		s.Files, s.Added, s.Deleted = s.Files+1, s.Added+change.Added, s.Deleted+change.Deleted
@@ -121,7 +127,7 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 
 // changesSince compares the files on disk with a commit. Untracked files enter the private index
 // with no content and no times, which makes git read them from disk and store nothing.
-func (s *scanner) changesSince(ctx context.Context, base string) ([]Change, error) {
+func (s *scanner) changesSince(ctx context.Context, base string, paths []string) ([]Change, error) {
 	placeholders := make([]string, len(s.Untracked))
 	for i, path := range s.Untracked {
 		placeholders[i] = "100644 " + emptyBlob[len(base)] + "\t" + path
@@ -131,7 +137,7 @@ func (s *scanner) changesSince(ctx context.Context, base string) ([]Change, erro
 	}
 	// Unlike diff-index, diff leaves out files that were only touched.
 	records, err := s.Config("diff.autoRefreshIndex=true").Records(ctx, slices.Concat(
-		[]string{"diff", "-z", "--raw", "--numstat", "--no-color", "--no-relative", "-O" + os.DevNull}, diffFlags, []string{base, "--"})...)
+		[]string{"diff", "-z", "--raw", "--numstat", "--no-color", "--no-relative", "-O" + os.DevNull}, diffFlags, []string{base, "--"}, paths)...)
 	return parseChanges(records), err
 }
 

@@ -21,6 +21,7 @@ type Footprint []string
 
 func footprintOf(changes []Change) (f Footprint) {
 	for _, c := range changes {
+		c.Path, c.From = strings.ToValidUTF8(c.Path, "\ufffd"), strings.ToValidUTF8(c.From, "\ufffd") // as the cache would make them
 		switch c.Status {
 		case "R":
 			f = append(f, "D"+c.From, "A"+c.Path)
@@ -200,7 +201,7 @@ func (f *forecast) gained(ctx context.Context, p Party) (outcome, error) {
 // the target is not blamed on another that merely started later.
 func (f *forecast) onTarget(ctx context.Context, p Party) (outcome, error) {
 	return f.ask(cmp.Or(p.Summary.Digest, unproved)+p.ID+p.Summary.Tip, func() (o outcome, err error) {
-		s, err := p.Snapshot(ctx)
+		s, err := p.snapshot(ctx, p.Summary.Uncommitted)
 		if err != nil {
 			return o, err
 		}

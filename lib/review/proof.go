@@ -40,8 +40,9 @@ func (w Work) loadProof(ctx context.Context, cache, head string) (p proof, holds
 		return p, false
 	}
 	p.paths = string(paths)
-	digest, _ := w.digest(ctx, head, p.paths)
-	return p, digest == p.Digest
+	s := w.newSurvey(ctx, head)
+	s.retrace(p.paths)
+	return p, s.digest() == p.Digest
 }
 
 func (p proof) save(cache string) {
@@ -49,75 +50,154 @@ func (p proof) save(cache string) {
 	_ = small.Replace(cache, slices.Concat(header, []byte("\n"+p.paths))) // without it the next count is only slower
 }
 
-// prove makes a proof of files that git began to read at started, if one can be made.
-func (w Work) prove(ctx context.Context, head string, files Files, started time.Time) (p proof, ok bool) {
-	if len(files.Submodules)+len(files.Nested) > 0 {
-		return p, false
-	}
-	ignored := make(map[string]bool, len(files.Ignored))
-	for _, path := range files.Ignored {
-		ignored[path] = true
-	}
-	var paths strings.Builder
-	for queue := []string{""}; len(queue) > 0; queue = queue[1:] {
-		dir := queue[0]
-		entries, err := os.ReadDir(filepath.Join(w.Worktree.Path, dir))
-		if err != nil {
-			return p, false
-		}
-		paths.WriteString("./" + dir + "\x00")
-		for _, entry := range entries {
-			switch name := entry.Name(); {
-			case entry.IsDir() && !ignored[dir+name+"/"]:
-				queue = append(queue, dir+name+"/")
-			case !entry.IsDir() && (!ignored[dir+name] || strings.HasPrefix(name, ".git")): // .gitignore counts even if ignored
-				paths.WriteString(name + "\x00")
-			}
-		}
-	}
-	p.paths = paths.String()
-	var newest time.Time
-	p.Digest, newest = w.digest(ctx, head, p.paths)
-	tick := clockTick
-	if newest.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
-		tick = 2 * time.Second
-	}
-	return p, newest.Add(tick).Before(started)
+// survey sums up the state of git's settings and of a worktree's files.
+type survey struct {
+	root   string
+	sum    []byte
+	paths  strings.Builder
+	latest int64 // the newest ctime
+	failed bool
 }
 
-// digest sums up the state of paths and of git's settings, and returns the time of the latest change among them.
-func (w Work) digest(ctx context.Context, head, paths string) (digest string, newest time.Time) {
+func (w Work) newSurvey(ctx context.Context, head string) *survey {
 	settings, _ := w.Repo.Config(ctx)
-	sum := append(make([]byte, 0, 4*len(paths)), head+w.Worktree.Path...)
+	s := &survey{root: w.Worktree.Path + "/", sum: append(make([]byte, 0, 256<<10), head+w.Worktree.Path...)}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		if !strings.HasPrefix(name, "branch.") && !strings.HasPrefix(name, "fl.") {
-			sum = append(sum, name+"="+settings[name]+"\n"...)
-		}
-	}
-	var latest int64
-	add := func(dir int, name string, flags int) {
-		var st unix.Stat_t
-		_ = unix.Fstatat(dir, name, &st, flags) // what is missing adds zeros
-		latest = max(latest, st.Ctim.Nano())
-		for _, n := range [...]uint64{uint64(st.Ctim.Nano()), uint64(st.Mtim.Nano()), uint64(st.Size), st.Ino} {
-			sum = binary.LittleEndian.AppendUint64(sum, n)
+			s.sum = append(s.sum, name+"="+settings[name]+"\n"...)
 		}
 	}
 	for _, path := range w.rules(settings) {
-		add(unix.AT_FDCWD, path, 0)
+		s.stat(unix.AT_FDCWD, path, 0)
 	}
+	return s
+}
+
+func (s *survey) stat(dir int, name string, flags int) (st unix.Stat_t) {
+	_ = unix.Fstatat(dir, name, &st, flags) // what is missing adds zeros
+	s.latest = max(s.latest, st.Ctim.Nano())
+	for _, n := range [...]uint64{uint64(st.Ctim.Nano()), uint64(st.Mtim.Nano()), uint64(st.Size), st.Ino} {
+		s.sum = binary.LittleEndian.AppendUint64(s.sum, n)
+	}
+	return st
+}
+
+// enter opens a folder and notes it. The caller closes it.
+func (s *survey) enter(dir string) int {
+	fd, _ := unix.Open(s.root+dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	s.stat(fd, ".", 0)
+	return fd
+}
+
+// retrace notes the paths of an earlier survey again.
+func (s *survey) retrace(paths string) {
 	dir := -1
 	for name := range strings.SplitSeq(strings.TrimSuffix(paths, "\x00"), "\x00") {
 		if strings.HasSuffix(name, "/") {
 			_ = unix.Close(dir)
-			dir, _ = unix.Open(w.Worktree.Path+"/"+name, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-			name = "."
+			dir = s.enter(name)
+		} else {
+			s.stat(dir, name, unix.AT_SYMLINK_NOFOLLOW)
 		}
-		add(dir, name, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	_ = unix.Close(dir)
-	hash := sha256.Sum256(sum)
-	return hex.EncodeToString(hash[:]), time.Unix(0, latest)
+}
+
+// walk notes a folder, and offers visit each path below it; a folder's ends in a slash. Calling note notes a file,
+// and returning true goes into a folder.
+func (s *survey) walk(dir string, visit func(path string, note func() unix.Stat_t) bool) {
+	fd := s.enter(dir)
+	folder := os.NewFile(uintptr(fd), s.root+dir)
+	entries, err := folder.ReadDir(-1)
+	s.failed = s.failed || err != nil
+	s.paths.WriteString("./" + dir + "\x00")
+	var below []string
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() {
+			visit(dir+name, func() unix.Stat_t {
+				s.paths.WriteString(name + "\x00")
+				return s.stat(fd, name, unix.AT_SYMLINK_NOFOLLOW)
+			})
+		} else if visit(dir+name+"/", nil) {
+			below = append(below, dir+name+"/")
+		}
+	}
+	_ = folder.Close()
+	for _, dir := range below {
+		s.walk(dir, visit)
+	}
+}
+
+func (s *survey) digest() string {
+	hash := sha256.Sum256(s.sum)
+	return hex.EncodeToString(hash[:])
+}
+
+// fewPaths is as many as git is given by name, before it is quicker to have it look at everything.
+const fewPaths = 100
+
+// glance scans a worktree and makes a proof of it, in one pass over its files. Git is asked only about those
+// that its index does not vouch for. The proof has no digest if none can be made.
+func (w Work) glance(ctx context.Context, head string) (*scanner, proof, error) {
+	started, s := time.Now(), w.newSurvey(ctx, head)
+	x := readIndex(w.Worktree.IndexFile(), len(head)/2)
+	plain := x.entries != nil
+	var suspects, others []string
+	s.walk("", func(path string, note func() unix.Stat_t) bool {
+		if entry, tracked := x.entries[path]; tracked {
+			if st := note(); !x.vouches(entry, &st) {
+				suspects = append(suspects, path)
+			}
+			delete(x.entries, path)
+		} else if !x.dirs[path] && path != ".git" {
+			others = append(others, path)
+		}
+		return x.dirs[path]
+	})
+	staged, err := w.Worktree.Git().Records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", head, "--")
+	if suspects = slices.Concat(suspects, others, staged, slices.Collect(maps.Keys(x.entries))); !plain || s.failed || err != nil || len(suspects) > fewPaths {
+		suspects = everything
+	}
+	files, err := scan(ctx, w.Worktree, suspects)
+	if err != nil || len(files.Submodules)+len(files.Nested) > 0 {
+		return files, proof{}, err
+	}
+	s.addUnignored(others, files.Ignored)
+	newest, tick := time.Unix(0, s.latest), clockTick
+	if newest.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
+		tick = 2 * time.Second
+	}
+	if s.failed || !newest.Add(tick).Before(started) {
+		return files, proof{}, nil
+	}
+	return files, proof{Summary{Digest: s.digest()}, s.paths.String()}, nil
+}
+
+// addUnignored notes those of paths, and of all below them, that are not ignored. A .gitignore counts even if it is.
+func (s *survey) addUnignored(paths, ignored []string) {
+	slices.Sort(ignored)
+	counts := func(name string) bool {
+		_, isIgnored := slices.BinarySearch(ignored, name)
+		return !isIgnored || !strings.HasSuffix(name, "/") && strings.HasPrefix(filepath.Base(name), ".git")
+	}
+	loose := []string{"./"}
+	for _, name := range paths {
+		if !counts(name) {
+			continue
+		} else if !strings.HasSuffix(name, "/") {
+			loose = append(loose, name)
+			continue
+		}
+		s.walk(name, func(below string, note func() unix.Stat_t) bool {
+			if note != nil && counts(below) {
+				note()
+			}
+			return counts(below)
+		})
+	}
+	rest := strings.Join(loose, "\x00") + "\x00"
+	s.paths.WriteString(rest)
+	s.retrace(rest)
 }
 
 // rules lists the files outside the worktree that decide what git sees in it.

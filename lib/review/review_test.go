@@ -49,7 +49,8 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dir, _ := os.MkdirTemp(root, "")
 		testkit.Sh(t, dir, `git init -q r; cd r; mkdir -p d/e; seq 30 >f; echo one >d/f; echo two >d/e/f
-			git add .; git commit -qm start; git worktree add -q ../a`)
+			git add .; git commit -qm start; git worktree add -q ../a
+			cd ../a; touch -t 200101010000 f d/f d/e/f; git update-index --refresh # so that the index is trusted`)
 		repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
 		linked, _ := repo.Linked(ctx)
 		for range 10 {
@@ -70,6 +71,9 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			s, err := work.Snapshot(ctx)
 			if err != nil {
 				t.Fatal(err)
+			}
+			if quick, err := work.snapshot(ctx, c.Uncommitted); err != nil || quick.Tree != s.Tree {
+				t.Fatalf("a snapshot of %q alone differs: %v", c.Uncommitted, err)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
 			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Tree != "" && c.Tree != s.Tree || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
@@ -95,4 +99,17 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	if ran, _ := os.ReadFile(trace); len(ran) > 0 {
 		t.Errorf("git ran: %s", ran)
 	}
+}
+
+func FuzzReadIndex(f *testing.F) {
+	dir := f.TempDir()
+	f.Add([]byte("DIRC\x00\x00\x00\x02\x00\x00\x00\x01" + strings.Repeat("\x00", 62) + "a/b\x00\x00\x00\x00\x00\x00\x00"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_ = os.WriteFile(dir+"/index", data, 0o600)
+		for name := range readIndex(dir+"/index", 20).entries {
+			if !strings.Contains(string(data), name+"\x00") {
+				t.Errorf("made up %q", name)
+			}
+		}
+	})
 }

@@ -43,14 +43,21 @@ type scanner struct {
 	Files
 }
 
+func newScanner(w *git.Worktree) *scanner {
+	return &scanner{Git: strict(w.Git()).Env("GIT_LITERAL_PATHSPECS=1"), worktree: w}
+}
+
 // strict turns off every shortcut by which git could miss a change, and all that it would write beside an index.
 func strict(g git.Git) git.Git {
 	return g.Config("core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.checkStat=default",
 		"core.trustctime=true", "core.splitIndex=false", "core.safecrlf=false", "core.hooksPath="+os.DevNull)
 }
 
-// scan reads a worktree. The caller must close the result.
-func scan(ctx context.Context, w *git.Worktree) (*scanner, error) {
+// everything is the paths of a whole worktree.
+var everything = []string{"."}
+
+// scan reads some paths of a worktree, of which the rest is known to be unchanged. The caller must close the result.
+func scan(ctx context.Context, w *git.Worktree, paths []string) (*scanner, error) {
 	if err := w.Verify(); err != nil {
 		return nil, err
 	}
@@ -58,21 +65,31 @@ func scan(ctx context.Context, w *git.Worktree) (*scanner, error) {
 	if !small.Exists(w.IndexFile()) {
 		return nil, fault.New(fault.Failed, "%s was never checked out in full", w.Path).Hint("remove it with fl rm --force")
 	}
-	s := &scanner{Git: strict(w.Git()), worktree: w}
+	s := newScanner(w)
+	if len(paths) == 0 {
+		return s, nil
+	}
+	whole, pathspec := slices.Equal(paths, everything), []string{"--"}
+	for i := 0; i < len(paths) && !whole; i++ {
+		pathspec = append(pathspec, strings.TrimSuffix(paths[i], "/"))
+	}
 	var entries, status []string
 	var group errgroup.Group
 	readStatus := func() (err error) {
-		status, err = s.Records(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching",
-			"--no-renames", "--ignore-submodules=none")
+		status, err = s.Records(ctx, append([]string{
+			"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=none",
+		}, pathspec...)...)
 		return err
 	}
 	group.Go(readStatus)
 	group.Go(func() (err error) {
-		entries, err = s.Records(ctx, "ls-files", "-z", "-v", "--stage")
+		if whole { // only a plain index is read in part
+			entries, err = s.Records(ctx, "ls-files", "-z", "-v", "--stage")
+		}
 		return err
 	})
 	err := group.Wait()
-	if hidden := s.readIndex(entries); err == nil && len(hidden) > 0 {
+	if hidden := s.readEntries(entries); err == nil && len(hidden) > 0 {
 		for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
 			err = errors.Join(err, s.update(ctx, hidden, flag, "--stdin"))
 		}
@@ -86,8 +103,8 @@ func scan(ctx context.Context, w *git.Worktree) (*scanner, error) {
 	return s, nil
 }
 
-// readIndex notes the submodules, and returns the files whose flags would hide an edit.
-func (s *scanner) readIndex(entries []string) (hidden []string) {
+// readEntries notes the submodules, and returns the files whose flags would hide an edit.
+func (s *scanner) readEntries(entries []string) (hidden []string) {
 	for _, entry := range entries {
 		info, path, _ := strings.Cut(entry, "\t")
 		switch tag := info[0]; {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"fl/lib/git"
 	"fl/lib/small"
 )
@@ -21,6 +23,11 @@ type Snapshot struct {
 
 // Snapshot takes one, without touching the worktree's index. If the directory is gone, the work is what is staged.
 func (w Work) Snapshot(ctx context.Context) (*Snapshot, error) {
+	return w.snapshot(ctx, everything)
+}
+
+// snapshot takes one of a worktree in which only paths can differ from HEAD.
+func (w Work) snapshot(ctx context.Context, paths []string) (*Snapshot, error) {
 	p, err := w.ends(ctx)
 	if err != nil {
 		return nil, err
@@ -28,7 +35,7 @@ func (w Work) Snapshot(ctx context.Context) (*Snapshot, error) {
 	s := &Snapshot{Work: w, position: p, Commit: p.Head}
 	found := make(chan error, 1)
 	go func() { found <- w.findLandings(ctx, &s.position) }()
-	err = s.readFiles(ctx, p.Head)
+	err = s.readFiles(ctx, p.Head, paths)
 	if landingsErr := <-found; err != nil || landingsErr != nil {
 		return nil, cmp.Or(err, landingsErr)
 	}
@@ -38,14 +45,14 @@ func (w Work) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return s, err
 }
 
-func (s *Snapshot) readFiles(ctx context.Context, head string) error {
+func (s *Snapshot) readFiles(ctx context.Context, head string, paths []string) error {
 	if s.Worktree.Missing() {
 		var err error
 		s.Dirty, s.Staged = true, true
 		s.Tree, err = s.indexTree(ctx, head)
 		return err
 	}
-	files, err := scan(ctx, s.Worktree)
+	files, err := scan(ctx, s.Worktree, paths)
 	if err != nil {
 		return err
 	}
@@ -101,7 +108,7 @@ func (s *Snapshot) indexTree(ctx context.Context, head string) (string, error) {
 	if !s.Staged && len(s.Unresolved) == 0 || !small.Exists(s.Worktree.IndexFile()) {
 		return s.TreeOf(ctx, head)
 	}
-	index := &scanner{Git: strict(s.Worktree.Git()), worktree: s.Worktree}
+	index := newScanner(s.Worktree)
 	if s.Worktree.Missing() {
 		index.Git = strict(s.Worktree.Admin())
 	}
@@ -122,10 +129,12 @@ func (s *Snapshot) Merge(ctx context.Context) (m Merged, err error) {
 	if err != nil {
 		return m, err
 	}
-	tipTree, err := s.TreeOf(ctx, s.Tip)
-	if err != nil {
-		return m, err
-	}
+	var tipTree string
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		tipTree, err = s.TreeOf(ctx, s.Tip)
+		return err
+	})
 	if m.Tree = s.Tree; base != s.Tip {
 		var ours string
 		if ours, err = s.TargetAsMerged(ctx); err != nil {
@@ -133,6 +142,7 @@ func (s *Snapshot) Merge(ctx context.Context) (m Merged, err error) {
 		}
 		m.Tree, m.Conflicts, err = s.Repo.Git().Merge(ctx, ours, s.Commit)
 	}
+	err = cmp.Or(reading.Wait(), err)
 	m.Empty = m.Tree == tipTree && len(m.Conflicts) == 0
 	return m, err
 }
