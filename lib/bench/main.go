@@ -114,7 +114,7 @@ func output(cmd *exec.Cmd) string {
 
 func (w *world) in(dir string, args ...string) string { return output(w.command(dir, args...)) }
 func (w *world) do(args ...string) string             { return w.in(w.repo, args...) }
-func (w *world) sh(script string) string              { return w.do("sh", "-ec", script) }
+func (w *world) sh(script string)                     { w.do("sh", "-ec", script) }
 
 func timed(work func()) time.Duration {
 	start := time.Now()

@@ -133,6 +133,15 @@ func (s *survey) digest() string {
 	return hex.EncodeToString(hash[:])
 }
 
+// settledBy reports whether all that was noted had last changed a clock tick before then, so that any later write would show.
+func (s *survey) settledBy(then time.Time) bool {
+	newest, tick := time.Unix(0, s.latest), clockTick
+	if newest.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
+		tick = 2 * time.Second
+	}
+	return newest.Add(tick).Before(then)
+}
+
 // fewPaths is as many as git is given by name, before it is quicker to have it look at everything.
 const fewPaths = 100
 
@@ -163,11 +172,7 @@ func (w Work) glance(ctx context.Context, head string) (*scanner, proof, error) 
 		return files, proof{}, err
 	}
 	s.addUnignored(others, files.Ignored)
-	newest, tick := time.Unix(0, s.latest), clockTick
-	if newest.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
-		tick = 2 * time.Second
-	}
-	if s.failed || !newest.Add(tick).Before(started) {
+	if s.failed || !s.settledBy(started) {
 		return files, proof{}, nil
 	}
 	return files, proof{Summary{Digest: s.digest()}, s.paths.String()}, nil

@@ -53,6 +53,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			cd ../a; touch -t 200101010000 f d/f d/e/f; git update-index --refresh # so that the index is trusted`)
 		repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
 		linked, _ := repo.Linked(ctx)
+		var s *Snapshot
 		for range 10 {
 			script := fmt.Sprintf("a=%s b=%s\n%s", paths.Draw(t, "a"), paths.Draw(t, "b"), rapid.SampledFrom(edits).Draw(t, "edit"))
 			if strings.Contains(script, "same time") {
@@ -68,11 +69,10 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			s, err := work.Snapshot(ctx)
-			if err != nil {
+			if s, err = work.SnapshotAfter(ctx, s); err != nil {
 				t.Fatal(err)
 			}
-			if quick, err := work.snapshot(ctx, c.Uncommitted); err != nil || quick.Tree != s.Tree {
+			if quick, err := work.snapshot(ctx, c.Uncommitted, nil); err != nil || quick.Tree != s.Tree {
 				t.Fatalf("a snapshot of %q alone differs: %v", c.Uncommitted, err)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)

@@ -3,10 +3,14 @@ package review
 import (
 	"cmp"
 	"context"
+	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 
 	"fl/lib/git"
 	"fl/lib/small"
@@ -18,24 +22,43 @@ type Snapshot struct {
 	position
 	Files
 	Tree   string
+	taken  time.Time
 	Commit string // Tree on top of Head, or Head itself when there is nothing more
 }
 
 // Snapshot takes one, without touching the worktree's index. If the directory is gone, the work is what is staged.
 func (w Work) Snapshot(ctx context.Context) (*Snapshot, error) {
-	return w.snapshot(ctx, everything)
+	return w.snapshot(ctx, everything, nil)
+}
+
+// SnapshotAfter is Snapshot, but takes the tree of an earlier one, which may be nil, if that still holds.
+func (w Work) SnapshotAfter(ctx context.Context, earlier *Snapshot) (*Snapshot, error) {
+	return w.snapshot(ctx, everything, earlier)
+}
+
+// holds reports whether a worktree that now has this HEAD and these files is as the snapshot found it.
+func (s *Snapshot) holds(head string, now Files) bool {
+	if s == nil || s.taken.IsZero() || s.Head != head || len(now.Submodules) > 0 || !reflect.DeepEqual(s.Files, now) {
+		return false
+	}
+	changes := &survey{}
+	for _, path := range now.Uncommitted() {
+		changes.stat(unix.AT_FDCWD, filepath.Join(s.Worktree.Path, path), unix.AT_SYMLINK_NOFOLLOW)
+	}
+	changes.stat(unix.AT_FDCWD, s.Worktree.IndexFile(), 0)
+	return changes.settledBy(s.taken)
 }
 
 // snapshot takes one of a worktree in which only paths can differ from HEAD.
-func (w Work) snapshot(ctx context.Context, paths []string) (*Snapshot, error) {
+func (w Work) snapshot(ctx context.Context, paths []string, earlier *Snapshot) (*Snapshot, error) {
 	p, err := w.ends(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Work: w, position: p, Commit: p.Head}
+	s := &Snapshot{Work: w, position: p, Commit: p.Head, taken: time.Now()}
 	found := make(chan error, 1)
 	go func() { found <- w.findLandings(ctx, &s.position) }()
-	err = s.readFiles(ctx, p.Head, paths)
+	err = s.readFiles(ctx, p.Head, paths, earlier)
 	if landingsErr := <-found; err != nil || landingsErr != nil {
 		return nil, cmp.Or(err, landingsErr)
 	}
@@ -45,7 +68,7 @@ func (w Work) snapshot(ctx context.Context, paths []string) (*Snapshot, error) {
 	return s, err
 }
 
-func (s *Snapshot) readFiles(ctx context.Context, head string, paths []string) error {
+func (s *Snapshot) readFiles(ctx context.Context, head string, paths []string, earlier *Snapshot) error {
 	if s.Worktree.Missing() {
 		var err error
 		s.Dirty, s.Staged = true, true
@@ -57,7 +80,9 @@ func (s *Snapshot) readFiles(ctx context.Context, head string, paths []string) e
 		return err
 	}
 	defer files.close()
-	if s.Files = files.Files; s.Dirty {
+	if s.Files = files.Files; earlier.holds(head, s.Files) {
+		s.Tree = earlier.Tree
+	} else if s.Dirty {
 		s.Tree, err = files.workTree(ctx)
 	} else {
 		s.Tree, err = s.TreeOf(ctx, head)

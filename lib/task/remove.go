@@ -164,7 +164,7 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 	}
 	w := t.Worktree
 	found.movable = w.Verify() == nil || !w.Missing() && !small.Exists(filepath.Join(w.Path, ".git"))
-	if found.snapshot, err = work.Snapshot(ctx); err != nil {
+	if found.snapshot, err = work.SnapshotAfter(ctx, how.Landed); err != nil {
 		found.snapshot, found.risk, found.precious = nil, "cannot be read: "+err.Error(), true
 		return found
 	}
