@@ -62,11 +62,13 @@ func (a *app) goTo(ctx context.Context, s *session.Session, t *fleet.Task) error
 			return err
 		}
 	}
-	if _, err := a.wake(ctx, t); err != nil {
-		return err
+	if s.RowOf(t).Key == t.ID {
+		if _, err := a.wake(ctx, t); err != nil {
+			return err
+		}
 	}
 	if s.Mux != nil {
-		if err := s.Show(ctx, session.RowOf(t), true); err != nil {
+		if err := s.Show(ctx, s.RowOf(t), true); err != nil {
 			return fault.New(fault.Failed, "%w", err).Hint("fl attach %s", t.Ref)
 		}
 		return nil

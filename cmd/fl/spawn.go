@@ -76,7 +76,7 @@ func (a *app) spawn() *command {
 			a.note("started %s in %s (base %s, target %s)", t.Agent, ui.Home(t.Path), t.Base, t.Target)
 		}
 		if s.Mux != nil {
-			if err := s.Show(ctx, session.RowOf(&fleet.Task{Task: *t}), false); err != nil {
+			if err := s.Show(ctx, s.RowOf(&fleet.Task{Task: *t}), false); err != nil {
 				a.note("it has no tab: %v", err)
 			}
 		}

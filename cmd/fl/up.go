@@ -25,7 +25,9 @@ func (a *app) up() *command {
 		context turns from green to cyan at half of the smart-zone-tokens setting, yellow at three quarters and red at
 		all of it. Collapsed, it is the tenths that are left. A click selects a row.
 
-		In Zellij, Ctrl+g, t, o, b and q go to the agent. Rejoin with fl up: a plain zellij attach loses the keys.`)
+		In Zellij, Ctrl+g, t, o, b and q go to the agent. Rejoin with fl up: a plain zellij attach loses the keys.
+		A pane that you split off in Zellij has none of fl's keys, and keeps that tab's sidebar from collapsing. In
+		either multiplexer a split keeps its tab open after the agent has gone.`)
 	c.setting(a, config.Mux)
 	return c.runs(func(ctx context.Context, _ []string) error {
 		if m := mux.Current("auto"); m != nil && m.IsOwn() {

@@ -26,6 +26,7 @@ func TerminalSize(f *os.File) Size {
 type View struct {
 	Looking  bool                      // it is known to be showing
 	Catch    func(input []byte) []byte // if set, takes keys out of the input
+	Staying  bool                      // Ctrl-] is the program's
 	Greeting string                    // shown in a corner for a moment, since a repaint hides all that was printed before
 }
 
@@ -56,7 +57,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 	go func() { shown <- s.show(out) }()
 	go func() {
 		defer close(typed)
-		s.forward(keyboard, view.Catch)
+		s.forward(keyboard, view)
 	}()
 	for {
 		select {
@@ -76,7 +77,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 }
 
 // forward sends input until the detach key, or its end.
-func (s session) forward(keyboard cancelreader.CancelReader, catch func([]byte) []byte) {
+func (s session) forward(keyboard cancelreader.CancelReader, view View) {
 	buf := make([]byte, 16<<10)
 	for {
 		n, err := keyboard.Read(buf)
@@ -84,12 +85,14 @@ func (s session) forward(keyboard cancelreader.CancelReader, catch func([]byte) 
 			return
 		}
 		key := detachKey().FindIndex(buf[:n])
-		if key != nil {
+		if view.Staying {
+			key = nil
+		} else if key != nil {
 			n = key[0]
 		}
 		input := buf[:n]
-		if catch != nil {
-			input = catch(input)
+		if view.Catch != nil {
+			input = view.Catch(input)
 		}
 		if _, _ = s.Write(frame(frameData, input)); key != nil { // show notices a broken connection
 			return

@@ -123,6 +123,8 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 		<-signals
 		h.locked(func() { h.stopping, h.next.WasRunning = true, true }) // as at a shutdown
 		_ = syscall.Kill(-h.process.PID, syscall.SIGHUP)
+		time.Sleep(briefTime)
+		h.process.Kill()
 	}()
 
 	drained := make(chan struct{})

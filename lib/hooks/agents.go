@@ -74,7 +74,7 @@ func SetAgent(kind, self string) error {
 		return fault.New(fault.Failed, "%s does not parse: %w", path, err).Hint("mend it; fl has changed nothing")
 	}
 	body := bytes.TrimRight(document, " \r\n\t")
-	ending := document[len(body):]
+	ending, asAgentsWrite := document[len(body):], bytes.Equal(indented(body), body)
 	for _, hook := range ours(body, kind) {
 		// With the hook go its group, its event and the table of events, each if that leaves it empty.
 		parts := strings.Split(hook, ".")
@@ -93,8 +93,17 @@ func SetAgent(kind, self string) error {
 			body, err = sjson.SetBytes(body, list, []any{group})
 		}
 	}
+	if asAgentsWrite {
+		body = indented(body)
+	}
 	if document = slices.Concat(bom, body, ending); err != nil || bytes.Equal(document, original) {
 		return err
 	}
 	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), renameio.WriteFile(path, document, 0o600, renameio.WithExistingPermissions()))
+}
+
+func indented(document []byte) []byte {
+	var out bytes.Buffer
+	_ = json.Indent(&out, document, "", "  ") // it has been parsed
+	return out.Bytes()
 }

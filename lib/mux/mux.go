@@ -21,6 +21,9 @@ const (
 	Narrow = 4
 )
 
+// ErrNoTab means that a handle stands for no tab.
+var ErrNoTab = errors.New("that tab has been closed or renamed")
+
 // Tab is one that is to be opened.
 type Tab struct {
 	Name, Dir        string

@@ -77,16 +77,12 @@ func (tab Tab) kdl() string {
 }
 
 func (z zellij) Open(ctx context.Context, tab Tab) (string, error) {
-	names, err := z.action(ctx, "query-tab-names")
+	names, back, err := z.tabs(ctx) // a new tab always takes the focus
 	if err != nil {
 		return "", err
 	}
-	for n, name := 2, tab.Name; slices.Contains(strings.Split(names, "\n"), tab.Name); n++ {
+	for n, name := 2, tab.Name; slices.Contains(names, tab.Name); n++ {
 		tab.Name = fmt.Sprintf("%s (%d)", name, n)
-	}
-	back, err := z.focused(ctx) // a new tab always takes the focus
-	if err != nil {
-		return "", err
 	}
 	file, err := os.CreateTemp("", "fl-*.kdl")
 	if err != nil {
@@ -97,31 +93,38 @@ func (z zellij) Open(ctx context.Context, tab Tab) (string, error) {
 	if err = errors.Join(err, file.Close()); err == nil {
 		_, err = z.action(ctx, "new-tab", "--layout", file.Name())
 	}
-	if err == nil && back != "" {
-		_, err = z.action(ctx, "go-to-tab-name", "--", back)
+	if err == nil && back >= 0 {
+		_, err = z.action(ctx, "go-to-tab", strconv.Itoa(back+1))
 	}
 	return tab.Name, err
 }
 
-// focused returns the name of the tab that is showing, or "" if nobody is attached.
-func (z zellij) focused(ctx context.Context) (string, error) {
+// tabs returns the names of the tabs, and the index of the one that is showing: -1 if nobody is attached.
+func (z zellij) tabs(ctx context.Context) (names []string, showing int, err error) {
 	layout, err := z.action(ctx, "dump-layout")
-	match := regexp.MustCompile(`(?m)^\s*tab name=("(?:[^"\\]|\\.)*")[^\n]* focus=true`).FindStringSubmatch(layout)
-	if err != nil || match == nil {
-		return "", err
+	showing = -1
+	for i, match := range regexp.MustCompile(`(?m)^\s*tab name=("(?:[^"\\]|\\.)*")(.*)`).FindAllStringSubmatch(layout, -1) {
+		name, _ := strconv.Unquote(strings.ReplaceAll(match[1], `\/`, "/")) // what Go cannot read is no name of fl's
+		if names = append(names, name); strings.Contains(match[2], " focus=true") {
+			showing = i
+		}
 	}
-	return strconv.Unquote(strings.ReplaceAll(match[1], `\/`, "/"))
+	return names, showing, err
 }
 
 func (z zellij) Focus(ctx context.Context, name string) (string, error) {
-	left, err := z.focused(ctx)
-	if err == nil && left == "" { // go-to-tab-name would hang
-		err = errors.New("nobody is attached to the Zellij session " + z.session)
+	names, showing, err := z.tabs(ctx)
+	switch wanted := slices.Index(names, name); {
+	case err != nil:
+		return "", err
+	case showing < 0: // go-to-tab would hang
+		return "", errors.New("nobody is attached to the Zellij session " + z.session)
+	case wanted < 0:
+		return "", ErrNoTab
+	case wanted != showing:
+		_, err = z.action(ctx, "go-to-tab", strconv.Itoa(wanted+1))
 	}
-	if err == nil && left != name {
-		_, err = z.action(ctx, "go-to-tab-name", "--", name)
-	}
-	return left, err
+	return names[showing], err
 }
 
 func (z zellij) Float(ctx context.Context, dir string, program []string) error {

@@ -14,6 +14,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/mux"
 	"fl/lib/notify"
+	"fl/lib/proc"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -31,9 +32,6 @@ const terminalKey = "terminal-"
 // NewTerminal returns the row of a plain terminal that is yet to be opened.
 func NewTerminal(dir string) Row { return Row{Key: terminalKey + state.NewID(), Dir: dir} }
 
-// RowOf returns a task's row.
-func RowOf(t *fleet.Task) Row { return Row{Key: t.ID, Task: t, Dir: t.Path} }
-
 func (s *Session) describe(row Row, sidebar bool) mux.Tab {
 	tab := mux.Tab{Name: "terminal", Dir: row.Dir}
 	if row.Task != nil {
@@ -47,28 +45,44 @@ func (s *Session) describe(row Row, sidebar bool) mux.Tab {
 
 // Show opens a tab for a row, unless it has one, and with focus goes to it.
 func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
-	unlock, err := s.lock(ctx)
+	unlock, err := s.lock(ctx, row.Key)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	tab, open := s.Tab(row.Key)
+	if open && focus {
+		// A tab that the user has renamed cannot be found by its handle. An agent's can be opened afresh.
+		if err = s.goTo(ctx, tab.Handle); errors.Is(err, mux.ErrNoTab) && !tab.Terminal {
+			tab.Process.Terminate()
+			open = !proc.Await(ctx, time.Second, func() bool { return !tab.Process.Alive() })
+		}
+	}
 	if !open {
 		tab = Tab{Key: row.Key, Terminal: row.Task == nil, Dir: row.Dir, Opened: time.Now()}
-		if tab.Handle, err = s.Mux.Open(ctx, s.describe(row, s.Mux.IsOwn())); err != nil {
-			return err
+		if tab.Handle, err = s.Mux.Open(ctx, s.describe(row, s.Mux.IsOwn())); err == nil {
+			err = s.write(tab.Key+".tab", tab)
 		}
-		if err := s.write(tab.Key+".tab", tab); err != nil {
-			return err
+		if err == nil && focus {
+			err = s.goTo(ctx, tab.Handle)
 		}
 	}
-	if !focus {
-		return nil
-	}
-	if err := s.goTo(ctx, tab.Handle); err != nil || row.Task == nil {
+	if err != nil || !focus || row.Task == nil {
 		return err
 	}
 	return row.Task.Holder.Look(ctx)
+}
+
+// arrive notes that the user has come to a tab, perhaps by the multiplexer's own keys.
+func (s *Session) arrive(key string) {
+	if from := s.View().Current; from != key {
+		left, open := s.Tab(from)
+		_ = s.change(func(v *View) { // only going back is the worse for a failure
+			if v.Current, v.Selected = key, ""; open {
+				v.Last = left.Handle
+			}
+		})
+	}
 }
 
 func (s *Session) goTo(ctx context.Context, handle string) error {
@@ -113,7 +127,7 @@ func (s *Session) Back(ctx context.Context) (*fleet.Task, error) {
 func Next(rows []Row) *fleet.Task {
 	var needy []*fleet.Task
 	for _, row := range rows {
-		if t := row.Task; t != nil && (t.Status.State == state.Waiting || t.Status.Held && notify.Worthy(t.Status.State)) {
+		if t := row.Task; t != nil && !row.Elsewhere() && (t.Status.State == state.Waiting || row.Running && notify.Worthy(t.Status.State)) {
 			needy = append(needy, t)
 		}
 	}
@@ -127,10 +141,12 @@ func Next(rows []Row) *fleet.Task {
 
 // Wake resumes a task if need be, and goes to its tab.
 func (s *Session) Wake(ctx context.Context, t *fleet.Task) error {
-	if _, err := task.Resume(ctx, s.Fleet, t, task.Terminal{}); err != nil {
-		return err
+	if row := s.RowOf(t); row.Key == t.ID {
+		if _, err := task.Resume(ctx, s.Fleet, t, task.Terminal{}); err != nil {
+			return err
+		}
 	}
-	return s.Show(ctx, RowOf(t), true)
+	return s.Show(ctx, s.RowOf(t), true)
 }
 
 // ErrNoMux means that fl up has no multiplexer to use.
@@ -151,7 +167,12 @@ func Up(ctx context.Context, f *fleet.Fleet) ([]string, error) {
 		if err != nil || len(rows) == 0 {
 			return s.describe(NewTerminal(f.Dir), true), err
 		}
-		recent := slices.MaxFunc(rows, func(a, b Row) int { return a.Task.Status.Since.Compare(b.Task.Status.Since) })
+		wanted := func(r Row) int { // one that the user stopped comes last
+			return map[bool]int{true: 2}[r.Running] + map[bool]int{true: 1}[r.Task.Status.WasRunning]
+		}
+		recent := slices.MaxFunc(rows, func(a, b Row) int {
+			return cmp.Or(wanted(a)-wanted(b), a.Task.Status.Since.Compare(b.Task.Status.Since))
+		})
 		if _, err := task.Resume(ctx, f, recent.Task, task.Terminal{}); err != nil {
 			f.Note("%v", err)
 			recent = NewTerminal(f.Dir)

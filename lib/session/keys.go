@@ -2,12 +2,14 @@ package session
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"fl/lib/fault"
 	"fl/lib/hold"
 	"fl/lib/task"
 )
@@ -22,7 +24,7 @@ var Keys = [][2]string{
 	{"n", "go to who needs you"},
 	{"c", "collapse or expand the sidebar"},
 	{"t", "open a terminal tab"},
-	{"w", "close the tab; an agent goes on running"},
+	{"w", "close the tab: an agent's only detaches, and a terminal's shell ends"},
 	{"f", "show or hide a floating shell"},
 }
 
@@ -65,6 +67,10 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 	case "t":
 		return true, s.Show(ctx, NewTerminal(here.Dir), true)
 	case "w":
+		const warning = "Something is running in this terminal, and would end. Alt+w again closes it."
+		if here.Terminal && s.shells().Status(from).State.Busy() && view.Trouble != warning {
+			return true, errors.New(warning)
+		}
 		here.Process.Terminate()
 		return true, nil
 	case "c":
@@ -92,7 +98,7 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 		if selected >= 0 {
 			from = view.Selected
 		}
-		rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Running != (selected < 0) })
+		rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Running != (selected < 0) || r.Elsewhere() })
 		step := map[bool]int{true: 1, false: len(rows) - 1}[key == "j" || key == "Down"]
 		if at := slices.IndexFunc(rows, func(r Row) bool { return r.Key == from }); at >= 0 {
 			return true, s.Select(ctx, rows[(at+step)%len(rows)])
@@ -110,7 +116,7 @@ func (s *Session) Select(ctx context.Context, row Row) error {
 	switch {
 	case !row.Running:
 		return s.change(func(v *View) { v.Selected = row.Key })
-	case row.Task != nil && !row.Task.Status.Held:
+	case row.Elsewhere():
 		return task.Explain(row.Task, hold.ErrGone)
 	}
 	return s.Show(ctx, row, true)
@@ -120,7 +126,7 @@ func (s *Session) Select(ctx context.Context, row Row) error {
 func (s *Session) Complain(err error) {
 	if err != nil {
 		v := s.View()
-		v.Trouble = err.Error()
+		v.Trouble = strings.TrimSuffix(err.Error()+"; "+fault.HintOf(err), "; ")
 		_ = s.write("view", v) // there is no other way to say it
 	}
 }

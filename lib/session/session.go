@@ -90,8 +90,9 @@ func (s *Session) write(name string, v any) error {
 	return small.Replace(filepath.Join(s.dir, name), content)
 }
 
-func (s *Session) lock(ctx context.Context) (unlock func(), err error) {
-	return state.Lock(ctx, filepath.Join(s.dir, "tabs.lock"), 10*time.Second)
+// lock keeps a tab from being opened twice. Keys share a few locks, so that none need be deleted.
+func (s *Session) lock(ctx context.Context, key string) (unlock func(), err error) {
+	return state.Lock(ctx, filepath.Join(s.dir, key[len(key)-1:]+".lock"), 10*time.Second)
 }
 
 // StartTime is how long a tab's program may take to start.
@@ -146,15 +147,31 @@ type Row struct {
 	since   time.Time
 }
 
+// RowOf returns a task's row. An agent that was started by hand in a terminal tab takes that tab's place.
+func (s *Session) RowOf(t *fleet.Task) Row {
+	row := Row{t.ID, t, t.Path, t.Status.Process.PID != 0 || t.Status.State == state.Starting, t.Created}
+	if t.Status.Tab != "" && row.Running {
+		if tab, open := s.Tab(t.Status.Tab); open {
+			row.Key, row.since = tab.Key, tab.Opened
+		}
+	}
+	return row
+}
+
+// Elsewhere reports whether the row is of an agent that runs in a terminal which fl cannot go to.
+func (r Row) Elsewhere() bool {
+	return r.Running && r.Task != nil && r.Task.Status.ByHand && r.Key == r.Task.ID
+}
+
 // Rows puts running agents and terminals above dormant agents, each in the order in which they were made.
 func (s *Session) Rows(tasks []*fleet.Task) (rows []Row) {
 	for _, t := range tasks {
 		if t.Agent != "" && !t.Archived && !t.Removed {
-			rows = append(rows, Row{t.ID, t, t.Path, t.Status.Process.PID != 0 || t.Status.State == state.Starting, t.Created})
+			rows = append(rows, s.RowOf(t))
 		}
 	}
 	for _, tab := range s.tabs() {
-		if tab.Terminal {
+		if tab.Terminal && !slices.ContainsFunc(rows, func(r Row) bool { return r.Key == tab.Key }) {
 			rows = append(rows, Row{tab.Key, nil, tab.Dir, true, tab.Opened})
 		}
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"fl/lib/agent"
 	"fl/lib/config"
@@ -25,14 +28,17 @@ import (
 func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
-	unlock, err := s.lock(ctx)
+	unlock, err := s.lock(ctx, key)
 	if err != nil {
 		return err
 	}
 	tab, announced := s.Tab(key)
-	if !announced { // it is a session's first
+	if !announced { // it is a session's first, or its multiplexer was too slow to answer
 		tab = Tab{Key: key, Handle: s.Mux.Self(name), Terminal: strings.HasPrefix(key, terminalKey), Dir: dir, Opened: time.Now()}
-		err = s.change(func(v *View) { *v = View{Current: key} })
+		if len(s.tabs()) == 0 {
+			s.endShells("") // of a session that was killed
+			err = s.change(func(v *View) { *v = View{Current: key} })
+		}
 	}
 	tab.Process = proc.Identify(os.Getpid())
 	err = errors.Join(err, s.write(key+".tab", tab))
@@ -41,35 +47,60 @@ func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 	}
 	defer s.leave(tab)
 
-	holder, view := hold.Client{Store: s.Store, ID: key}, hold.View{}
+	holder := hold.Client{Store: s.Store, ID: key}
 	if tab.Terminal {
 		if holder, err = s.shell(key, dir); err != nil {
 			return err
 		}
 	}
-	if s.Mux.IsOwn() {
-		view.Catch = func(input []byte) []byte {
-			return CatchKeys(input, func(pressed string) bool {
-				taken, err := s.Press(ctx, key, pressed)
-				s.Complain(err)
-				return taken
-			})
+	err = show(ctx, holder, hold.View{Staying: tab.Terminal, Catch: func(input []byte) []byte {
+		if bytes.Contains(input, []byte(ansi.Focus)) {
+			s.arrive(key)
 		}
+		return s.catch(ctx, key, input)
+	}})
+	if ctx.Err() == nil && s.Mux.IsOwn() && !tab.Terminal && len(s.tabs()) == 1 { // an agent's end is not the session's
+		err = errors.Join(err, s.Show(ctx, NewTerminal(os.Getenv("HOME")), true))
 	}
+	return err
+}
+
+// show attaches this pane to a holder until either ends.
+func show(ctx context.Context, holder hold.Client, view hold.View) error {
 	if err := holder.Attach(ctx, os.Stdin, os.Stdout, view); !errors.Is(err, hold.ErrGone) && ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
+// catch acts on fl's keys, in its own session alone, and returns the rest of the input.
+func (s *Session) catch(ctx context.Context, from string, input []byte) []byte {
+	if !s.Mux.IsOwn() {
+		return input
+	}
+	return CatchKeys(input, func(key string) bool {
+		taken, err := s.Press(ctx, from, key)
+		s.Complain(err)
+		return taken
+	})
+}
+
 // leave takes a tab off the list. A terminal's shell ends with its tab, and the floating ones with the last.
 func (s *Session) leave(tab Tab) {
 	_ = os.Remove(filepath.Join(s.dir, tab.Key+".tab"))
+	if s.endShells(tab.Key); len(s.tabs()) == 0 {
+		s.endShells(floatKey)
+	}
+}
+
+const floatKey = "float-"
+
+// endShells ends the session's shells whose keys have a prefix.
+func (s *Session) endShells(prefix string) {
 	shells := s.shells()
 	keys, _ := small.List(shells.TaskFile("", ""))
-	last := len(s.tabs()) == 0
 	for _, key := range keys {
-		if key == tab.Key || last {
+		if strings.HasPrefix(key, prefix) {
 			proc.Identify(shells.Holder(key)).Terminate()
 			proc.Await(context.Background(), time.Second, func() bool { return shells.Holder(key) == 0 })
 			_ = os.RemoveAll(shells.TaskFile(key, ""))
@@ -96,42 +127,45 @@ func (s *Session) shell(key, dir string) (hold.Client, error) {
 	}
 	return client, hold.Start(hold.Spec{
 		Store: client.Store, Task: state.Task{ID: key, Name: key, Path: dir, Agent: agent.Shell}, Unfollowed: true,
-		Plan: agent.Plan{Argv: kind.Command}, Env: append(task.Environment(), "PWD="+dir), Size: hold.TerminalSize(os.Stdout),
+		Plan: agent.Plan{Argv: kind.Command}, Env: append(task.Environment(), "PWD="+dir, task.EnvTab+"="+key), Size: hold.TerminalSize(os.Stdout),
 	}, task.Environment())
 }
 
-// RunFloat is the program of the floating pane. It shows the shell for a directory, until Alt+f tucks that away.
+// RunFloat is the program of the floating pane. It shows the shell for a directory, until one of fl's keys tucks that away.
 func (s *Session) RunFloat(ctx context.Context, dir string) error {
-	holder, err := s.shell(fmt.Sprintf("float-%.6x", sha256.Sum256([]byte(dir))), dir)
+	holder, err := s.shell(fmt.Sprintf("%s%.6x", floatKey, sha256.Sum256([]byte(dir))), dir)
 	if err != nil {
 		return err
 	}
-	ctx, hide := context.WithCancel(ctx)
+	shown, hide := context.WithCancel(ctx)
 	defer hide()
-	err = holder.Attach(ctx, os.Stdin, os.Stdout, hold.View{Looking: true, Catch: func(input []byte) []byte {
+	return show(shown, holder, hold.View{Looking: true, Staying: true, Catch: func(input []byte) []byte {
 		return CatchKeys(input, func(key string) bool {
-			if key == "f" {
-				hide()
+			if key == "Enter" {
+				return false
+			} else if !strings.Contains("afw", key) { // those would be about the floating pane itself
+				_, err := s.Press(ctx, s.View().Current, key)
+				s.Complain(err)
 			}
-			return key == "f"
+			hide()
+			return true
 		})
 	}})
-	if errors.Is(err, hold.ErrGone) || ctx.Err() != nil {
-		return nil
-	}
-	return err
 }
 
 // RunNewPane is the program of a pane that the user made with the multiplexer's own keys.
-// A new tab is swapped for one with a sidebar. A split gets a shell.
+// A new tab is swapped for one with a sidebar. A split gets a shell, in which fl's keys work too.
 func (s *Session) RunNewPane(ctx context.Context) error {
 	if s.Mux.Alone(ctx) {
 		return s.Show(ctx, NewTerminal(s.Dir), true)
 	}
-	kind, err := agent.Choose(config.Config{}, agent.Shell)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stop()
+	key := "split-" + state.NewID()
+	holder, err := s.shell(key, s.Dir)
 	if err != nil {
 		return err
 	}
-	path, _ := kind.Executable() // Choose has found it
-	return syscall.Exec(path, kind.Command, os.Environ())
+	defer s.endShells(key)
+	return show(ctx, holder, hold.View{Staying: true, Catch: func(input []byte) []byte { return s.catch(ctx, s.View().Current, input) }})
 }

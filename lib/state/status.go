@@ -48,6 +48,7 @@ type Status struct {
 	TurnEnded    time.Time    `json:"turn_ended,omitzero"`
 	WasRunning   bool         `json:"was_running,omitempty"` // it was ended by a shutdown or a crash, not by the user
 	ByHand       bool         `json:"by_hand,omitempty"`     // the user started it, and its hooks write this
+	Tab          string       `json:"tab,omitempty"`         // the terminal tab that they started it in, if any
 	Unfinished   bool         `json:"unfinished,omitempty"`  // it was ended in mid-turn
 	Prompted     bool         `json:"prompted,omitempty"`    // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`

@@ -18,6 +18,9 @@ import (
 	"fl/lib/state"
 )
 
+// EnvTab holds, in a terminal tab of fl's, the key of that tab.
+const EnvTab = "FL_TAB"
+
 // ByHand takes a global hook from an agent that the user started themselves, and writes the status that a holder would.
 func ByHand(ctx context.Context, store state.Store, kind string, hook agent.Hook) error {
 	if hook.Conversation == "" || hook.Subagent != "" && hook.Event != "PermissionRequest" {
@@ -51,8 +54,10 @@ func ByHand(ctx context.Context, store state.Store, kind string, hook agent.Hook
 		return nil
 	}
 	status := state.Status{State: was.State, Message: was.Message, Since: was.Since, Process: process, ByHand: true, Prompted: true,
-		Conversation: was.Conversation, Actions: was.Actions + 1, TurnEnded: was.TurnEnded}
-	if status.Conversation.ID != hook.Conversation {
+		Conversation: was.Conversation, Actions: was.Actions + 1, TurnEnded: was.TurnEnded, Tab: os.Getenv(EnvTab)}
+	// A task keeps its conversation until a new one has been spoken to.
+	glanced := hook.Source == "startup" || hook.Event == "SessionEnd"
+	if status.Conversation.ID == "" || status.Conversation.ID != hook.Conversation && !glanced {
 		status.Conversation = state.Conversation{ID: hook.Conversation, Transcript: hook.Transcript}
 	}
 	status.Conversation = agent.Named(kind).Refresh(status.Conversation)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"fl/lib/agent"
 	"fl/lib/config"
@@ -33,7 +34,7 @@ type Terminal struct {
 // Environment returns the caller's environment, less all that ties it to one repository, task, agent or terminal.
 func Environment() []string {
 	return proc.Without(os.Environ(), slices.Concat(git.LocalEnv, agent.SessionMarkers, []string{
-		hold.EnvID, hold.EnvState, envLanding, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
+		hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
 		"GIT_AUTHOR_DATE", "GIT_REFLOG_ACTION", // as a commit hook has them
 	})...)
 }
@@ -153,9 +154,11 @@ func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, 
 		l.prompt = string(prompt)
 	}
 	err = launch(f, &t.Task, l)
-	if t.Refresh(); fault.CodeOf(err) == fault.Refused && t.Status.Held {
+	held := func() bool { t.Refresh(); return t.Status.Held }
+	if fault.CodeOf(err) == fault.Refused && proc.Await(ctx, 2*time.Second, held) {
 		return false, nil // another resume was quicker
 	}
+	t.Refresh()
 	return err == nil, err
 }
 

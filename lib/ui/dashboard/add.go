@@ -88,7 +88,8 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 		}
 	}
 	for _, p := range agent.PastIn(dir) {
-		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind, ui.Age(p.When), ui.Text(cmp.Or(p.Title, p.ID))), p.Kind, task.Request{Here: true, Conversation: p.Conversation})
+		last, _ := agent.Named(p.Kind).Tail(p.Conversation, 1)
+		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind, task.Request{Here: true, Conversation: p.Conversation})
 	}
 	if i, err = choose("start:", lines); err != nil {
 		return nil, err

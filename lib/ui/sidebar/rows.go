@@ -71,7 +71,7 @@ func (l look) row(r session.Row, cursor string, collapsed bool) string {
 	}
 	line := fmt.Sprintf("%s%s %s %s%s ", cursor, glyph, l.Dim(l.mark(t)), strings.Repeat(" ", max(0, 4-ansi.StringWidth(battery))), battery)
 	if t == nil {
-		return l.Fit(line + l.Dim(ui.Text(filepath.Base(r.Dir))))
+		return l.Fit(line + l.Dim(ui.Text(filepath.Base(r.Dir))+" terminal"))
 	}
 	chip, title := t.Label, cmp.Or(t.Title(), t.Name)
 	if c := t.Status.Conversation; c.Named {
