@@ -67,7 +67,7 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 	case "t":
 		return true, s.Show(ctx, NewTerminal(here.Dir), true)
 	case "w":
-		const warning = "Something is running in this terminal, and would end. Alt+w again closes it."
+		const warning = "what runs in this terminal would end: Alt+w again closes it"
 		if here.Terminal && s.shells().Status(from).State.Busy() && view.Trouble != warning {
 			return true, errors.New(warning)
 		}

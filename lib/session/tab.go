@@ -143,7 +143,7 @@ func (s *Session) RunFloat(ctx context.Context, dir string) error {
 		return CatchKeys(input, func(key string) bool {
 			if key == "Enter" {
 				return false
-			} else if !strings.Contains("afw", key) { // those would be about the floating pane itself
+			} else if key != "a" && key != "f" && key != "w" { // those would be about the floating pane itself
 				_, err := s.Press(ctx, s.View().Current, key)
 				s.Complain(err)
 			}
