@@ -25,7 +25,7 @@ func (a *app) peek() *command {
 			var lines []string
 			var found bool
 			if n > 0 {
-				lines, found = agent.Named(t.Agent).Tail(t.Status.Conversation, n)
+				lines, found = agent.Named(t.Agent).Outcome(ctx, t.Status, n)
 			}
 			if !found {
 				if lines, err = t.Holder.Screen(ctx, n); err != nil {

@@ -2,11 +2,14 @@ package agent
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"fl/lib/proc"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -108,6 +111,15 @@ func (k Kind) Tail(c state.Conversation, n int) (lines []string, found bool) {
 		lines = lines[1:]
 	}
 	return lines, err == nil
+}
+
+// Outcome is Tail for an agent whose turn may only just have ended: Claude writes its last words a moment after it says so.
+func (k Kind) Outcome(ctx context.Context, status state.Status, n int) (lines []string, found bool) {
+	proc.Await(ctx, max(0, time.Until(status.TurnEnded.Add(500*time.Millisecond))), func() bool {
+		last, _ := k.Tail(status.Conversation, 1)
+		return len(last) == 0 || !strings.HasPrefix(last[0], toolMark) && !strings.HasPrefix(last[0], "> ")
+	})
+	return k.Tail(status.Conversation, n)
 }
 
 const chunk = 64 << 10
