@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
+	"fl/lib/proc"
 	"fl/lib/small"
 )
 
@@ -94,9 +96,20 @@ func (z zellij) Open(ctx context.Context, tab Tab) (string, error) {
 		_, err = z.action(ctx, "new-tab", "--layout", file.Name())
 	}
 	if err == nil && back >= 0 {
-		_, err = z.action(ctx, "go-to-tab", strconv.Itoa(back+1))
+		z.awaitFocus(ctx, len(names))
+		if _, err = z.action(ctx, "go-to-tab", strconv.Itoa(back+1)); err == nil {
+			z.awaitFocus(ctx, back)
+		}
 	}
 	return tab.Name, err
+}
+
+// awaitFocus gives a tab a moment to show: an action returns before it has taken effect.
+func (z zellij) awaitFocus(ctx context.Context, index int) {
+	proc.Await(ctx, time.Second, func() bool {
+		_, showing, err := z.tabs(ctx)
+		return err != nil || showing == index
+	})
 }
 
 // tabs returns the names of the tabs, and the index of the one that is showing: -1 if nobody is attached.

@@ -60,7 +60,7 @@ func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
 	}
 	if !open {
 		tab = Tab{Key: row.Key, Terminal: row.Task == nil, Dir: row.Dir, Opened: time.Now()}
-		if tab.Handle, err = s.Mux.Open(ctx, s.describe(row, s.Mux.IsOwn())); err == nil {
+		if tab.Handle, err = s.open(ctx, row); err == nil {
 			err = s.write(tab.Key+".tab", tab)
 		}
 		if err == nil && focus {
@@ -71,6 +71,14 @@ func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
 		return err
 	}
 	return row.Task.Holder.Look(ctx)
+}
+
+// open takes turns with others that open a tab, or each would put the focus back on the other's. A hung one is not waited out.
+func (s *Session) open(ctx context.Context, row Row) (handle string, err error) {
+	if unlock, err := state.Lock(ctx, filepath.Join(s.dir, "opening.lock"), time.Second); err == nil {
+		defer unlock()
+	}
+	return s.Mux.Open(ctx, s.describe(row, s.Mux.IsOwn()))
 }
 
 // arrive notes that the user has come to a tab, perhaps by the multiplexer's own keys.

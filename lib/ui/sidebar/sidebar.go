@@ -31,6 +31,8 @@ type sidebar struct {
 	targets []*session.Row
 	shown   string
 	fitted  string // the circumstances in which it last asked for another width
+	tries   int    // how often it will yet ask in those
+	retry   <-chan time.Time
 }
 
 // Run draws the sidebar until its tab's program ends or, in a pane of the user's own, until they press q.
@@ -84,6 +86,8 @@ func Run(ctx context.Context, s *session.Session, own string) error {
 			if !b.handle(ctx, keys) {
 				return nil
 			}
+		case <-b.retry:
+			b.retry = nil
 		case <-late:
 			paired = true
 		case err := <-failed:
@@ -112,11 +116,20 @@ func (b *sidebar) draw(ctx context.Context) {
 		b.shown = frame
 		_, _ = os.Stdout.WriteString("\x1b[?2026h" + frame + "\x1b[?2026l")
 	}
+	if b.own != "" && b.Mux != nil {
+		b.fit(ctx, size, view)
+	}
+}
+
+// fit asks for the width that the view calls for. It asks again after a while, since Zellij can swallow a swap of layouts.
+func (b *sidebar) fit(ctx context.Context, size hold.Size, view session.View) {
 	width, showing := map[bool]int{true: mux.Narrow, false: mux.Wide}[view.Collapsed], view.Current == b.own
-	if now := fmt.Sprint(width, size, showing); now != b.fitted && b.own != "" && b.Mux != nil {
-		if b.fitted = now; size.Cols != width {
-			_ = b.Mux.FitSidebar(ctx, width, showing) // it reads at any width
-		}
+	if now := fmt.Sprint(width, size, showing); now != b.fitted {
+		b.fitted, b.tries, b.retry = now, 3, nil
+	}
+	if size.Cols != width && b.tries > 0 && b.retry == nil {
+		_ = b.Mux.FitSidebar(ctx, width, showing) // it reads at any width
+		b.tries, b.retry = b.tries-1, time.After(time.Second)
 	}
 }
 
