@@ -24,8 +24,16 @@ func (z zellij) IsOwn() bool                { return z.session == Own }
 func (z zellij) Self(name string) string    { return name }
 func (z zellij) Alone(context.Context) bool { return true } // only a new tab runs the program that asks
 
-func (z zellij) action(ctx context.Context, args ...string) (string, error) {
-	return run(ctx, "zellij", append([]string{"--session", z.session, "action"}, args...)...)
+// action asks again if Zellij drops the question, as it can when one client follows another closely:
+// it then denies that the session exists, or answers a query with nothing.
+func (z zellij) action(ctx context.Context, args ...string) (out string, err error) {
+	proc.Await(ctx, patience/2, func() bool {
+		if out, err = run(ctx, "zellij", append([]string{"--session", z.session, "action"}, args...)...); err != nil {
+			return !strings.Contains(err.Error(), "no active session") && !strings.Contains(err.Error(), "not found")
+		}
+		return out != "" || args[0] != "dump-layout"
+	})
+	return out, err
 }
 
 // kdl quotes strings for a layout.
@@ -96,20 +104,23 @@ func (z zellij) Open(ctx context.Context, tab Tab) (string, error) {
 		_, err = z.action(ctx, "new-tab", "--layout", file.Name())
 	}
 	if err == nil && back >= 0 {
-		z.awaitFocus(ctx, len(names))
-		if _, err = z.action(ctx, "go-to-tab", strconv.Itoa(back+1)); err == nil {
-			z.awaitFocus(ctx, back)
-		}
+		err = z.goBack(ctx, back, tab.Name)
 	}
 	return tab.Name, err
 }
 
-// awaitFocus gives a tab a moment to show: an action returns before it has taken effect.
-func (z zellij) awaitFocus(ctx context.Context, index int) {
-	proc.Await(ctx, time.Second, func() bool {
-		_, showing, err := z.tabs(ctx)
-		return err != nil || showing == index
+// goBack returns to a tab from one just opened, and waits to see both done: an action returns before it takes effect.
+func (z zellij) goBack(ctx context.Context, index int, opened string) error {
+	_, err := z.action(ctx, "go-to-tab", strconv.Itoa(index+1))
+	proc.Await(ctx, patience, func() bool {
+		if err != nil {
+			return true
+		}
+		time.Sleep(25 * time.Millisecond) // Zellij copes badly with a stream of clients
+		names, showing, failed := z.tabs(ctx)
+		return failed != nil || showing == index && slices.Contains(names, opened)
 	})
+	return err
 }
 
 // tabs returns the names of the tabs, and the index of the one that is showing: -1 if nobody is attached.
