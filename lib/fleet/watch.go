@@ -34,6 +34,8 @@ type Watching struct {
 	Light bool
 	// Also is one more folder in which a change is worth an update.
 	Also string
+	// Hidden, if set, reports whether nobody sees the updates just now. They then give way to those that are seen.
+	Hidden func() bool
 	// Recount asks for everything to be counted again.
 	Recount <-chan struct{}
 }
@@ -158,6 +160,9 @@ func (w *watcher) matters(event fsnotify.Event) bool {
 
 // drain takes in the changes that have piled up, so that one reading serves them all.
 func (w *watcher) drain() {
+	if w.Hidden != nil && w.Hidden() {
+		time.Sleep(80 * time.Millisecond)
+	}
 	for enough := time.After(time.Millisecond); ; {
 		select {
 		case event := <-w.changes.Events:

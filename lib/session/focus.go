@@ -53,7 +53,7 @@ func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
 	tab, open := s.Tab(row.Key)
 	if open && focus {
 		// A tab that the user has renamed cannot be found by its handle. An agent's can be opened afresh.
-		if err = s.goTo(ctx, tab.Handle); errors.Is(err, mux.ErrNoTab) && !tab.Terminal {
+		if err = s.goTo(ctx, tab.Handle, tab.Key); errors.Is(err, mux.ErrNoTab) && !tab.Terminal {
 			tab.Process.Terminate()
 			open = !proc.Await(ctx, time.Second, func() bool { return !tab.Process.Alive() })
 		}
@@ -64,7 +64,7 @@ func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
 			err = s.write(tab.Key+".tab", tab)
 		}
 		if err == nil && focus {
-			err = s.goTo(ctx, tab.Handle)
+			err = s.goTo(ctx, tab.Handle, tab.Key)
 		}
 	}
 	if err != nil || !focus || row.Task == nil {
@@ -93,14 +93,18 @@ func (s *Session) arrive(key string) {
 	}
 }
 
-func (s *Session) goTo(ctx context.Context, handle string) error {
+// goTo shows a tab. Its key is looked up if it is not given.
+func (s *Session) goTo(ctx context.Context, handle, key string) error {
 	left, err := s.Mux.Focus(ctx, handle)
 	if err != nil {
 		return err
 	}
 	return s.change(func(v *View) {
-		if v.Current, v.Selected = "", ""; left != handle {
+		if v.Selected = ""; left != handle {
 			v.Last = left
+		}
+		if v.Current = key; key != "" {
+			return
 		}
 		for _, tab := range s.tabs() {
 			if tab.Handle == handle {
@@ -128,7 +132,7 @@ func (s *Session) Back(ctx context.Context) (*fleet.Task, error) {
 	case s.Mux == nil:
 		return s.ByID(ctx, last)
 	}
-	return nil, s.goTo(ctx, last)
+	return nil, s.goTo(ctx, last, "")
 }
 
 // Next returns whoever has waited longest or, if nobody waits, has been failed or done for longest. It may be nil.

@@ -61,7 +61,8 @@ func Run(ctx context.Context, s *session.Session, own string) error {
 	updates, failed, input, resized := make(chan []*fleet.Task), make(chan error, 1), make(chan []byte), make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)
 	go func() {
-		failed <- s.Watch(ctx, fleet.Watching{Light: true, Also: s.Folder()}, func(update fleet.Update) error {
+		hidden := func() bool { return own != "" && s.View().Current != own }
+		failed <- s.Watch(ctx, fleet.Watching{Light: true, Also: s.Folder(), Hidden: hidden}, func(update fleet.Update) error {
 			updates <- update.Tasks
 			return nil
 		})
