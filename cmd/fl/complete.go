@@ -67,7 +67,10 @@ func (a *app) candidates(ctx context.Context, before []string, word string) (lin
 		flags, _ := c.flagsFirst(before[1:])
 		given := len(flags) - slices.Index(flags, "--") - 1
 		if c.Name == "hooks" {
-			return map[bool][]string{true: {"install", "remove"}, false: slices.Concat(hooks.Git, hooks.Agents)}[given == 0]
+			if given == 0 {
+				return []string{"install", "remove"}
+			}
+			return slices.Concat(hooks.Git, hooks.Agents)
 		}
 		if given > 0 && !strings.HasSuffix(kind, "...") {
 			return nil

@@ -59,7 +59,11 @@ func (a *app) hooks() *command {
 			var path string
 			var installed bool
 			if path, installed, err = set(ctx, verb, names[i], self); err == nil {
-				rows = append(rows, []string{names[i], map[bool]string{true: "installed", false: "absent"}[installed], ui.Text(path)})
+				status := "absent"
+				if installed {
+					status = "installed"
+				}
+				rows = append(rows, []string{names[i], status, ui.Text(path)})
 			}
 		}
 		return errors.Join(err, a.print(ui.Style{Terminal: a.out.Terminal}.Table(nil, rows)...))

@@ -116,7 +116,11 @@ func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 		if len(r.Again) > 0 {
 			a.note("changed or deleted since its last merge: %s", fault.List(r.Again))
 		}
-		a.note("merged %s into %s as %.7s (%s)%s", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"), map[bool]string{true: "; to take it back: fl undo"}[alone])
+		var undo string
+		if alone {
+			undo = "; to take it back: fl undo"
+		}
+		a.note("merged %s into %s as %.7s (%s)%s", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"), undo)
 		if !asJSON && !a.out.Terminal {
 			_ = a.print(r.Name + "\t" + *r.Commit) // a closed pipe must not stop the queue
 		}

@@ -86,8 +86,11 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, tip, tree, set
 	if err != nil {
 		return err
 	}
-	// A stranger's code gets none of the user's ignored files, and no share in the caches of other checks.
-	side, release, err := sideCheckout(ctx, t.Git, map[bool]string{false: "side", true: "fork"}[t.Untrusted], head, tree)
+	pool := "side"
+	if t.Untrusted { // a stranger's code gets none of the user's ignored files, and no share in the caches of other checks
+		pool = "fork"
+	}
+	side, release, err := sideCheckout(ctx, t.Git, pool, head, tree)
 	if err != nil {
 		return err
 	}

@@ -36,8 +36,12 @@ func script(commands ...[]string) (args []string) {
 // literal keeps text from being read as a tmux format, which can run commands.
 func literal(text string) string { return strings.ReplaceAll(text, "#", "##") }
 
+func (t tmux) args(commands ...[]string) []string {
+	return append([]string{"-S", t.socket}, script(commands...)...)
+}
+
 func (t tmux) run(ctx context.Context, commands ...[]string) (string, error) {
-	return run(ctx, "tmux", append([]string{"-S", t.socket}, script(commands...)...)...)
+	return run(ctx, "tmux", t.args(commands...)...)
 }
 
 func (t tmux) tell(ctx context.Context, format string) string {
@@ -84,7 +88,7 @@ func (t tmux) Focus(ctx context.Context, pane string) (string, error) {
 }
 
 func (t tmux) Float(_ context.Context, dir string, program []string) error {
-	cmd := exec.Command("tmux", append([]string{"-S", t.socket}, script(append([]string{"display-popup", "-E", "-w", "90%", "-h", "90%", "-d", literal(dir), "--"}, program...))...)...)
+	cmd := exec.Command("tmux", t.args(append([]string{"display-popup", "-E", "-w", "90%", "-h", "90%", "-d", literal(dir), "--"}, program...))...)
 	err := cmd.Start()
 	if err == nil {
 		go func() { _ = cmd.Wait() }() // it lasts as long as the popup

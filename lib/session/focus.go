@@ -179,11 +179,9 @@ func Up(ctx context.Context, f *fleet.Fleet) ([]string, error) {
 		if err != nil || len(rows) == 0 {
 			return s.describe(NewTerminal(f.Dir), true), err
 		}
-		wanted := func(r Row) int { // one that the user stopped comes last
-			return map[bool]int{true: 2}[r.Running] + map[bool]int{true: 1}[r.Task.Status.WasRunning]
-		}
-		recent := slices.MaxFunc(rows, func(a, b Row) int {
-			return cmp.Or(wanted(a)-wanted(b), a.Task.Status.Since.Compare(b.Task.Status.Since))
+		recent := slices.MaxFunc(rows, func(a, b Row) int { // one that the user stopped comes last
+			x, y := a.Task.Status, b.Task.Status
+			return cmp.Or(compareBool(a.Running, b.Running), compareBool(x.WasRunning, y.WasRunning), x.Since.Compare(y.Since))
 		})
 		if _, err := task.Resume(ctx, f, recent.Task, task.Terminal{}); err != nil {
 			f.Note("%v", err)

@@ -99,7 +99,10 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 			from = view.Selected
 		}
 		rows = slices.DeleteFunc(rows, func(r Row) bool { return r.Running != (selected < 0) || r.Elsewhere() })
-		step := map[bool]int{true: 1, false: len(rows) - 1}[key == "j" || key == "Down"]
+		step := 1
+		if key == "k" || key == "Up" {
+			step = len(rows) - 1
+		}
 		if at := slices.IndexFunc(rows, func(r Row) bool { return r.Key == from }); at >= 0 {
 			return true, s.Select(ctx, rows[(at+step)%len(rows)])
 		}

@@ -175,9 +175,19 @@ func (s *Session) Rows(tasks []*fleet.Task) (rows []Row) {
 			rows = append(rows, Row{tab.Key, nil, tab.Dir, true, tab.Opened})
 		}
 	}
-	rank := map[bool]int{false: 1}
-	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(rank[a.Running]-rank[b.Running], a.since.Compare(b.since)) })
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(compareBool(b.Running, a.Running), a.since.Compare(b.since)) })
 	return rows
+}
+
+// compareBool orders false before true.
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
 }
 
 // ReadRows returns the rows as they are now.

@@ -33,7 +33,10 @@ func ByHand(ctx context.Context, store state.Store, kind string, hook agent.Hook
 	defer unlock()
 	// Claude Code is one process to a conversation, through any /clear. Codex's hooks may come from a server that all share.
 	process := proc.Identify(hook.Reporter)
-	identity := map[bool]string{true: fmt.Sprint(process), false: hook.Conversation}[kind == "claude"]
+	identity := hook.Conversation
+	if kind == "claude" {
+		identity = fmt.Sprint(process)
+	}
 	known := store.CacheFile(fmt.Sprintf("by-hand-%.8x", sha256.Sum256([]byte(identity))))
 	records, err := store.Load()
 	if err != nil {

@@ -124,7 +124,10 @@ func (b *sidebar) draw(ctx context.Context) {
 
 // fit asks for the width that the view calls for. It asks again after a while, since Zellij can swallow a swap of layouts.
 func (b *sidebar) fit(ctx context.Context, size hold.Size, view session.View) {
-	width, showing := map[bool]int{true: mux.Narrow, false: mux.Wide}[view.Collapsed], view.Current == b.own
+	width, showing := mux.Wide, view.Current == b.own
+	if view.Collapsed {
+		width = mux.Narrow
+	}
 	if now := fmt.Sprint(width, size, showing); now != b.fitted {
 		b.fitted, b.tries, b.retry = now, 3, nil
 	}
