@@ -45,6 +45,7 @@ type dashboard struct {
 	jobs    []*job
 	columns int
 	served  []string // the ids of the rows that fzf was last given
+	owed    bool     // fzf has been told to reload, and has not yet asked for the rows
 	away    []string // the command that has the terminal, if any
 	failure error
 }
@@ -127,8 +128,16 @@ func (d *dashboard) watch(started func()) {
 func (d *dashboard) push(shown frame) {
 	ages := time.NewTicker(30 * time.Second)
 	defer ages.Stop()
+	var overdue <-chan time.Time
 	for {
 		select {
+		case <-overdue: // fzf drops a reload when a typed key follows it closely
+			d.locked(func() {
+				if d.owed {
+					shown.rows = nil
+				}
+			})
+			continue
 		case <-d.changed:
 		case <-ages.C:
 		case <-d.ctx.Done():
@@ -136,6 +145,10 @@ func (d *dashboard) push(shown frame) {
 		}
 		d.mu.Lock()
 		next, away, failed := d.frame(), d.away != nil, d.failure != nil
+		reload := !slices.Equal(next.rows, shown.rows)
+		if reload {
+			d.owed, overdue = true, time.After(250*time.Millisecond)
+		}
 		d.mu.Unlock()
 		if away {
 			continue
@@ -148,7 +161,7 @@ func (d *dashboard) push(shown frame) {
 			}
 		}
 		add(failed, "abort")
-		add(!slices.Equal(next.rows, shown.rows), "reload-sync(rows)")
+		add(reload, "reload-sync(rows)")
 		add(next.header != shown.header, "change-header:"+next.header)
 		add(next.footer != shown.footer, "change-footer:"+next.footer)
 		add(next.label != shown.label, "change-preview-label:"+next.label)
@@ -200,7 +213,7 @@ func (d *dashboard) answer(c call) (output string) {
 		switch d.columns = c.Columns; c.Command {
 		case "rows":
 			f := d.frame()
-			output, d.served = strings.Join(f.rows, "\x00"), f.ids
+			output, d.served, d.owed = strings.Join(f.rows, "\x00"), f.ids, false
 		case awayCommand:
 			output = strings.Join(d.away, "\x00")
 		case "back":
