@@ -1,0 +1,113 @@
+// All that the user can do, listed once for the buttons, the menus and the keys.
+import type { VNode } from "preact";
+import { loggedIn, post } from "./api";
+import { check, command, openTerminal } from "./commands";
+import { closeDialog, Dialog, openDialog } from "./dialog";
+import * as forms from "./forms";
+import { repos } from "./live";
+import { allowNotices, permission } from "./notices";
+import { Icon } from "./parts";
+import { track } from "./toasts";
+import type { Repo, Task } from "./types";
+
+export interface Action {
+  label: string;
+  /** As in the dashboard of fl watch, where that has one. */
+  key?: string;
+  /** False when it makes no sense just now. */
+  when?: boolean;
+  run: () => void;
+}
+
+function ask(form: VNode) {
+  return () => openDialog(form);
+}
+
+export function taskActions(task: Task) {
+  const gone = task.stage === "missing" || (task.stage === "merged" && !task.review);
+  const running = task.pid !== null;
+  const landable = !gone && task.target !== null && task.stage !== "merging" && task.review?.files !== 0;
+  const now = (doing: string, work: () => Promise<unknown>) => () => track(`${doing} ${task.name}`, work());
+  const run = (doing: string, name: string, flags = {}) => now(doing, () => command(name, { task: task.id, ...flags }));
+  return {
+    send: { label: "Message", key: "i", when: running, run: ask(<forms.SendForm task={task} />) },
+    resume: {
+      label: task.agent ? "Resume" : "Start an agent",
+      key: "r",
+      when: !running && !gone,
+      run: task.agent ? run("Resuming", "resume") : ask(<forms.StartForm task={task} />),
+    },
+    approve: {
+      label: task.approved ? "Revoke approval" : "Approve",
+      key: "P",
+      when: landable,
+      run: run(task.approved ? "Revoking the approval of" : "Approving", "approve", { revoke: task.approved }),
+    },
+    check: { label: "Check", key: "C", when: landable, run: now("Checking", () => check(task)) },
+    merge: { label: "Merge", key: "m", when: landable, run: ask(<forms.MergeForm task={task} />) },
+    undo: { label: "Undo the merge", when: task.stage === "merged", run: now("Undoing", () => command("undo", { repo: task.repo, text: task.name })) },
+    pr: { label: "Pull request", when: landable, run: ask(<forms.PullRequestForm task={task} />) },
+    shell: { label: "New shell", key: "!", when: !gone, run: now("Opening a shell in", () => openTerminal(task, "terminal/open", { newSession: true })) },
+    edit: { label: "Open in the editor", key: "e", when: !gone, run: now("Opening the editor in", () => openTerminal(task, "fleet/edit")) },
+    rename: { label: "Label", when: !gone, run: ask(<forms.RenameForm task={task} />) },
+    archive: { label: task.archived ? "Unarchive" : "Archive", key: "A", run: run("Archiving", "archive", { restore: task.archived }) },
+    stop: { label: "Stop the agent", key: "s", when: running, run: ask(<forms.StopForm task={task} />) },
+    remove: { label: "Remove", key: "X", when: !gone || task.stage === "missing", run: ask(<forms.RemoveForm task={task} />) },
+  } satisfies Record<string, Action>;
+}
+
+export function repoActions(repo: Repo) {
+  const when = !!repo.listed;
+  return {
+    worktree: { label: "New worktree", when, run: ask(<forms.WorktreeForm repo={repo} />) },
+    init: { label: "Edit the init command", when, run: ask(<forms.InitForm repo={repo} />) },
+    unlist: { label: "Unlist", when, run: ask(<forms.UnlistForm repo={repo} />) },
+  } satisfies Record<string, Action>;
+}
+
+export function fleetActions() {
+  const when = repos.value.length > 0;
+  const logOut = () => post("auth/logout").then(() => (loggedIn.value = false));
+  return {
+    spawn: { label: "New task", key: "n", when, run: ask(<forms.SpawnForm />) },
+    clone: { label: "Add a repository", run: ask(<forms.CloneForm />) },
+    undo: { label: "Undo the last merge or removal", key: "u", when, run: ask(<forms.UndoForm />) },
+    notices: { label: "Turn on notifications", when: permission.value !== "granted", run: () => void allowNotices() },
+    logOut: { label: "Log out", run: () => track("Logging out", logOut()) },
+  } satisfies Record<string, Action>;
+}
+
+export function ActionButton({ of, class: look }: { of: Action; class?: string }) {
+  if (of.when === false) return null;
+  return (
+    <button class={look} title={of.key && `${of.label} (${of.key})`} onClick={of.run}>
+      {of.label}
+    </button>
+  );
+}
+
+export function Menu({ title, actions }: { title: string; actions: Action[] }) {
+  const choose = (action: Action) => () => {
+    closeDialog();
+    action.run();
+  };
+  const menu = (
+    <Dialog title={title}>
+      <div class="menu" data-list>
+        {actions
+          .filter((action) => action.when !== false)
+          .map((action) => (
+            <button key={action.label} class="quiet" data-step onClick={choose(action)}>
+              {action.label}
+              {action.key && <kbd aria-hidden="true">{action.key}</kbd>}
+            </button>
+          ))}
+      </div>
+    </Dialog>
+  );
+  return (
+    <button class="quiet" aria-label={`Menu of ${title}`} aria-haspopup="dialog" onClick={ask(menu)}>
+      <Icon of="more" />
+    </button>
+  );
+}

@@ -1,0 +1,57 @@
+// Requests to the server.
+import { signal } from "@preact/signals";
+
+/** Undefined until the server has said. */
+export const loggedIn = signal<boolean>();
+
+/** A way out of a failure, which the user may take. */
+export interface Offer {
+  label: string;
+  danger?: boolean;
+  run: () => Promise<unknown>;
+}
+
+/** fl's exit codes. */
+export const Code = { conflict: 3, checkFailed: 4, refused: 5 };
+
+export class Failure extends Error {
+  hint?: string;
+  code?: number;
+  offer?: Offer;
+
+  static from(error: unknown): Failure {
+    return error instanceof Failure ? error : new Failure(error instanceof Error ? error.message : String(error));
+  }
+}
+
+export async function request(path: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(`/api/${path}`, init).catch(() => {
+    throw new Failure("The server cannot be reached.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) loggedIn.value = false;
+  const body = (await response.json().catch(() => ({}))) as { error?: string; hint?: string; code?: number };
+  throw Object.assign(new Failure(body.error ?? `The server answered ${response.status}.`), { hint: body.hint, code: body.code });
+}
+
+export function query(path: string, params: Record<string, string>): string {
+  return `${path}?${new URLSearchParams(params)}`;
+}
+
+export async function get<T>(path: string, init?: RequestInit): Promise<T> {
+  return (await (await request(path, init)).json()) as T;
+}
+
+export function post<T>(path: string, body: object = {}, method = "POST"): Promise<T> {
+  return get<T>(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+}
+
+/** Yields a reply's text as it arrives. Leaving the loop ends the request. */
+export async function* stream(path: string, init?: RequestInit): AsyncGenerator<string> {
+  const reader = (await request(path, init)).body!.pipeThrough(new TextDecoderStream()).getReader();
+  try {
+    for (let part = await reader.read(); !part.done; part = await reader.read()) yield part.value;
+  } finally {
+    reader.cancel().catch(() => {}); // a stream that broke has already thrown
+  }
+}

@@ -1,0 +1,78 @@
+// fl's commands, with what to say when they succeed and what to offer when they fail.
+import { Code, Failure, post, type Offer } from "./api";
+import { tasks } from "./live";
+import { plural } from "./parts";
+import { currentTask, go, route } from "./route";
+import { toast } from "./toasts";
+import type { Task } from "./types";
+
+/** Runs a command, and shows what it said. */
+export async function command(name: string, body: object, offer?: Offer) {
+  const { messages } = await post<{ messages: string[] | null }>(`fleet/${name}`, body);
+  toast(messages?.join("\n") ?? "", offer);
+}
+
+async function offering<T>(work: Promise<T>, choose: (code?: number) => Offer | undefined): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    const failure = Failure.from(error);
+    failure.offer = choose(failure.code);
+    throw failure;
+  }
+}
+
+function latest(task: Task): Task {
+  return tasks.value?.find(({ id }) => id === task.id) ?? task;
+}
+
+function undoOffer(task: Task): Offer {
+  return { label: "Undo", run: () => command("undo", { repo: task.repo, text: task.name }) };
+}
+
+export interface MergeFlags {
+  m?: string;
+  keep?: boolean;
+  stop?: boolean;
+  resolve?: boolean;
+}
+
+function mergeOffer(task: Task, flags: MergeFlags, code?: number): Offer | undefined {
+  if (code === Code.conflict || code === Code.checkFailed) {
+    return { label: "Hand it back to the agent, then merge", run: () => merge(task, { ...flags, resolve: true }) };
+  }
+  if (code === Code.refused && !flags.stop && ["starting", "working", "waiting"].includes(latest(task).state)) {
+    return { label: "Stop the agent and merge", danger: true, run: () => merge(task, { ...flags, stop: true }) };
+  }
+}
+
+export async function merge(task: Task, flags: MergeFlags) {
+  const work = post<{ result: string; commit: string | null; files: string[] | null }[]>("fleet/merge", { task: task.id, ...flags });
+  const [landed] = await offering(work, (code) => mergeOffer(task, flags, code));
+  if (landed?.result !== "merged") return toast(`${task.name} has nothing to merge.`);
+  toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.`, undoOffer(task));
+}
+
+export async function check(task: Task) {
+  await offering(post("fleet/check", { task: task.id }), (code) => (code === Code.refused ? undefined : mergeOffer(task, {}, code)));
+  toast(`${task.name} passed the check.`);
+}
+
+export async function remove(task: Task, force = false) {
+  await offering(command("rm", { task: task.id, force }, undoOffer(task)), (code) =>
+    code === Code.refused && !force ? { label: `Remove ${task.name} anyway`, danger: true, run: () => remove(task, true) } : undefined,
+  );
+  if (route.value.id === task.id) go();
+}
+
+export function send(task: Task, text: string) {
+  return offering(command("send", { task: task.id, text }), () =>
+    latest(task).pid === null ? { label: "Resume the agent", run: () => command("resume", { task: task.id }) } : undefined,
+  );
+}
+
+/** Opens a terminal of the task, and goes to it unless the user has moved on. */
+export async function openTerminal(task: Task, path: "terminal/open" | "fleet/edit", body: object = {}) {
+  const { sessionId } = await post<{ sessionId: string }>(path, { task: task.id, ...body });
+  if (currentTask.value?.id === task.id) go("task", task.id, sessionId);
+}

@@ -1,0 +1,89 @@
+// A task's facts, conflicts, commits and history.
+import { get, query } from "./api";
+import { rivals } from "./live";
+import { Age, Link, plural, Problem, useLoad } from "./parts";
+import type { Task } from "./types";
+
+export function Conflicts({ of }: { of: { repo: string } | { task: string } }) {
+  const { value, failure } = useLoad(
+    () => get<{ a: string; b: string | null; files: string[] }[]>(query("fleet/conflicts", of)),
+    [JSON.stringify(rivals.value)],
+  );
+  return (
+    <>
+      <h2>Conflicts</h2>
+      {failure && <Problem failure={failure} />}
+      {!value?.length && !failure && <p class="dim">{value ? "None." : "Looking…"}</p>}
+      {value?.map(({ a, b, files }) => (
+        <p key={`${a} ${b}`}>
+          <strong>{a}</strong> and <strong>{b ?? "its target"}</strong> conflict in <span class="mono">{files.join(", ")}</span>
+        </p>
+      ))}
+    </>
+  );
+}
+
+interface Entry {
+  time: string;
+  name: string;
+  text: string;
+}
+
+function Timeline({ title, load, inputs }: { title: string; load: () => Promise<Entry[]>; inputs: unknown[] }) {
+  const { value, failure } = useLoad(load, inputs);
+  return (
+    <>
+      <h2>{title}</h2>
+      {failure && <Problem failure={failure} />}
+      {value?.length === 0 && <p class="dim">None.</p>}
+      {!!value?.length && (
+        <ol class="timeline">
+          {value.map(({ time, name, text }, i) => (
+            <li key={i}>
+              <span class="mono">{name}</span>
+              <span>{text}</span>
+              <Age of={time} />
+            </li>
+          ))}
+        </ol>
+      )}
+    </>
+  );
+}
+
+export function Details({ task }: { task: Task }) {
+  const { id, review, pr } = task;
+  const facts = {
+    Agent: task.agent,
+    Folder: task.path,
+    Branch: task.branch,
+    Target: task.target && `${task.target}${review ? ` (${review.ahead} ahead, ${review.behind} behind)` : ""}`,
+    Context: task.tokens && plural(task.tokens, "token"),
+    Port: task.port,
+    "Pull request": pr && <Link to={pr.url}>#{pr.number}</Link>,
+  };
+  async function commits() {
+    const log = await get<{ commit: string; time: string; subject: string }[]>(query("fleet/log", { task: id }));
+    return log.map(({ commit, time, subject }) => ({ time, name: commit.slice(0, 7), text: subject }));
+  }
+  async function history() {
+    type Event = { time: string; type: string; state: string; message: string };
+    const { events } = await get<{ events: Event[] }>(query("fleet/status", { task: id }));
+    return events.map(({ time, type, state, message }) => ({ time, name: type === "state" ? state : type, text: message })).reverse();
+  }
+  return (
+    <div class="scroll" tabIndex={0}>
+      <div class="page stack">
+        <dl class="sheet-facts">
+          {Object.entries(facts)
+            .filter(([, value]) => value)
+            .map(([name, value]) => [<dt key={name}>{name}</dt>, <dd key={`${name}:`}>{value}</dd>])}
+        </dl>
+        {task.error && <pre>{task.error}</pre>}
+        {review && <Conflicts of={{ task: id }} />}
+        {review && <Timeline title="Commits" load={commits} inputs={[review.ahead]} />}
+        <Timeline title="History" load={history} inputs={[task.since, task.stage, task.approved, task.check]} />
+      </div>
+    </div>
+  );
+}

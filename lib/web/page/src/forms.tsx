@@ -1,0 +1,236 @@
+// The dialogs that ask before acting.
+import { useSignal, type Signal } from "@preact/signals";
+import { get, post, query } from "./api";
+import { command, merge, remove, send } from "./commands";
+import { Field, Form, Tick } from "./dialog";
+import { draft, spend } from "./drafts";
+import { succeeded } from "./jobs";
+import { repos, rivals } from "./live";
+import { bind, plural, useLoad, verbatim } from "./parts";
+import { currentRepo, go } from "./route";
+import { toast } from "./toasts";
+import type { Repo, Task } from "./types";
+
+function AgentField({ repo, agent }: { repo: string; agent: Signal<string> }) {
+  const { value: agents = [] } = useLoad(() => get<string[]>(query("fleet/agents", { repo })), [repo]);
+  return (
+    <Field label="Agent">
+      <select {...bind(agent)}>
+        <option value="">{agents[0] ?? "default"}</option>
+        {agents.slice(1).map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+function RepoField({ path }: { path: Signal<string> }) {
+  return (
+    <Field label="Repository">
+      <select required {...bind(path)}>
+        {repos.value.map((repo) => (
+          <option key={repo.path} value={repo.path}>
+            {repo.name}
+          </option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+function BranchField({ branch }: { branch: Signal<string> }) {
+  return (
+    <Field label="Branch">
+      <input placeholder="named from the prompt" {...verbatim} {...bind(branch)} />
+    </Field>
+  );
+}
+
+function useRepoPath() {
+  return useSignal((currentRepo.peek() ?? repos.peek()[0])?.path ?? "");
+}
+
+/** The text, or nothing if it is blank, which leaves the flag out. */
+function given(text: Signal<string>): string | undefined {
+  return text.value.trim() || undefined;
+}
+
+export function SpawnForm() {
+  const [prompt, branch, base] = [draft("spawn"), draft("spawn-branch"), draft("spawn-base")];
+  const [repo, agent, plan, yolo] = [useRepoPath(), useSignal(""), useSignal(false), useSignal(false)];
+  async function submit() {
+    const from = location.hash;
+    const flags = { branch: given(branch), base: given(base), agent: given(agent), plan: plan.value || undefined, yolo: yolo.value || undefined };
+    const [task] = await spend([prompt, branch, base], () => post<Task[]>("fleet/spawn", { repo: repo.value, text: given(prompt), ...flags }));
+    if (task && location.hash === from) go("task", task.id);
+  }
+  return (
+    <Form title="New task" verb="Start" submit={submit}>
+      <Field label="Prompt">
+        <textarea rows={6} placeholder="What should the agent do?" {...bind(prompt)} />
+      </Field>
+      <div class="pairs">
+        <RepoField path={repo} />
+        <AgentField repo={repo.value} agent={agent} />
+        <BranchField branch={branch} />
+        <Field label="Start from">
+          <input placeholder="the target branch" {...verbatim} {...bind(base)} />
+        </Field>
+      </div>
+      <Tick on={plan}>Write a plan first</Tick>
+      <Tick on={yolo}>Skip the agent’s permission prompts</Tick>
+    </Form>
+  );
+}
+
+export function WorktreeForm({ repo }: { repo: Repo }) {
+  const [prompt, branch, plan] = [draft("worktree"), draft("worktree-branch"), useSignal(true)];
+  // The job may yet fail, so the prompt is kept until it has succeeded.
+  async function submit() {
+    const body = { org: repo.listed?.org, repo: repo.listed?.repo, branch: given(branch), prompt: given(prompt), plan: plan.value && !!given(prompt) };
+    const { taskId } = await post<{ taskId: string }>("worktrees", body);
+    spend([prompt, branch], () => succeeded(taskId)).catch(() => {}); // the job shows its own failure
+  }
+  return (
+    <Form title={`New worktree in ${repo.name}`} verb="Create" submit={submit}>
+      <p class="dim">Give a prompt, a branch or both. No agent runs until you start one.</p>
+      <Field label="Prompt">
+        <textarea rows={5} required={!given(branch)} {...bind(prompt)} />
+      </Field>
+      <BranchField branch={branch} />
+      <Tick on={plan}>Turn the prompt into a plan</Tick>
+    </Form>
+  );
+}
+
+function InitField({ text }: { text: Signal<string> }) {
+  return (
+    <Field label="Init command" hint="runs in each new worktree">
+      <textarea class="mono" rows={2} placeholder="npm ci" {...verbatim} {...bind(text)} />
+    </Field>
+  );
+}
+
+export function CloneForm() {
+  const [url, init] = [draft("clone"), draft("clone-init")];
+  async function submit() {
+    const { repo } = await spend([url, init], () => post<{ repo: { repo: string } }>("repos", { url: given(url), initCommand: given(init) }));
+    toast(`Cloned ${repo.repo}.`);
+  }
+  return (
+    <Form title="Add a repository" verb="Clone" submit={submit}>
+      <Field label="URL">
+        <input required placeholder="git@github.com:org/repo.git" {...verbatim} {...bind(url)} />
+      </Field>
+      <InitField text={init} />
+    </Form>
+  );
+}
+
+export function InitForm({ repo }: { repo: Repo }) {
+  const init = useSignal(repo.listed?.initCommand ?? "");
+  return (
+    <Form title={`Set up ${repo.name}`} verb="Save" submit={() => post("repos/init-command", { ...repo.listed, initCommand: init.value })}>
+      <InitField text={init} />
+    </Form>
+  );
+}
+
+export function UnlistForm({ repo }: { repo: Repo }) {
+  const submit = () => post("repos", { org: repo.listed?.org, repo: repo.listed?.repo }, "DELETE").then(() => go());
+  return (
+    <Form title={`Unlist ${repo.name}`} verb="Unlist" danger submit={submit}>
+      <p>It leaves this list. Its files and its tasks stay.</p>
+    </Form>
+  );
+}
+
+export function UndoForm() {
+  const repo = useRepoPath();
+  return (
+    <Form title="Undo" verb="Undo" submit={() => command("undo", { repo: repo.value })}>
+      <p>This reverses the repository’s last merge, removal or rewind, and brings its tasks back.</p>
+      <RepoField path={repo} />
+    </Form>
+  );
+}
+
+export function StartForm({ task }: { task: Task }) {
+  const agent = useSignal("");
+  return (
+    <Form title={`Start an agent in ${task.name}`} verb="Start" submit={() => command("resume", { task: task.id, agent: given(agent) })}>
+      <AgentField repo={task.repo} agent={agent} />
+    </Form>
+  );
+}
+
+export function SendForm({ task }: { task: Task }) {
+  const text = draft(`message:${task.id}`);
+  return (
+    <Form title={`Message ${task.name}`} verb="Send" submit={() => spend([text], () => send(task, text.value))}>
+      <textarea required rows={5} aria-label="Message" {...bind(text)} />
+    </Form>
+  );
+}
+
+export function RenameForm({ task }: { task: Task }) {
+  const label = useSignal(task.label ?? "");
+  return (
+    <Form title={`Label ${task.name}`} verb="Save" submit={() => command("rename", { task: task.id, text: label.value })}>
+      <input aria-label="Label" {...bind(label)} />
+    </Form>
+  );
+}
+
+export function MergeForm({ task }: { task: Task }) {
+  const [message, keep] = [draft(`merge:${task.id}`), useSignal(false)];
+  const others = rivals.value[task.id];
+  const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value }));
+  return (
+    <Form title={`Merge ${task.name}`} verb={`Merge into ${task.target}`} submit={submit}>
+      <p>
+        Its work{task.review && ` in ${plural(task.review.files, "file")}`}, committed or not, lands as one commit. You can undo it.
+        {!!others?.length && <strong> It conflicts with {others.join(", ")}.</strong>}
+      </p>
+      <Field label="Commit message" hint="optional">
+        <textarea rows={3} {...bind(message)} />
+      </Field>
+      <Tick on={keep}>Keep the task and its agent</Tick>
+    </Form>
+  );
+}
+
+export function RemoveForm({ task }: { task: Task }) {
+  return (
+    <Form title={`Remove ${task.name}`} verb="Remove" danger submit={() => remove(task)}>
+      <p>{task.target ? "Its agent stops, and its worktree goes to the trash. You can undo this for 7 days." : "Its agent stops. Its folder stays."}</p>
+    </Form>
+  );
+}
+
+export function StopForm({ task }: { task: Task }) {
+  return (
+    <Form title={`Stop ${task.name}`} verb="Stop" danger submit={() => command("stop", { task: task.id })}>
+      <p>The agent ends, with all that it started. Its work and its conversation stay.</p>
+    </Form>
+  );
+}
+
+export function PullRequestForm({ task }: { task: Task }) {
+  return (
+    <Form title={`Pull request for ${task.name}`} verb="Push" submit={() => command("pr", { task: task.id })}>
+      <p>
+        This pushes its work, committed or not, and {task.pr ? `updates #${task.pr.number}` : `opens a pull request on ${task.target}`}.
+      </p>
+    </Form>
+  );
+}
+
+export function CloseShellForm({ id, label }: { id: string; label: string }) {
+  return (
+    <Form title={`Close ${label}`} verb="Close shell" danger submit={() => post("terminal/close", { sessionId: id })}>
+      <p>Whatever runs in it ends.</p>
+    </Form>
+  );
+}

@@ -1,0 +1,71 @@
+// The progress of what the server does in the background: cloning, planning, launching.
+import { signal } from "@preact/signals";
+import { jobs } from "./live";
+import { Icon, now } from "./parts";
+import type { Job, Progress } from "./types";
+
+const LINGER_MS = 8000;
+const dismissed = signal<string[]>([]);
+
+/** Settles when a job ends. */
+export function succeeded(id: string): Promise<void> {
+  let unsubscribe: () => void;
+  return new Promise<void>((resolve, reject) => {
+    unsubscribe = jobs.subscribe((all) => {
+      const job = all.find((job) => job.id === id);
+      if (job?.status === "succeeded") resolve();
+      if (job?.status === "failed") reject(new Error(job.error?.message));
+    });
+  }).finally(() => unsubscribe());
+}
+
+const LOOKS = { pending: "dormant", running: "working", succeeded: "done", failed: "failed", skipped: "idle" } as const;
+
+function Step({ status, label }: { status: Progress; label: string }) {
+  return (
+    <span class="row">
+      <span class={`mark ${LOOKS[status]}`} role="img" aria-label={status}>
+        <Icon of={LOOKS[status]} />
+      </span>
+      {label}
+    </span>
+  );
+}
+
+function JobCard({ job }: { job: Job }) {
+  const finished = job.steps.filter(({ status }) => status === "succeeded" || status === "skipped").length;
+  const current = job.steps.find(({ status }) => status === "running");
+  return (
+    <div class="job">
+      <details class="grow">
+        <summary>
+          <Step status={job.status} label={job.title} />
+          {current && <progress value={finished} max={job.steps.length} />}
+          <span class="dim">{job.error?.message ?? current?.label}</span>
+        </summary>
+        {job.steps.map((step) => (
+          <div key={step.id}>
+            <Step {...step} />
+            <p class="dim">{step.logs?.at(-1)?.message}</p>
+          </div>
+        ))}
+      </details>
+      <button class="quiet" aria-label="Dismiss" onClick={() => (dismissed.value = [...dismissed.value, job.id])}>
+        <Icon of="close" />
+      </button>
+    </div>
+  );
+}
+
+export function Jobs() {
+  const stale = (job: Job) => job.status === "succeeded" && now.value - Date.parse(job.updatedAt) > LINGER_MS;
+  return (
+    <section class="jobs" aria-label="Jobs">
+      {jobs.value
+        .filter((job) => !stale(job) && !dismissed.value.includes(job.id))
+        .map((job) => (
+          <JobCard key={job.id} job={job} />
+        ))}
+    </section>
+  );
+}

@@ -1,0 +1,84 @@
+// A terminal, with the keys that a phone's keyboard lacks.
+import type { ComponentChildren } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Screen, type Status } from "./screen";
+
+const KEYS = [
+  ["Esc", "Escape", "\x1b"],
+  ["Tab", "Tab", "\t"],
+  ["⇧Tab", "Shift-Tab", "\x1b[Z"],
+  ["^C", "Ctrl-C", "\x03"],
+  ["←", "Left", "\x1b[D"],
+  ["↓", "Down", "\x1b[B"],
+  ["↑", "Up", "\x1b[A"],
+  ["→", "Right", "\x1b[C"],
+  ["Enter", "Enter", "\r"],
+] as const;
+
+interface Props {
+  session: string;
+  /** The agent's, when the session is an agent's. */
+  pid?: number | null;
+  /** What to offer once the program has ended. */
+  children?: ComponentChildren;
+}
+
+export function TerminalView({ session, pid, children }: Props) {
+  const host = useRef<HTMLDivElement>(null);
+  const screen = useRef<Screen>();
+  const [status, setStatus] = useState<Status>({ is: "connecting" });
+
+  useLayoutEffect(() => {
+    const created = (screen.current = new Screen(host.current!, session, setStatus));
+    return () => created.dispose();
+  }, [session]);
+
+  const lastPid = useRef(pid);
+  useEffect(() => {
+    if (pid && pid !== lastPid.current) screen.current?.reconnect();
+    lastPid.current = pid;
+  }, [pid]);
+
+  // Not on a phone, where the keyboard would cover half of the screen, nor away from a box that is being typed into.
+  const running = pid !== null;
+  useEffect(() => {
+    if (running && matchMedia("not (pointer: coarse)").matches && !document.activeElement?.matches("input, textarea")) screen.current?.terminal.focus();
+  }, [running]);
+
+  // A dead terminal would swallow the shortcuts.
+  useEffect(() => {
+    if (status.is === "ended") screen.current?.terminal.blur();
+  }, [status]);
+
+  function press(keys: string) {
+    const { terminal } = screen.current!;
+    terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace(/\[([A-D])/, "O$1") : keys);
+  }
+
+  return (
+    <div class="console" data-status={status.is}>
+      <div class="screen" ref={host} />
+      <p class="leave dim">
+        <kbd>Ctrl ]</kbd> leaves the terminal
+      </p>
+      {status.is === "lost" && (
+        <p class="overlay row" role="status">
+          <span class="spinner" /> Reconnecting. Keys are not being sent.
+        </p>
+      )}
+      {status.is === "ended" && (
+        <p class="overlay row" role="status">
+          {status.why ?? "Nothing is running here."} {children}
+        </p>
+      )}
+      <div class="touch">
+        {KEYS.map(([face, name, keys]) => (
+          // Refusing the focus leaves the phone's keyboard as it is.
+          <button key={name} aria-label={name} onMouseDown={(event) => event.preventDefault()} onClick={() => press(keys)}>
+            {face}
+          </button>
+        ))}
+      </div>
+    </div>
+  );
+}
