@@ -7,15 +7,33 @@ LINTER = .tools/golangci-lint-v2.15.0/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
 SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home shell/fl.bash completions/fl.bash
 
-.PHONY: build install dist man test tools lint demo bench clean
+PAGE = lib/web/page
+PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-build:
+.PHONY: build page watch-page install dist man test tools lint demo bench clean
+
+build: page
 	$(BUILD) -o bin/fl ./cmd/fl
+
+# Without Node.js all the rest is built, and fl serve says what is missing.
+page:
+	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory --silent $(PAGE)/dist/index.html; \
+	else echo 'npm is not installed, so fl serve will have no page' >&2; fi
+
+$(PAGE)/dist/index.html: $(PAGE_TOOLS) $(shell find $(PAGE)/src) $(wildcard $(PAGE)/*.json $(PAGE)/*.mjs)
+	cd $(PAGE) && npm run --silent build
+
+$(PAGE_TOOLS): $(PAGE)/package-lock.json
+	cd $(PAGE) && npm ci --ignore-scripts --no-audit --no-fund
+
+# For use with: fl serve --ui lib/web/page/dist
+watch-page: $(PAGE_TOOLS)
+	cd $(PAGE) && npm run watch
 
 install: build
 	lib/dist/install bin/fl '$(DESTDIR)$(PREFIX)'
 
-dist:
+dist: page
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o dist/fl ./cmd/fl && \
@@ -26,7 +44,7 @@ dist:
 man:
 	go test ./cmd/fl -run TestManual -update
 
-test: tools
+test: tools page
 	go test -parallel 4 ./...
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
@@ -46,17 +64,18 @@ $(AGENTS): lib/testkit/agents/package-lock.json
 $(LINTER):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst .tools/golangci-lint-,,$(@D))
 
-lint: $(LINTER)
-	@unformatted=$$(gofmt -l cmd lib); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
+lint: $(LINTER) $(PAGE_TOOLS)
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}/*.go' ./...)); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(LINTER) run
 	shellcheck $(SCRIPTS)
+	cd $(PAGE) && npm run --silent lint
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o /dev/null ./cmd/fl
 
 demo: build
 	@lib/demo/demo bin/fl
 
-bench:
+bench: page
 	go run ./lib/bench $(ONLY)
 
 clean:
-	rm -rf bin dist
+	rm -rf bin dist $(PAGE)/dist/*

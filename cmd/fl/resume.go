@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -47,7 +46,7 @@ func (a *app) resume() *command {
 
 // wake resumes a task, after asking which agent if it has none and there is a choice.
 func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error) {
-	view := *a.Fleet
+	view := a.Fleet
 	settings, err := a.Config(ctx, t.Git)
 	if err != nil {
 		return false, err
@@ -58,10 +57,9 @@ func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error)
 		if err != nil {
 			return false, err
 		}
-		view.Flags = maps.Clone(a.Flags)
-		view.Flags[config.Agent.Name] = cmp.Or(answer, installed[0])
+		view = a.With(config.Agent, cmp.Or(answer, installed[0]))
 	}
-	if started, err = task.Resume(ctx, &view, t, a.terminal()); started {
+	if started, err = task.Resume(ctx, view, t, a.terminal()); started {
 		a.note("resumed %s in %s", t.Agent, t.Ref)
 	}
 	return started, err

@@ -33,6 +33,7 @@ func (a *app) spawn() *command {
 	c.FlagSet.StringVar(&req.Base, "base", "", "start from `REF`: a branch, a commit, or a task with its uncommitted work")
 	c.FlagSet.StringVar(&req.Command, "cmd", "", "run this `SHELL` command instead of an agent")
 	c.FlagSet.BoolVar(&req.Here, "here", false, "run in this directory, with no worktree; it need not be in git")
+	c.FlagSet.BoolVar(&req.Plan, "plan", false, "first have a read-only agent turn the prompt into a plan, and start on that; see fl plans")
 	c.FlagSet.Func("agent-arg", "pass `ARG` to the agent, now and at each resume; may be repeated", func(arg string) error {
 		req.AgentArgs = append(req.AgentArgs, arg)
 		return nil
@@ -65,7 +66,11 @@ func (a *app) spawn() *command {
 			return err
 		}
 		req.Terminal = a.terminal()
-		defer a.busy("checking out")()
+		doing := "checking out"
+		if req.Plan {
+			doing = "planning"
+		}
+		defer a.busy("%s", doing)()
 		t, err := task.Spawn(ctx, a.Fleet, req)
 		if err != nil {
 			return err

@@ -54,8 +54,8 @@ func builtIn() []Kind {
 		shell = "sh"
 	}
 	return []Kind{
-		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions")}, claude{}},
-		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox")}, codex{}},
+		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions"), Plan: claudePlan}, claude{}},
+		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox"), Plan: codexPlan}, codex{}},
 		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force")}, nil},
 		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo")}, nil},
 		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto")}, nil},
@@ -72,7 +72,7 @@ func Kinds(c config.Config) []Kind {
 			i, kinds = len(kinds), append(kinds, Kind{Name: name, AgentSpec: config.AgentSpec{Command: []string{name}, Prompt: []string{"{prompt}"}}})
 		}
 		k, given := &kinds[i], c.Agents[name]
-		for field, value := range map[*[]string][]string{&k.Prompt: given.Prompt, &k.Resume: given.Resume, &k.Yolo: given.Yolo} {
+		for field, value := range map[*[]string][]string{&k.Prompt: given.Prompt, &k.Resume: given.Resume, &k.Yolo: given.Yolo, &k.AgentSpec.Plan: given.Plan} {
 			if value != nil {
 				*field = value
 			}
@@ -182,6 +182,14 @@ func (k Kind) Plan(l Launch) (Plan, error) {
 	return plan, nil
 }
 
+// Fitting returns a prompt if it fits in an argument or a variable, and otherwise one that points to its file.
+func Fitting(prompt, file string) string {
+	if len(prompt) > maxArgument {
+		return "Read the file " + file + " and do what it asks."
+	}
+	return prompt
+}
+
 func (k Kind) templated(l Launch) (args []string) {
 	if l.Continue {
 		args = slices.Clone(k.Resume)
@@ -189,10 +197,7 @@ func (k Kind) templated(l Launch) (args []string) {
 	if l.Prompt == "" {
 		return args
 	}
-	if len(l.Prompt) > maxArgument {
-		l.Prompt = "Read the file " + l.PromptFile + " and do what it asks."
-	}
-	fill := strings.NewReplacer("{prompt}", l.Prompt, "{prompt_file}", l.PromptFile)
+	fill := strings.NewReplacer("{prompt}", Fitting(l.Prompt, l.PromptFile), "{prompt_file}", l.PromptFile)
 	for _, arg := range k.Prompt {
 		args = append(args, fill.Replace(arg))
 	}
@@ -237,6 +242,9 @@ func Installed(c config.Config) (names []string) {
 		if k.Name != Shell && k.Installed() {
 			names = append(names, k.Name)
 		}
+	}
+	if i := slices.Index(names, strings.ToLower(c.Get(config.Agent))); i > 0 {
+		names = slices.Concat(names[i:i+1], names[:i], names[i+1:])
 	}
 	return append(names, Shell)
 }

@@ -47,8 +47,29 @@ var (
 	Editor    = Setting{"editor", "SHELL", "", "the command that opens a worktree; by default VISUAL, then EDITOR, then vi"}
 )
 
+// The settings of fl serve.
+var (
+	Host          = Setting{"host", "HOST", "127.0.0.1", "the address that the server listens on"}
+	Port          = Setting{"port", "PORT", "3414", "the port that it listens on; 0 picks a free one"}
+	Workdir       = Setting{"workdir", "DIR", "", "the folder that holds ORG/REPO/repository; by default the current one or, in a repository, the one above that"}
+	Password      = Setting{"password", "TEXT", "", "the password of the page; by default a new one at each start"}
+	ShowPassword  = Setting{"show-password", "", "false", "print the password even if you chose it"}
+	UI            = Setting{"ui", "DIR", "", "serve the page from this folder, in place of the built-in one"}
+	APIKey        = Setting{"api-key", "KEY", "", "the key of the automation API, which is off without one"}
+	SecureCookies = Setting{"secure-cookies", "WHEN", "auto", "whether the login cookie is for HTTPS alone: auto, on or off"}
+	AllowHosts    = Setting{"allow-hosts", "HOSTS", "", "more names by which browsers may reach the server, as through a proxy: NAME[:PORT],..."}
+	NgrokKey      = Setting{"ngrok-api-key", "TOKEN", "", "the authtoken with which to open an ngrok tunnel to the server"}
+	NgrokDomain   = Setting{"ngrok-domain", "DOMAIN", "", "the reserved domain of that tunnel"}
+)
+
+// Serving lists those, and Secrets the ones among them that no program which fl starts may inherit.
+var (
+	Serving = []Setting{Host, Port, Workdir, Password, ShowPassword, UI, APIKey, SecureCookies, AllowHosts, NgrokKey, NgrokDomain}
+	Secrets = []Setting{Password, APIKey, NgrokKey}
+)
+
 // All lists the settings.
-var All = []Setting{Agent, Target, Yolo, Setup, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}
+var All = append([]Setting{Agent, Target, Yolo, Setup, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {
@@ -61,6 +82,7 @@ type AgentSpec struct {
 	Prompt  []string `toml:"prompt"`
 	Resume  []string `toml:"resume"`
 	Yolo    []string `toml:"yolo"`
+	Plan    []string `toml:"plan"`
 }
 
 // Config holds every source of settings.
@@ -112,7 +134,7 @@ func parse(path string, content []byte) (Config, error) {
 	}
 	c := Config{file: map[string]string{}, Agents: map[string]AgentSpec{}}
 	for key, value := range values {
-		name := strings.ReplaceAll(strings.ToLower(key), "_", "-")
+		name := settingName(key)
 		switch value.(type) {
 		case string, bool, int64:
 			if err := Known(path, name); err != nil {
@@ -135,9 +157,11 @@ func parse(path string, content []byte) (Config, error) {
 	return c, nil
 }
 
+func settingName(key string) string { return strings.ReplaceAll(strings.ToLower(key), "_", "-") }
+
 // declare reads the [agents] table.
 func (c Config) declare(path string, table any) error {
-	const hint = `an agent has command, prompt, resume and yolo, each a list: command = ["aider"]`
+	const hint = `an agent has command, prompt, resume, yolo and plan, each a list: command = ["aider"]`
 	agents, ok := table.(map[string]any)
 	if !ok {
 		return fault.New(fault.Failed, "%s: agents must be tables, as in [agents.NAME]", path).Hint(hint)

@@ -3,12 +3,15 @@ package fleet
 
 import (
 	"context"
+	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 
 	"fl/lib/config"
 	"fl/lib/git"
+	"fl/lib/proc"
 	"fl/lib/state"
 )
 
@@ -20,6 +23,8 @@ type Fleet struct {
 
 	// Note gets what the user should know that is neither a result nor an error.
 	Note func(format string, args ...any)
+	// Also, if set, returns repositories whose worktrees belong to the fleet even if none has a record.
+	Also func() []*git.Repo
 
 	place func() (Place, error)
 }
@@ -59,8 +64,25 @@ func At(ctx context.Context, store state.Store, dir string) *Fleet {
 // In returns the fleet as seen from a repository.
 func (f *Fleet) In(repo *git.Repo) *Fleet {
 	view := *f
+	view.Also = nil
 	view.Dir, view.place = repo.Root, func() (Place, error) { return Place{Repo: repo, Top: repo.Root}, nil }
 	return &view
+}
+
+// With returns the fleet with a setting given, as if by its flag.
+func (f *Fleet) With(s config.Setting, value string) *Fleet {
+	view := *f
+	view.Flags = maps.Clone(f.Flags)
+	view.Flags[s.Name] = value
+	return &view
+}
+
+// Subcommand prepares a command of fl's that goes on if this one ends, and has the settings that were given as flags.
+func (f *Fleet) Subcommand(env []string, args ...string) (*exec.Cmd, error) {
+	for name, value := range f.Flags {
+		env = append(env, config.Setting{Name: name}.EnvName()+"="+value)
+	}
+	return proc.Detached(env, args...)
 }
 
 // Place returns where fl runs.

@@ -81,6 +81,11 @@ func (f *Fleet) read(ctx context.Context) (*reading, error) {
 	if r.Repo != nil {
 		r.Repo = repoOf(r.Repo.Root, r.Repo.Common).Repo
 	}
+	if f.Also != nil {
+		for _, repo := range f.Also() {
+			repoOf(repo.Root, repo.Common)
+		}
+	}
 	for _, t := range records.Tasks {
 		if t.GitDir == "" {
 			r.loose = append(r.loose, t)

@@ -32,6 +32,8 @@ type Watching struct {
 	Exact bool
 	// Light gives the tasks of Recorded and no counts, so that nothing at all runs until something changes.
 	Light bool
+	// Thrifty looks for edits made by hand half as often.
+	Thrifty bool
 	// Also is one more folder in which a change is worth an update.
 	Also string
 	// Hidden, if set, reports whether nobody sees the updates just now. They then give way to those that are seen.
@@ -56,6 +58,7 @@ type watcher struct {
 	counts   map[string]*review.Summary
 	asked    map[string]state.Status // each task's status when it was last sent to be counted
 	holders  map[string]bool         // those that are being listened to
+	repos    map[string]bool         // those whose worktrees are being watched for
 	died     chan string
 	rivals   map[string][]string
 	staleAll bool
@@ -65,7 +68,11 @@ type watcher struct {
 // Watch calls emit with the fleet, and again whenever it may have changed, until ctx ends or emit fails.
 // It is woken by changes. Only edits made by hand take a timer, which is slower the more that they cost to look for.
 func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error) error {
-	const fastest, slowest, idleShare = 3 * time.Second, 5 * time.Minute, 500
+	const fastest, slowest = 3 * time.Second, 5 * time.Minute
+	idleShare := time.Duration(500)
+	if how.Thrifty {
+		idleShare *= 2
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	changes, err := f.Store.Watch()
@@ -84,7 +91,7 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 	}
 	w := &watcher{
 		Fleet: f, Watching: how, changes: changes, staleAll: true, died: make(chan string),
-		counts: map[string]*review.Summary{}, asked: map[string]state.Status{}, holders: map[string]bool{},
+		counts: map[string]*review.Summary{}, asked: map[string]state.Status{}, holders: map[string]bool{}, repos: map[string]bool{},
 	}
 	slow := time.NewTimer(slowest)
 	var counting chan counted // nil unless a round is under way
@@ -152,6 +159,7 @@ func (w *watcher) matters(event fsnotify.Event) bool {
 	switch dir = filepath.Clean(dir); {
 	case strings.HasPrefix(name, "."), strings.HasSuffix(name, ".lock"), dir == w.Store.Dir && event.Name != w.Store.File():
 		return false
+	case dir == w.Watching.Also:
 	case dir != w.Store.LiveDir() || strings.HasSuffix(name, ".claim") && event.Has(fsnotify.Remove):
 		w.staleAll = true // a merge or an undo may have moved a target
 	}
@@ -179,6 +187,9 @@ func (w *watcher) listen(ctx context.Context, tasks []*Task) {
 		_ = w.changes.Add(filepath.Join(place.Repo.Common, "worktrees")) // until there is one, the timer serves
 	}
 	for _, t := range tasks {
+		if t.Worktree != nil && !w.Light && !w.repos[t.GitDir] {
+			w.repos[t.GitDir] = w.changes.Add(filepath.Dir(t.Worktree.GitDir)) == nil
+		}
 		if w.holders[t.ID] || !t.Status.Held && t.Status.Process.PID == 0 {
 			continue
 		}

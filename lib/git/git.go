@@ -39,11 +39,12 @@ var program = sync.OnceValues(func() (string, error) {
 
 // Git runs git in one place. Its methods return changed copies.
 type Git struct {
-	dir      string
-	options  []string
-	env      []string
-	stdin    string
-	shielded bool
+	dir        string
+	options    []string
+	env        []string
+	stdin      string
+	shielded   bool
+	unattended bool
 }
 
 // In returns a Git that runs in dir.
@@ -78,6 +79,12 @@ func (g Git) Shielded() Git {
 	return g
 }
 
+// Unattended takes git's terminal away, so that a remote that wants a password fails instead of waiting for one.
+func (g Git) Unattended() Git {
+	g.unattended = true
+	return g.Env("GIT_TERMINAL_PROMPT=0")
+}
+
 // Error is a git command that exited non-zero.
 type Error struct {
 	Args   []string
@@ -110,7 +117,7 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	cmd := exec.CommandContext(ctx, path, slices.Concat(g.options, args)...)
 	cmd.Dir = g.dir
 	cmd.Env = slices.Concat(proc.Without(os.Environ(), LocalEnv...), []string{"GIT_OPTIONAL_LOCKS=0"}, g.env)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: g.shielded}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: g.shielded || g.unattended}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // git then drops its lock files
 	cmd.WaitDelay = time.Second                                              // a hook may leave a child holding our pipes
 	var stderr bytes.Buffer

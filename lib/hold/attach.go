@@ -9,8 +9,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/cancelreader"
 	"golang.org/x/term"
-
-	"fl/lib/hold/screen"
 )
 
 // detachKey is Ctrl-] as plain terminals, the kitty protocol (with any lock keys on) and modifyOtherKeys send it.
@@ -36,11 +34,11 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 	resizes := make(chan os.Signal, 1)
 	signal.Notify(resizes, syscall.SIGWINCH)
 	defer signal.Stop(resizes)
-	s, _, err := c.open(ctx, request{Op: opAttach, Size: TerminalSize(out), Looking: view.Looking, Text: view.Greeting}, answerTime)
+	link, err := c.Link(ctx, TerminalSize(out), view)
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer link.Close()
 	cooked, err := term.MakeRaw(int(in.Fd()))
 	if err != nil {
 		return err
@@ -54,21 +52,21 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 	defer keyboard.Close()
 
 	shown, typed := make(chan error, 1), make(chan struct{})
-	go func() { shown <- s.show(out) }()
+	go func() { shown <- link.show(out) }()
 	go func() {
 		defer close(typed)
-		s.forward(keyboard, view)
+		link.forward(keyboard, view)
 	}()
 	for {
 		select {
 		case <-resizes:
-			_, _ = s.Write(jsonFrame(frameResize, TerminalSize(out))) // show notices a broken connection
+			link.Resize(TerminalSize(out))
 		case <-typed:
-			_ = s.Close()
+			link.Close()
 			<-shown //nolint:errcheck // it is the close above
 			return ctx.Err()
 		case err := <-shown:
-			if _ = s.Close(); keyboard.Cancel() {
+			if link.Close(); keyboard.Cancel() {
 				<-typed
 			}
 			return explain(ctx, err)
@@ -77,7 +75,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 }
 
 // forward sends input until the detach key, or its end.
-func (s session) forward(keyboard cancelreader.CancelReader, view View) {
+func (l *Link) forward(keyboard cancelreader.CancelReader, view View) {
 	buf := make([]byte, 16<<10)
 	for {
 		n, err := keyboard.Read(buf)
@@ -94,34 +92,26 @@ func (s session) forward(keyboard cancelreader.CancelReader, view View) {
 		if view.Catch != nil {
 			input = view.Catch(input)
 		}
-		if _, _ = s.Write(frame(frameData, input)); key != nil { // show notices a broken connection
+		if l.Type(input); key != nil {
 			return
 		}
 	}
 }
 
 // show draws the agent's output until the connection ends, and then undoes the modes that it set.
-func (s session) show(out *os.File) error {
-	// Focus events tell the holder when the user looks, so they stay on whatever the agent wants.
-	const focusOn, focusOff = ansi.SetModeFocusEvent, ansi.ResetModeFocusEvent
+func (l *Link) show(out *os.File) error {
 	const pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
-	modes := screen.NewModes()
 	_, _ = out.WriteString(pushTitle)
-	defer func() { _, _ = out.WriteString(string(modes.Undo()) + focusOff + popTitle + "\x1b[J\r\n") }()
+	defer func() {
+		_, _ = out.WriteString(string(l.modes.Undo()) + ansi.ResetModeFocusEvent + popTitle + "\x1b[J\r\n")
+	}()
 	for {
-		kind, output, err := readFrame(s.in)
+		output, err := l.Next()
+		if err == nil {
+			_, err = out.Write(output)
+		}
 		if err != nil {
 			return err
-		}
-		if kind == frameRepaint {
-			_, _ = out.WriteString(string(modes.Undo()) + focusOn)
-		}
-		if _, err := out.Write(output); err != nil {
-			return err
-		}
-		wanted := modes.WantsFocus()
-		if modes.Write(output); wanted && !modes.WantsFocus() && modes.AtRest() {
-			_, _ = out.WriteString(focusOn)
 		}
 	}
 }

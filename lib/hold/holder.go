@@ -41,6 +41,7 @@ type Spec struct {
 	Prepare    string // a shell script that runs first, in the same terminal
 	Size       Size
 	Light      bool
+	Automated  bool
 	Unfollowed bool // it is no task, so nothing follows a change of its state
 }
 
@@ -168,7 +169,7 @@ func (h *holder) start() (lock *os.File, err error) {
 	h.kind = agent.Named(h.Task.Agent)
 	h.tracker = newTracker(h.kind, h.Prompt, time.Now())
 	h.tracker.preparing = h.Prepare != ""
-	h.next = state.Status{Process: h.process, Conversation: h.Plan.Conversation, Prompted: h.Prompted}
+	h.next = state.Status{Process: h.process, Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
 	h.Plan.Argv, h.Env = nil, nil
 	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
 	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.rereadSoon

@@ -80,7 +80,7 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 			return err
 		}
 	}
-	if err := task.Tell(ctx, m.f, t, prompt); err != nil {
+	if err := task.Tell(ctx, m.f, t, prompt, task.Terminal{}); err != nil {
 		return err
 	}
 	limited, cancel := context.WithTimeout(ctx, turnTime)

@@ -3,6 +3,7 @@ package proc
 import (
 	"strconv"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -57,3 +58,6 @@ const MaxLine = 1023
 
 // DropCode does nothing: macOS does not charge a process for code that it shares.
 func DropCode() {}
+
+// TiedToParent does nothing here: macOS cannot end a child with its parent.
+func TiedToParent() *syscall.SysProcAttr { return nil }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -92,3 +93,6 @@ func DropCode() {
 		}
 	}
 }
+
+// TiedToParent has a child sent SIGTERM if this process is killed.
+func TiedToParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }

@@ -15,8 +15,6 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"fl/lib/agent"
-	"fl/lib/config"
 	"fl/lib/hold"
 	"fl/lib/proc"
 	"fl/lib/small"
@@ -36,7 +34,7 @@ func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 	if !announced { // it is a session's first, or its multiplexer was too slow to answer
 		tab = Tab{Key: key, Handle: s.Mux.Self(name), Terminal: strings.HasPrefix(key, terminalKey), Dir: dir, Opened: time.Now()}
 		if len(s.tabs()) == 0 {
-			s.endShells("") // of a session that was killed
+			s.shells().End("") // of a session that was killed
 			err = s.change(func(v *View) { *v = View{Current: key} })
 		}
 	}
@@ -88,47 +86,24 @@ func (s *Session) catch(ctx context.Context, from string, input []byte) []byte {
 // leave takes a tab off the list. A terminal's shell ends with its tab, and the floating ones with the last.
 func (s *Session) leave(tab Tab) {
 	_ = os.Remove(filepath.Join(s.dir, tab.Key+".tab"))
-	if s.endShells(tab.Key); len(s.tabs()) == 0 {
-		s.endShells(floatKey)
+	if s.shells().End(tab.Key); len(s.tabs()) == 0 {
+		s.shells().End(floatKey)
 	}
 }
 
 const floatKey = "float-"
 
-// endShells ends the session's shells whose keys have a prefix.
-func (s *Session) endShells(prefix string) {
-	shells := s.shells()
-	keys, _ := small.List(shells.TaskFile("", ""))
-	for _, key := range keys {
-		if strings.HasPrefix(key, prefix) {
-			proc.Identify(shells.Holder(key)).Terminate()
-			proc.Await(context.Background(), time.Second, func() bool { return shells.Holder(key) == 0 })
-			_ = os.RemoveAll(shells.TaskFile(key, ""))
-			shells.Unmark(key, "")
-		}
-	}
+// shells returns the session's own.
+func (s *Session) shells() task.Shells {
+	return task.Shells{Store: state.Store{Dir: filepath.Join(s.dir, "shells")}}
 }
-
-// shells holds the session's own shells apart from the fleet, whose listings and counts they are no part of.
-func (s *Session) shells() state.Store { return state.Store{Dir: filepath.Join(s.dir, "shells")} }
 
 // shell returns the holder of a shell, which is started in dir if it is not running.
 func (s *Session) shell(key, dir string) (hold.Client, error) {
-	client := hold.Client{Store: s.shells(), ID: key}
-	if client.Store.Holder(key) != 0 {
-		return client, nil
-	}
 	if !small.Exists(dir) {
 		dir = "/"
 	}
-	kind, err := agent.Choose(config.Config{}, agent.Shell)
-	if err != nil {
-		return client, err
-	}
-	return client, hold.Start(hold.Spec{
-		Store: client.Store, Task: state.Task{ID: key, Name: key, Path: dir, Agent: agent.Shell}, Unfollowed: true,
-		Plan: agent.Plan{Argv: kind.Command}, Env: append(task.Environment(), "PWD="+dir, task.EnvTab+"="+key), Size: hold.TerminalSize(os.Stdout),
-	}, task.Environment())
+	return s.shells().Start(task.Shell{Key: key, Dir: dir, Env: append(task.Environment(), task.EnvTab+"="+key), Size: hold.TerminalSize(os.Stdout)})
 }
 
 // RunFloat is the program of the floating pane. It shows the shell for a directory, until one of fl's keys tucks that away.
@@ -166,6 +141,6 @@ func (s *Session) RunNewPane(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer s.endShells(key)
+	defer s.shells().End(key)
 	return show(ctx, holder, hold.View{Staying: true, Catch: func(input []byte) []byte { return s.catch(ctx, s.View().Current, input) }})
 }

@@ -47,6 +47,7 @@ type Status struct {
 	Finishes     int          `json:"finishes,omitempty"` // counts the turns that this launch has finished
 	TurnEnded    time.Time    `json:"turn_ended,omitzero"`
 	WasRunning   bool         `json:"was_running,omitempty"` // it was ended by a shutdown or a crash, not by the user
+	Automated    bool         `json:"automated,omitempty"`   // the automation API started it
 	ByHand       bool         `json:"by_hand,omitempty"`     // the user started it, and its hooks write this
 	Tab          string       `json:"tab,omitempty"`         // the terminal tab that they started it in, if any
 	Unfinished   bool         `json:"unfinished,omitempty"`  // it was ended in mid-turn

@@ -105,7 +105,7 @@ func enrol(ctx context.Context, f *fleet.Fleet, kind string, hook agent.Hook) (*
 	}
 	t := inPlace(ctx, f.Dir, place)
 	tasks = slices.DeleteFunc(tasks, func(other *fleet.Task) bool { return other.Repo != t.Repo })
-	t.Agent, t.Name = kind, freeName(slug(kind+" "+filepath.Base(f.Dir)), tasks, git.Refs{})
+	t.Agent, t.Name = kind, freeName(Slug(kind+" "+filepath.Base(f.Dir)), tasks, git.Refs{})
 	return &t, f.Store.Update(ctx, func(records *state.Records) error {
 		assignPort(records, &t)
 		records.Tasks = append(records.Tasks, &t)

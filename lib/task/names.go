@@ -18,8 +18,8 @@ import (
 	"fl/lib/state"
 )
 
-// slug makes a name of a prompt's first words, in whatever script they are.
-func slug(prompt string) string {
+// Slug makes a name of a prompt's first words, in whatever script they are.
+func Slug(prompt string) string {
 	const most = 32
 	words := strings.FieldsFunc(strings.ToLower(strings.NewReplacer("'", "", "’", "").Replace(prompt)), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mn, unicode.Mc) || unicode.Is(unicode.Variation_Selector, r)
@@ -40,12 +40,13 @@ func slug(prompt string) string {
 	return string(name[:min(len(name), most)])
 }
 
-func checkName(ctx context.Context, name string) error {
+// CheckName returns an error unless a task can have that name.
+func CheckName(ctx context.Context, name string) error {
 	const maxBytes = 200
 	err := git.In("/").Run(ctx, "check-ref-format", git.Heads+name)
 	if git.Exited(err, 1) || strings.HasPrefix(name, "-") || name == "HEAD" || name == "@" || len(name) > maxBytes ||
 		strings.ContainsFunc(name, unicode.IsControl) {
-		return fault.New(fault.Usage, "%q cannot be a branch name", name).Hint("try: --branch %s", slug(name))
+		return fault.New(fault.Usage, "%q cannot be a branch name", name).Hint("try: --branch %s", Slug(name))
 	}
 	return err
 }

@@ -19,8 +19,10 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/hold"
 	"fl/lib/review"
 	"fl/lib/small"
+	"fl/lib/state"
 )
 
 // includeFile lists, as a .gitignore does, the ignored files that a new checkout is to have copies of.
@@ -96,6 +98,18 @@ func Preparation(dir, setup string) string {
 		setup = "git submodule update --init --recursive || echo 'fl: going on without some submodules' >&2\n" + setup
 	}
 	return strings.TrimSpace(setup)
+}
+
+// Prepare makes a dormant task's worktree ready now, in place of when its agent starts.
+func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Writer) error {
+	c, err := f.Config(ctx, repoOf(t))
+	if err != nil {
+		return err
+	}
+	if err := RunShell(ctx, Preparation(t.Path, c.Get(config.Setup)), t.Path, TaskEnvironment(f.Store, t), output); err != nil {
+		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name)
+	}
+	return small.Replace(hold.PreparedFile(f.Store, t.ID), nil)
 }
 
 // RunShell runs one of the user's commands with no terminal. Whatever it leaves in its process group ends with it.

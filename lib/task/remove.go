@@ -71,7 +71,7 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if err != nil {
 		return err
 	}
-	if stopped || asked {
+	if shells := ShellsOf(f.Store); shells.End(t.ID) || stopped || asked {
 		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
 			return refuse(t, found.risk)
 		}

@@ -23,18 +23,21 @@ import (
 	"fl/lib/state"
 )
 
-const promptFile = "prompt"
-
 // Terminal is what an agent is told of the user's terminal until a viewer attaches.
 type Terminal struct {
-	Size  hold.Size
-	Light bool
+	Size      hold.Size
+	Light     bool
+	Automated bool // there is none: the automation API is the caller
 }
 
-// Environment returns the caller's environment, less all that ties it to one repository, task, agent or terminal.
+// Environment returns the caller's environment, less fl's secrets and all that ties it to one repository, task, agent or terminal.
 func Environment() []string {
-	return proc.Without(os.Environ(), slices.Concat(git.LocalEnv, agent.SessionMarkers, []string{
-		hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
+	var secrets []string
+	for _, s := range config.Secrets {
+		secrets = append(secrets, s.EnvName())
+	}
+	return proc.Without(os.Environ(), slices.Concat(git.LocalEnv, agent.SessionMarkers, secrets, []string{
+		envShell, envAutomation, hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
 		"GIT_AUTHOR_DATE", "GIT_REFLOG_ACTION", // as a commit hook has them
 	})...)
 }
@@ -43,6 +46,18 @@ func Environment() []string {
 func TaskEnvironment(store state.Store, t *state.Task) []string {
 	return append(Environment(), "FL_REPO="+t.Repo, "FL_TASK="+t.Name, "FL_TASK_PORT="+strconv.Itoa(t.Port), "FL_PROMPT_FILE="+store.TaskFile(t.ID, promptFile))
 }
+
+// heldEnvironment is that of a task's program whose terminal is a holder's, whatever multiplexer this one is in.
+func heldEnvironment(store state.Store, t *state.Task) []string {
+	env := proc.Without(TaskEnvironment(store, t), mux.Variables...)
+	if term := os.Getenv("TERM"); term == "" || term == "dumb" { // as under cron
+		env = append(env, "TERM=xterm-256color")
+	}
+	return env
+}
+
+// envAutomation holds the prompt of an agent that the automation API started.
+const envAutomation = "AGENTRIX_PROMPT"
 
 // launching is one start of a task's agent.
 type launching struct {
@@ -69,10 +84,9 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	if err != nil {
 		return err
 	}
-	// Its terminal is the holder's, whatever multiplexer this one is in.
-	env := append(proc.Without(TaskEnvironment(f.Store, t), mux.Variables...), hold.EnvID+"="+t.ID, hold.EnvState+"="+f.Store.Dir, "PWD="+t.Path, "FL_PROMPT_FILE="+file)
-	if term := os.Getenv("TERM"); term == "" || term == "dumb" { // as under cron
-		env = append(env, "TERM=xterm-256color")
+	env := append(heldEnvironment(f.Store, t), hold.EnvID+"="+t.ID, hold.EnvState+"="+f.Store.Dir, "PWD="+t.Path, "FL_PROMPT_FILE="+file)
+	if l.terminal.Automated {
+		env = append(env, envAutomation+"="+agent.Fitting(prompt, file))
 	}
 	var prepare string
 	if t.OwnsDir && !t.Untrusted && !small.Exists(hold.PreparedFile(f.Store, t.ID)) {
@@ -81,7 +95,7 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	logEvent(f, t, l.event, state.Starting, agent.Headline(prompt, 100))
 	return hold.Start(hold.Spec{
 		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted,
-		Prepare: prepare, Size: l.terminal.Size, Light: l.terminal.Light,
+		Prepare: prepare, Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated,
 	}, Environment())
 }
 
@@ -114,11 +128,11 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 }
 
 // Tell gives a task's agent a message, resuming it with that if it is not running.
-func Tell(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string) error {
+func Tell(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) error {
 	if t.Refresh(); t.Status.Held {
 		return Send(ctx, f, t, message)
 	}
-	_, err := resume(ctx, f, t, message, Terminal{})
+	_, err := resume(ctx, f, t, message, terminal)
 	return err
 }
 

@@ -5,23 +5,20 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
-	"fl/lib/small"
+	"fl/lib/plan"
 	"fl/lib/state"
 )
-
-// MaxPrompt is the most bytes that a prompt or message may have.
-const MaxPrompt = 1 << 20
 
 // Request is a task to be started.
 type Request struct {
@@ -31,25 +28,13 @@ type Request struct {
 	Command      string // a shell command, in place of an agent
 	AgentArgs    []string
 	Here         bool
+	Plan         bool               // the agent gets a plan that is made from the prompt
+	Dormant      bool               // no agent is chosen or started; a resume gives it the prompt
+	Beside       string             // a folder for the worktree, which is then named for the last part of its branch
 	Conversation state.Conversation // a past one to go on with
 	Untrusted    bool
 	PR           *state.PullRequest // that it works on
 	Terminal     Terminal
-}
-
-// CleanPrompt returns a prompt or message as an agent should get it, however it was saved.
-func CleanPrompt(text string) (string, error) {
-	switch {
-	case len(text) > MaxPrompt:
-		return "", fault.New(fault.Failed, "the text is over the limit of 1 MiB").Hint("put it in a file, and name the file in the prompt")
-	case strings.ContainsRune(text, 0) || !utf8.ValidString(text):
-		return "", fault.New(fault.Failed, "the text is not UTF-8").Hint("save it as UTF-8, or convert it with iconv")
-	}
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
-	if strings.TrimSpace(text) == "" {
-		return "", nil
-	}
-	return strings.Trim(text, "\n"), nil
 }
 
 // spawning is a spawn under way, and what it has made so far.
@@ -77,10 +62,18 @@ func Spawn(ctx context.Context, f *fleet.Fleet, req Request) (*state.Task, error
 			err = Include(ctx, s.includeSource(), s.worktree)
 		}
 	}
-	if err == nil {
-		err = small.Replace(f.Store.TaskFile(s.record.ID, promptFile), []byte(s.Prompt))
+	if err == nil && s.Plan {
+		s.Prompt, err = Plan(ctx, s.config, kind.Name, s.record.Path, s.Prompt)
+		if err == nil {
+			err = plan.Save(s.worktree, s.Prompt)
+		}
 	}
-	if err = cmp.Or(err, ctx.Err()); err == nil {
+	if err == nil {
+		err = SetPrompt(f.Store, s.record.ID, s.Prompt)
+	}
+	if err = cmp.Or(err, ctx.Err()); err == nil && s.Dormant {
+		logEvent(f, &s.record, "spawn", state.Dormant, s.record.Summary)
+	} else if err == nil {
 		err = launch(f, &s.record, launching{kind, s.config, state.Status{Conversation: s.Conversation}, s.Prompt, promptFile, s.Terminal, "spawn"})
 	}
 	if err != nil {
@@ -111,7 +104,12 @@ func (s *spawning) describe(ctx context.Context) (kind agent.Kind, err error) {
 	if s.config, err = s.Config(ctx, s.Repo); err != nil {
 		return kind, err
 	}
-	if kind = agent.ForCommand(s.Command); s.Command == "" {
+	if s.Plan && (s.Here || s.Prompt == "") {
+		return kind, fault.New(fault.Usage, "a plan needs a prompt, and a worktree to be kept in").Hint("give a prompt, and leave out --here")
+	}
+	if s.Command != "" {
+		kind = agent.ForCommand(s.Command)
+	} else if !s.Dormant {
 		if kind, err = agent.Choose(s.config, s.config.Get(config.Agent)); err != nil {
 			return kind, err
 		}
@@ -126,7 +124,7 @@ func (s *spawning) describe(ctx context.Context) (kind agent.Kind, err error) {
 	r.Summary, r.Agent, r.AgentArgs, r.Command = agent.Headline(firstLine, 100), kind.Name, s.AgentArgs, s.Command
 	r.Setup, r.PR, r.Untrusted = s.Flags[config.Setup.Name], s.PR, s.Untrusted
 	if s.record.Yolo, err = s.config.On(config.Yolo); err == nil && s.Branch != "" {
-		err = checkName(ctx, s.Branch)
+		err = CheckName(ctx, s.Branch)
 	}
 	return kind, err
 }
@@ -185,7 +183,7 @@ func (s *spawning) place(ctx context.Context) (err error) {
 		}
 	}
 	if r.Name = s.Branch; r.Name == "" {
-		r.Name = freeName(slug(cmp.Or(r.Summary, s.Conversation.Title, r.Agent)), s.tasks, s.refs)
+		r.Name = freeName(Slug(cmp.Or(r.Summary, s.Conversation.Title, r.Agent)), s.tasks, s.refs)
 	}
 	if other := named(s.tasks, r.Name); other != nil && (other.Recorded || s.Here) {
 		return fault.New(fault.Failed, "task %s already exists", other.Name).Hint("go on with it: fl resume %s; or choose another --branch", other.Name)
@@ -218,6 +216,9 @@ func (s *spawning) place(ctx context.Context) (err error) {
 		}
 	}
 	r.Path, r.OwnsDir = freePath(s.Repo.WorktreeDir(), r.Name, s.tasks), true
+	if s.Beside != "" {
+		r.Path = freePath(s.Beside, path.Base(r.Name), s.tasks)
+	}
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/task"
 	"fl/lib/ui"
 )
 
@@ -55,8 +56,7 @@ func (d *dashboard) edit() string {
 		d.complain(err.Error())
 		return ""
 	}
-	editor := cmp.Or(c.Get(config.Editor), os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	return d.handOver("/bin/sh", "-c", `cd "$1" && `+editor+` "$1"`, "sh", t.Path)
+	return d.handOver(task.Editor(c, t.Path)...)
 }
 
 // confirm asks about some tasks, with the diff of one of them showing.

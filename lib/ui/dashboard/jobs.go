@@ -6,9 +6,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-
-	"fl/lib/config"
-	"fl/lib/proc"
 )
 
 // job is a command of fl's that runs in the background. It goes on if the dashboard is closed.
@@ -26,12 +23,8 @@ func (j *job) cancel() { _ = j.cmd.Process.Signal(os.Interrupt) } // it may have
 func (d *dashboard) start(j job, args []string) {
 	// A file, since a pipe would break when the dashboard closes.
 	said, err := os.CreateTemp(d.dir, "")
-	env := os.Environ()
-	for name, value := range d.fleet.Flags {
-		env = append(env, config.Setting{Name: name}.EnvName()+"="+value)
-	}
 	if err == nil {
-		j.cmd, err = proc.Detached(env, args...)
+		j.cmd, err = d.fleet.Subcommand(os.Environ(), args...)
 	}
 	if err == nil {
 		j.cmd.Dir, j.cmd.Stdin, j.cmd.Stderr = d.fleet.Dir, strings.NewReader(j.stdin), said

@@ -1,0 +1,42 @@
+package land
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/task"
+)
+
+// Freshen fetches a branch from origin, fast-forwards the local one if it can, and returns the newest base for a task.
+// With no origin to be reached, that is the local branch, and the error says why.
+func Freshen(ctx context.Context, f *fleet.Fleet, repo *git.Repo, branch string) (base string, stale error) {
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	g, remote := repo.Git(), "refs/remotes/origin/"+branch
+	if err := g.Unattended().Run(limited, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", "+"+git.Heads+branch+":"+remote); err != nil {
+		return branch, err
+	}
+	unlock, err := task.LockTargets(ctx, f, repo)
+	if err != nil {
+		return branch, err
+	}
+	defer unlock()
+	theirs, err := g.Resolve(ctx, remote)
+	ours, ourErr := g.Resolve(ctx, git.Heads+branch)
+	if err = cmp.Or(err, ourErr); err != nil {
+		return branch, err
+	}
+	if ours == "" {
+		return branch, g.Run(ctx, "branch", "--quiet", "--track", "--", branch, remote)
+	}
+	if current, err := g.Contains(ctx, ours, theirs); current || err != nil {
+		return branch, err
+	}
+	if behind, _ := g.Contains(ctx, theirs, ours); behind && fastForward(ctx, repo, branch, ours, theirs) == nil {
+		return branch, nil
+	}
+	return "origin/" + branch, nil
+}

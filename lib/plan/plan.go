@@ -1,0 +1,149 @@
+// Package plan turns a prompt into a Markdown plan, and keeps plans in a worktree without making them part of its work.
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+	"fl/lib/git"
+	"fl/lib/review"
+)
+
+const instructions = `Write a plan, in Markdown, for the request below. Read whatever code you need, and change nothing.
+Another agent will carry it out and will see only your plan, so keep every requirement and detail of the request.
+Give the goal, the steps with the files that they touch, and how to verify the result. Answer with the plan alone.
+
+The request:
+
+`
+
+// Make has a planner, as agent.Planner gives it, read the code in dir and answer a prompt with a plan.
+func Make(ctx context.Context, planner, env []string, dir, prompt string) (string, error) {
+	const limit = 15 * time.Minute
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var plan, log strings.Builder
+	cmd := exec.CommandContext(limited, planner[0], planner[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, append(env, "PWD="+dir), strings.NewReader(instructions+prompt), &plan, &log
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	err := cmd.Run()
+	text := strings.TrimSpace(plan.String())
+	switch {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case limited.Err() != nil:
+		return "", fault.New(fault.TimedOut, "the plan took over %v", limit).Hint("go without one, or ask for less")
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		said := cmp.Or(text, strings.TrimSpace(log.String())) // Claude Code puts its errors on stdout
+		return "", fault.New(fault.Failed, "the plan failed: %w: %s", err, agent.Headline(said[strings.LastIndexByte(said, '\n')+1:], agent.MaxMessage)).
+			Hint("check that %s works by itself, or go without a plan", path.Base(planner[0]))
+	case text == "":
+		return "", fault.New(fault.Failed, "%s gave an empty plan", path.Base(planner[0])).Hint("try again, or go without a plan")
+	}
+	return text, nil
+}
+
+// Plan is a saved one.
+type Plan struct {
+	ID      string    `json:"id"` // its file's name
+	Branch  string    `json:"branch"`
+	Created time.Time `json:"createdAt"`
+}
+
+const (
+	folder = ".plans"
+	stamp  = "20060102_150405"
+	kept   = 20
+)
+
+var (
+	unsafe = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^A-Za-z0-9._-]`) })
+	named  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d{8}_\d{6})-([A-Za-z0-9._-]+)\.md$`) })
+)
+
+// List returns the plans in a directory's folder, newest first. No link leads it out of the directory.
+func List(dir string) ([]Plan, error) {
+	plans := []Plan{}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	entries, _ := fs.ReadDir(root.FS(), folder) // whatever else has that name holds no plans
+	for _, entry := range slices.Backward(entries) {
+		if parts := named().FindStringSubmatch(entry.Name()); parts != nil && entry.Type().IsRegular() {
+			if created, err := time.Parse(stamp, parts[1]); err == nil {
+				plans = append(plans, Plan{entry.Name(), parts[2], created})
+			}
+		}
+	}
+	return plans, nil
+}
+
+// ErrNone means that there is no such plan.
+var ErrNone = errors.New("no such plan")
+
+// Read returns the plan with that id, or with none the newest.
+func Read(dir, id string) (string, error) {
+	if strings.Contains(id, "/") || strings.HasPrefix(id, "..") {
+		return "", fault.New(fault.Usage, "%q is not the id of a plan", id).Hint("an id is a file's name, as fl plans list gives it")
+	}
+	plans, err := List(dir)
+	i := slices.IndexFunc(plans, func(p Plan) bool { return id == "" || p.ID == id })
+	if err != nil || i < 0 {
+		return "", cmp.Or(err, error(fault.New(fault.Failed, "%w in %s", ErrNone, dir).Hint("see: fl plans list; or make one: fl spawn --plan")))
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	content, err := root.ReadFile(path.Join(folder, plans[i].ID))
+	return string(content), err
+}
+
+// Save adds a plan, unless it is the newest already, and deletes the oldest of those that it saved before.
+func Save(w *git.Worktree, content string) error {
+	plans, err := List(w.Path)
+	if newest, _ := Read(w.Path, ""); err != nil || newest == content+"\n" {
+		return err
+	}
+	root, err := os.OpenRoot(w.Path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	created := time.Now().UTC().Truncate(time.Second)
+	if len(plans) > 0 && !created.After(plans[0].Created) { // names must sort as the plans were made
+		created = plans[0].Created.Add(time.Second)
+	}
+	file, rules := path.Join(folder, created.Format(stamp)+"-"+unsafe().ReplaceAllString(cmp.Or(w.Branch, "HEAD"), "_")+".md"), folder+"/.gitignore"
+	own := review.KeptOut(w)
+	for _, old := range plans[min(len(plans), kept-1):] {
+		if i := slices.Index(own, path.Join(folder, old.ID)); i >= 0 && root.Remove(own[i]) == nil {
+			own = slices.Delete(own, i, i+1)
+		}
+	}
+	// The rules keep plans from the agent's git add, and KeepOut from snapshots if the repository has rules of its own there.
+	if err := errors.Join(review.KeepOut(w, append(own, file)), root.MkdirAll(folder, 0o777)); err != nil {
+		return err
+	}
+	if _, missing := root.Lstat(rules); missing != nil {
+		err = root.WriteFile(rules, []byte("/.gitignore\n/[0-9]*_[0-9]*-*.md\n"), 0o666)
+	}
+	return errors.Join(err, root.WriteFile(file, []byte(content+"\n"), 0o666))
+}

@@ -1,0 +1,125 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"fl/lib/hold"
+	"fl/lib/hold/screen"
+)
+
+// terminalSocket makes a browser one more viewer of a holder. A client that gives its size is one that shows the terminal.
+func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
+	query := r.URL.Query()
+	holder, err := s.holderOf(query.Get("sessionId"))
+	if err != nil {
+		return err
+	}
+	socket, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // guard has checked the origin, more strictly
+	if err != nil {
+		return nil //nolint:nilerr // Accept has answered
+	}
+	defer func() { _ = socket.CloseNow() }()
+	socket.SetReadLimit(maxBody)
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	var size hold.Size
+	size.Cols, _ = strconv.Atoi(query.Get("cols"))
+	size.Rows, _ = strconv.Atoi(query.Get("rows"))
+
+	link, err := holder.Link(ctx, size, hold.View{Looking: size != hold.Size{}})
+	if errors.Is(err, hold.ErrGone) {
+		lines, _ := holder.Screen(ctx, screen.HistoryLines) // there may be none
+		_ = wsjson.Write(ctx, socket, object{"type": "init", "log": strings.Join(lines, "\r\n"), "closed": true})
+		_ = holder.Look(ctx)
+	} else if err == nil {
+		defer link.Close()
+		go func() {
+			defer cancel()
+			forward(ctx, socket, link)
+		}()
+		go keepAlive(ctx, socket, cancel)
+		err = show(ctx, socket, link)
+	}
+	last := object{"type": "error", "message": err.Error()}
+	if errors.Is(err, hold.ErrGone) {
+		last = object{"type": "exit", "code": holder.Store.Status(holder.ID).ExitCode, "signal": nil, "error": nil}
+	}
+	if ctx.Err() == nil && wsjson.Write(ctx, socket, last) == nil {
+		_ = socket.Close(websocket.StatusNormalClosure, "")
+	}
+	return nil
+}
+
+// show sends the repaint, and then all output.
+func show(ctx context.Context, socket *websocket.Conn, link *hold.Link) error {
+	output, err := link.Next()
+	if err != nil {
+		return err
+	}
+	whole := len(output) // the program may be in the middle of a character, which JSON cannot hold
+	for whole > len(output)-utf8.UTFMax && !utf8.Valid(output[:whole]) {
+		whole--
+	}
+	err = errors.Join(
+		wsjson.Write(ctx, socket, object{"type": "init", "log": string(output[:whole]), "closed": false}),
+		wsjson.Write(ctx, socket, object{"type": "ready", "log": string(output[:whole])}))
+	for output = output[whole:]; err == nil; {
+		if len(output) > 0 {
+			if err := socket.Write(ctx, websocket.MessageBinary, output); err != nil {
+				return err
+			}
+		}
+		output, err = link.Next()
+	}
+	return err
+}
+
+// forward passes on input and sizes until the socket ends.
+func forward(ctx context.Context, socket *websocket.Conn, link *hold.Link) {
+	for {
+		kind, data, err := socket.Read(ctx)
+		if err != nil {
+			return
+		}
+		var message struct {
+			Type, Data string
+			hold.Size
+		}
+		switch structured := kind == websocket.MessageText && json.Unmarshal(data, &message) == nil; {
+		case structured && message.Type == "resize":
+			link.Resize(message.Size)
+		case structured && message.Type == "input":
+			link.Type([]byte(message.Data))
+		default:
+			link.Type(data)
+		}
+	}
+}
+
+// keepAlive keeps proxies from closing a quiet socket, and finds a phone that has gone, which would keep the terminal at its size.
+func keepAlive(ctx context.Context, socket *websocket.Conn, gone func()) {
+	const interval = 45 * time.Second
+	defer gone()
+	for {
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return
+		}
+		limited, cancel := context.WithTimeout(ctx, interval)
+		err := socket.Ping(limited)
+		if cancel(); err != nil {
+			return
+		}
+	}
+}
