@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"fl/lib/proc"
@@ -58,6 +59,9 @@ func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
 // TestTerminal presses keys in the dashboard and in real shells.
 func TestTerminal(t *testing.T) { runScripts(t, "testdata/terminal") }
 
+// TestWeb calls the HTTP API.
+func TestWeb(t *testing.T) { runScripts(t, "testdata/web") }
+
 // TestAgents drives the real Claude Code and Codex.
 func TestAgents(t *testing.T) { runScripts(t, "testdata/agents") }
 
@@ -74,6 +78,7 @@ func runScripts(t *testing.T, dir string) {
 			e.Vars = append(e.Vars, "WORK="+e.WorkDir, "W="+e.WorkDir+"/r.worktrees", "STATE="+e.WorkDir+"/home/.local/state/fl",
 				"TMUX_TMPDIR="+sockets, "ZELLIJ_SOCKET_DIR="+sockets, "ROOT="+testkit.Root(), "exe=", "devnull="+os.DevNull, "$=$")
 			e.Values["t"], e.Cd = e.T(), filepath.Join(e.WorkDir, "r")
+			e.Values["sockets"] = map[string]*websocket.Conn{}
 			e.Defer(func() {
 				if err := testkit.EndAll(e.WorkDir); err != nil {
 					t.Error(err)
@@ -87,6 +92,7 @@ func runScripts(t *testing.T, dir string) {
 			"fl": program("fl"), "git": program("git", "-c", "color.ui=false", "-c", "log.showSignature=false"), "sh": program("sh", "-ec"),
 			"exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
 			"need": need, "agents": agents, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
+			"serve": serve, "api": api, "field": field, "listen": listen, "say": say, "heard": heard, "job": job,
 		},
 	})
 }

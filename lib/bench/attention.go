@@ -50,6 +50,16 @@ func (t terminal) until(text string) (arrived time.Time) {
 	return arrived
 }
 
+// speaker starts an agent in one of the fixture's worktrees, and returns the way to have it report a state.
+func (w *world) speaker(name string) (say func(state string)) {
+	fifo := filepath.Join(w.dir, "says")
+	w.sh("rm -f " + fifo + "; mkfifo " + fifo)
+	w.do("fl", "spawn", "--branch", name, "--cmd", "exec cat "+fifo)
+	says, err := os.OpenFile(fifo, os.O_WRONLY, 0)
+	check(err)
+	return func(state string) { fmt.Fprintf(says, "\x1b]7501;state=%s\a", state) }
+}
+
 func dashboard(w *world) {
 	w.adopt(20)
 	var first, changes []time.Duration
@@ -63,12 +73,7 @@ func dashboard(w *world) {
 	}
 	gauge("dashboard, first rows of 50", milliseconds(median(first)), "ms", 50)
 
-	fifo := filepath.Join(w.dir, "says")
-	w.do("mkfifo", fifo)
-	w.do("fl", "spawn", "--branch", "task-21", "--cmd", "exec cat "+fifo)
-	says, err := os.OpenFile(fifo, os.O_WRONLY, 0)
-	check(err)
-	defer says.Close()
+	say := w.speaker("task-21")
 	t := w.open("fl", "watch")
 	defer t.close()
 	t.until("ready")
@@ -76,7 +81,7 @@ func dashboard(w *world) {
 		for _, step := range [][2]string{{"blocked", "● waiting  now"}, {"error", "✖ failed   now"}} {
 			time.Sleep(300 * time.Millisecond) // people do not change state back to back
 			start := time.Now()
-			fmt.Fprintf(says, "\x1b]7501;state=%s\a", step[0])
+			say(step[0])
 			changes = append(changes, t.until(step[1]).Sub(start))
 		}
 	}

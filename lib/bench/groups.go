@@ -25,7 +25,7 @@ import (
 var groups = []struct {
 	name string
 	run  func(*world)
-}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"spawn", spawn}, {"merge", merge}}
+}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"merge", merge}}
 
 func await(what string, done func() bool) {
 	if !proc.Await(context.Background(), time.Minute, done) {
@@ -158,10 +158,11 @@ func holder(w *world) {
 
 	gauge("the same, less code shared between holders", float64(number(fmt.Sprintf("/proc/%d/status", pid), "RssAnon:"))*1024/1e6, "MB", 10)
 
-	const echoer = "stty raw -echo; echo ready; exec cat"
 	w.do("fl", "spawn", "--here", "--branch", "echo", "--cmd", echoer)
 	gauge("echo, added to a bare PTY", milliseconds(w.echo("fl", "attach", "echo")-w.echo("sh", "-c", echoer)), "ms", 0.5)
 }
+
+const echoer = "stty raw -echo; echo ready; exec cat"
 
 // echo returns how long a key takes to come back from a program on a terminal.
 func (w *world) echo(args ...string) time.Duration {
@@ -170,12 +171,18 @@ func (w *world) echo(args ...string) time.Duration {
 	check(err)
 	defer func() { _, _, _ = cmd.Process.Kill(), cmd.Wait(), terminal.Close() }()
 	readUntil(terminal, "ready")
+	return echoTime(terminal, func(key string) {
+		_, err := terminal.WriteString(key)
+		check(err)
+	})
+}
+
+func echoTime(output io.Reader, press func(key string)) time.Duration {
 	var times []time.Duration
 	for range 500 {
 		times = append(times, timed(func() {
-			_, err := terminal.WriteString("~")
-			check(err)
-			readUntil(terminal, "~")
+			press("~")
+			readUntil(output, "~")
 		}))
 	}
 	return median(times)

@@ -40,7 +40,10 @@ func Save(values map[string]string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	return path, renameio.WriteFile(path, content, 0o600, renameio.WithStaticPermissions(0o600), renameio.IgnoreUmask())
+	if err := os.Chmod(path, 0o600); err != nil && old != nil { // the new file takes the old one's mode
+		return "", err
+	}
+	return path, renameio.WriteFile(path, content, 0o600)
 }
 
 // without returns a valid config file less some settings. A statement is the fewest lines that parse by themselves.

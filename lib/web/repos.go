@@ -80,7 +80,11 @@ func (s *server) listRepos(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) addRepo(w http.ResponseWriter, r *http.Request) error {
-	var body struct{ URL, RepoURL, InitCommand string }
+	var body struct {
+		URL         string `json:"url"`
+		RepoURL     string `json:"repoUrl"`
+		InitCommand string
+	}
 	if err := decode(w, r, &body); err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func decode(w http.ResponseWriter, r *http.Request, v any) error {
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		field := wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
-		return refuse(http.StatusBadRequest, "%s must be a %s", field, strings.Replace(wrong.Type.Kind().String(), "bool", "boolean", 1))
+		return refuse(http.StatusBadRequest, "%s must be a %s", strings.ToLower(field[:1])+field[1:], strings.Replace(wrong.Type.Kind().String(), "bool", "boolean", 1))
 	} else if ok {
 		return refuse(http.StatusBadRequest, "Invalid JSON payload: it must be an object")
 	} else if err != nil {
