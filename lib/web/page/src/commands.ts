@@ -1,10 +1,12 @@
 // fl's commands, with what to say when they succeed and what to offer when they fail.
 import { Code, Failure, post, type Offer } from "./api";
-import { tasks } from "./live";
+import { shellsOf, tasks, turnsUp } from "./live";
 import { plural } from "./parts";
 import { currentTask, go, route } from "./route";
 import { toast } from "./toasts";
 import type { Task } from "./types";
+
+const LISTING_MS = 10_000; // an editor with a window of its own may be gone before it is ever listed
 
 /** Runs a command, and shows what it said. */
 export async function command(name: string, body: object, offer?: Offer) {
@@ -74,5 +76,7 @@ export function send(task: Task, text: string) {
 /** Opens a terminal of the task, and goes to it unless the user has moved on. */
 export async function openTerminal(task: Task, path: "terminal/open" | "fleet/edit", body: object = {}) {
   const { sessionId } = await post<{ sessionId: string }>(path, { task: task.id, ...body });
-  if (currentTask.value?.id === task.id) go("task", task.id, sessionId);
+  void turnsUp(() => shellsOf(task).find(({ id }) => id === sessionId), LISTING_MS).then((listed) => {
+    if (listed && currentTask.value?.id === task.id) go("task", task.id, sessionId);
+  });
 }

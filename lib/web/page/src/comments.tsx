@@ -92,7 +92,7 @@ export function ReviewForm({ task, review, children }: { task: Task; review: Rev
     >
       {children}
       <footer class="row">
-        <textarea rows={1} aria-label="Overall comment" placeholder="Pick a line, or comment here" {...bind(note)} />
+        <textarea rows={1} aria-label="Overall comment" placeholder="Overall comment" {...bind(note)} />
         <button class="primary" aria-disabled={idle}>
           Send {written.length > 0 && plural(written.length, "comment")}
         </button>

@@ -133,7 +133,8 @@ export function Diff({ task }: { task: Task }) {
         <div class="row wrap">
           <span class="grow">
             {patch ? `${plural(files.length, "file")}${patch.sinceSeen ? " since you last looked" : ""} ` : !failure && "Loading…"}
-            {patch && <Counts {...total} />} {stale && <strong class="badge warn">It has changed since this was loaded</strong>}
+            {patch && <Counts {...total} />}{" "}
+            {stale ? <strong class="badge warn">Changed since this was loaded</strong> : files.length > 0 && <span class="dim wide">· Pick a line’s number to comment</span>}
           </span>
           <button type="button" title="Show only what has changed since you last looked" onClick={() => setWanted({ sinceSeen: true })}>
             What’s new
@@ -148,7 +149,7 @@ export function Diff({ task }: { task: Task }) {
             This diff is cut short. For all of it, run <code>fl diff {task.name}</code>
           </p>
         )}
-        {(patch ?? failure) && <Strays files={files} review={review} />}
+        {(patch ?? failure) && review.places.value.size > 0 && <Strays files={files} review={review} />}
         {patch?.files.length === 0 && <Empty>{patch.sinceSeen ? "Nothing new." : "No changes yet."}</Empty>}
         {list}
       </div>

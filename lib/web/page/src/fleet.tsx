@@ -3,7 +3,6 @@ import { useSignal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { ActionButton, fleetActions, Menu } from "./actions";
 import { Badges, Mark, stuck, trouble } from "./badges";
-import { Jobs } from "./jobs";
 import { showKeys } from "./keys";
 import { repoName, repos, tasks } from "./live";
 import { Age, bind, Empty, Icon, verbatim } from "./parts";
@@ -91,7 +90,6 @@ export function Fleet() {
           </button>
         )}
       </div>
-      <Jobs />
     </nav>
   );
 }

@@ -4,8 +4,7 @@ import { get, post, query } from "./api";
 import { command, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
 import { draft, spend } from "./drafts";
-import { succeeded } from "./jobs";
-import { repos, rivals } from "./live";
+import { jobs, repos, rivals, turnsUp } from "./live";
 import { bind, plural, useLoad, verbatim } from "./parts";
 import { currentRepo, go } from "./route";
 import { toast } from "./toasts";
@@ -42,7 +41,7 @@ function RepoField({ path }: { path: Signal<string> }) {
 function BranchField({ branch }: { branch: Signal<string> }) {
   return (
     <Field label="Branch">
-      <input placeholder="named from the prompt" {...verbatim} {...bind(branch)} />
+      <input placeholder="from the prompt" {...verbatim} {...bind(branch)} />
     </Field>
   );
 }
@@ -75,7 +74,7 @@ export function SpawnForm() {
         <AgentField repo={repo.value} agent={agent} />
         <BranchField branch={branch} />
         <Field label="Start from">
-          <input placeholder="the target branch" {...verbatim} {...bind(base)} />
+          <input placeholder="the target" {...verbatim} {...bind(base)} />
         </Field>
       </div>
       <Tick on={plan}>Write a plan first</Tick>
@@ -90,7 +89,7 @@ export function WorktreeForm({ repo }: { repo: Repo }) {
   async function submit() {
     const body = { org: repo.listed?.org, repo: repo.listed?.repo, branch: given(branch), prompt: given(prompt), plan: plan.value && !!given(prompt) };
     const { taskId } = await post<{ taskId: string }>("worktrees", body);
-    spend([prompt, branch], () => succeeded(taskId)).catch(() => {}); // the job shows its own failure
+    void spend([prompt, branch], () => turnsUp(() => jobs.value.find(({ id, status }) => id === taskId && status === "succeeded")));
   }
   return (
     <Form title={`New worktree in ${repo.name}`} verb="Create" submit={submit}>

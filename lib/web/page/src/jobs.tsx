@@ -7,18 +7,6 @@ import type { Job, Progress } from "./types";
 const LINGER_MS = 8000;
 const dismissed = signal<string[]>([]);
 
-/** Settles when a job ends. */
-export function succeeded(id: string): Promise<void> {
-  let unsubscribe: () => void;
-  return new Promise<void>((resolve, reject) => {
-    unsubscribe = jobs.subscribe((all) => {
-      const job = all.find((job) => job.id === id);
-      if (job?.status === "succeeded") resolve();
-      if (job?.status === "failed") reject(new Error(job.error?.message));
-    });
-  }).finally(() => unsubscribe());
-}
-
 const LOOKS = { pending: "dormant", running: "working", succeeded: "done", failed: "failed", skipped: "idle" } as const;
 
 function Step({ status, label }: { status: Progress; label: string }) {

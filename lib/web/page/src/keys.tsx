@@ -12,9 +12,9 @@ function focus(selector: string): boolean {
   return document.activeElement === element;
 }
 
-/** Moves the focus through the list that holds it, or else into the fleet. */
+/** Moves the focus through the list that holds it, or else into the diff or the fleet. */
 function step(by: number) {
-  const list = document.activeElement?.closest("[data-list]") ?? document.querySelector(".fleet");
+  const list = document.activeElement?.closest("[data-list]") ?? document.querySelector(".diff") ?? document.querySelector(".fleet");
   const items = [...(list?.querySelectorAll<HTMLElement>("[data-step]") ?? [])];
   const at = items.indexOf(document.activeElement as HTMLElement);
   const from = at < 0 ? items.findIndex((item) => item.ariaCurrent) : at;
@@ -25,6 +25,11 @@ function nextUrgent() {
   const urgent = tasks.value?.filter((task) => !task.archived && ["waiting", "failed", "done"].includes(task.state)) ?? [];
   const next = urgent[(urgent.findIndex((task) => task === currentTask.value) + 1) % urgent.length];
   if (next) go("task", next.id);
+}
+
+function openTab(task: string, tab: string) {
+  go("task", task, tab);
+  if (!focus(".xterm textarea")) (document.activeElement as HTMLElement).blur();
 }
 
 export const showKeys: Action = { label: "Keyboard shortcuts", key: "?", run: () => openDialog(<Help />) };
@@ -38,7 +43,7 @@ function bindings(): Action[] {
     { label: "Filter", key: "/", run: () => focus("[type=search]") },
     ...Object.values(fleetActions()),
     showKeys,
-    ...(task ? tabsOf(task).map((tab) => ({ ...tab, run: () => (go("task", task.id, tab.id), focus(".xterm textarea")) })) : []),
+    ...(task ? tabsOf(task).map((tab) => ({ ...tab, run: () => openTab(task.id, tab.id) })) : []),
     ...(task ? Object.values(taskActions(task)) : []),
   ];
 }
@@ -82,7 +87,8 @@ function handler(event: KeyboardEvent): (() => unknown) | undefined {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || target.closest(".xterm")) return;
   if (target.matches("textarea, select, input:not([type=checkbox])")) {
     if (target.matches("[type=search]") && ["Enter", "ArrowDown"].includes(event.key)) return () => focus(".fleet [data-step]");
-    return event.key === "Escape" && !modal ? () => target.blur() : undefined;
+    if (event.key !== "Escape" || modal) return;
+    return () => focus(".line:has(+ .comment:focus-within) button") || target.blur();
   }
   if (target.matches("[data-step]") && ["ArrowDown", "ArrowUp"].includes(event.key)) return () => step(event.key === "ArrowUp" ? -1 : 1);
   if (modal) return;

@@ -1,5 +1,5 @@
 // The server's state, kept current by its event stream, and by polling while that is down.
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { get, stream } from "./api";
 import type { Job, Repo, RepoMap, Task, Worktree } from "./types";
 
@@ -10,12 +10,13 @@ export const link = signal<"connecting" | "live" | "polling" | "offline">("conne
 /** Most urgent first; undefined until first heard. */
 export const tasks = signal<Task[]>();
 export const rivals = signal<Record<string, string[]>>({});
-export const worktrees = signal<Worktree[]>([]);
+const worktrees = signal<Worktree[]>([]);
 export const jobs = signal<Job[]>([]);
 const repoMap = signal<RepoMap>({});
 
-export function baseName(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1) || path;
+/** In the work folder every checkout is ORG/REPO/repository. */
+function baseName(path: string): string {
+  return path.replace(/\/repository$/, "").split("/").at(-1) || path;
 }
 
 /** Those with tasks first, by their most urgent. */
@@ -34,6 +35,22 @@ export const repos = computed(() => {
 
 export function repoName(path: string): string {
   return repos.value.find((repo) => repo.path === path)?.name ?? baseName(path);
+}
+
+export function shellsOf(task: Task) {
+  return worktrees.value.find((worktree) => worktree.task === task.id)?.sessions.filter(({ tool }) => tool === "terminal") ?? [];
+}
+
+/** Waits until something turns up in the server's state, or gives up after a time. */
+export function turnsUp<T>(find: () => T | undefined, limitMs?: number): Promise<T | undefined> {
+  let stop: () => void;
+  return new Promise<T | undefined>((resolve) => {
+    if (limitMs) setTimeout(() => resolve(undefined), limitMs);
+    stop = effect(() => {
+      const found = find();
+      if (found) resolve(found);
+    });
+  }).finally(() => stop());
 }
 
 interface Updates {

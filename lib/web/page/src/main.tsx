@@ -8,6 +8,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { get, loggedIn } from "./api";
 import { closeDialog, Dialogs } from "./dialog";
 import { Fleet } from "./fleet";
+import { Jobs } from "./jobs";
 import { listenForKeys } from "./keys";
 import { follow, link, tasks } from "./live";
 import { Login } from "./login";
@@ -53,6 +54,7 @@ function Workspace() {
       <main>
         <Main />
       </main>
+      <Jobs />
       <Toasts />
       <Dialogs />
     </div>

@@ -56,9 +56,11 @@ export function Link({ to, children }: { to: string; children: ComponentChildren
 
 export function Problem({ failure, take }: { failure: Failure; take?: (offer: Offer) => void }) {
   const { message, hint, offer } = failure;
+  const [first, ...rest] = message.split("\n");
   return (
     <div class="problem" role="alert">
-      {message.includes("\n") ? <pre tabIndex={0}>{message}</pre> : <p>{message}</p>}
+      <p>{first}</p>
+      {rest.length > 0 && <pre tabIndex={0}>{rest.join("\n")}</pre>}
       {hint && <p class="dim">{hint}</p>}
       {offer && take && (
         <button type="button" class={offer.danger ? "danger" : ""} onClick={() => take(offer)}>

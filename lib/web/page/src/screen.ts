@@ -16,8 +16,7 @@ type Message =
   | { type: "exit"; code: number | null; error?: string | null }
   | { type: "error"; message: string };
 
-// One palette for both themes: minimumContrastRatio bends it to the background.
-const PALETTE = { red: "#e5484d", green: "#30a46c", yellow: "#d9a514", blue: "#4c7df0", magenta: "#b45ad6", cyan: "#12a5b8" };
+const PALETTE = { red: "#f2666b", green: "#4cc38a", yellow: "#e0b341", blue: "#6c95f7", magenta: "#c481e3", cyan: "#3dbdcd", brightBlack: "#7a8394" };
 
 export class Screen {
   readonly terminal: Terminal;
@@ -35,20 +34,19 @@ export class Screen {
     private readonly session: string,
     private readonly report: (status: Status) => void,
   ) {
-    const { fontFamily, fontSize } = getComputedStyle(host);
-    const terminal = new Terminal({ fontFamily, fontSize: parseFloat(fontSize), allowProposedApi: true, scrollback: 5000, minimumContrastRatio: 4.5 });
+    const { fontFamily, fontSize, color, backgroundColor } = getComputedStyle(host);
+    const theme = { ...PALETTE, foreground: color, cursor: color, background: backgroundColor };
+    const terminal = new Terminal({ theme, fontFamily, fontSize: parseFloat(fontSize), allowProposedApi: true, scrollback: 5000 });
     this.terminal = terminal;
     terminal.loadAddon(this.fit);
     terminal.loadAddon(new Unicode11Addon());
     terminal.unicode.activeVersion = "11";
-    this.paint();
     terminal.open(host);
     terminal.onData((text) => this.send(new TextEncoder().encode(text)));
     terminal.onBinary((text) => this.send(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
 
     const { signal } = this.disposed;
     document.addEventListener("visibilitychange", () => this.sync(), { signal });
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.paint(), { signal });
     this.scrollByTouch(signal);
     this.observer.observe(host);
   }
@@ -65,12 +63,6 @@ export class Screen {
     this.observer.disconnect();
     this.disconnect();
     this.terminal.dispose();
-  }
-
-  private paint() {
-    const { color, backgroundColor } = getComputedStyle(this.host);
-    const own = { foreground: color, cursor: color, background: backgroundColor, cursorAccent: backgroundColor };
-    this.terminal.options.theme = { ...PALETTE, ...own, selectionBackground: "#4c7df055" };
   }
 
   /** xterm.js scrolls only by the wheel. A full-screen program scrolls itself, so it gets wheel events. */

@@ -5,7 +5,7 @@ import { Details } from "./details";
 import { openDialog } from "./dialog";
 import { Diff } from "./diff";
 import { CloseShellForm } from "./forms";
-import { repoName, worktrees } from "./live";
+import { repoName, shellsOf } from "./live";
 import { Icon } from "./parts";
 import { Plans } from "./plans";
 import { href, route } from "./route";
@@ -20,13 +20,12 @@ interface Tab {
 }
 
 export function tabsOf(task: Task): Tab[] {
-  const shells = worktrees.value.find((worktree) => worktree.task === task.id)?.sessions.filter(({ tool }) => tool === "terminal") ?? [];
   return [
     { id: "agent", label: "Agent", key: "a" },
     ...(task.target ? [{ id: "diff", label: "Diff", key: "d" }] : []),
     { id: "plan", label: "Plan", key: "p" },
     { id: "details", label: "Details", key: "t" },
-    ...shells.map(({ id, label }, i) => ({ id, label, key: i < 9 ? `${i + 1}` : undefined, shell: true })),
+    ...shellsOf(task).map(({ id, label }, i) => ({ id, label, key: i < 9 ? `${i + 1}` : undefined, shell: true })),
   ];
 }
 
@@ -59,17 +58,10 @@ export function TaskView({ task }: { task: Task }) {
     <>
       <header class="head">
         <Back />
-        <div class="grow">
-          <div class="row">
-            <Mark of={task.state} />
-            <h1 class="clip">{task.name}</h1>
-            <span class="dim clip grow wide">{task.title}</span>
-          </div>
-          <p class="facts">
-            <span class={`state ${task.state}`}>{task.state}</span>
-            <span class="dim wide">{[repoName(task.repo), task.agent, task.label].filter(Boolean).join(" · ")}</span>
-            <Badges task={task} />
-          </p>
+        <div class="row grow">
+          <Mark of={task.state} />
+          <h1 class="clip">{task.name}</h1>
+          <span class="dim clip grow wide">{task.title}</span>
         </div>
         <ActionButton of={actions.send} class={task.stage === "ready" ? "wide" : ""} />
         <ActionButton of={actions.approve} class="wide" />
@@ -77,6 +69,11 @@ export function TaskView({ task }: { task: Task }) {
         <ActionButton of={actions.merge} class={task.stage === "ready" ? "primary" : "wide"} />
         <ActionButton of={actions.undo} />
         <Menu title={task.name} actions={Object.values(actions)} />
+        <p class="facts">
+          <span class={`state ${task.state}`}>{task.state}</span>
+          <Badges task={task} />
+          <span class="dim">{[repoName(task.repo), task.agent, task.label].filter(Boolean).join(" · ")}</span>
+        </p>
       </header>
       <nav class="tabs" aria-label="Views">
         {tabs.map((tab) => (

@@ -45,11 +45,6 @@ export function TerminalView({ session, pid, children }: Props) {
     if (running && matchMedia("not (pointer: coarse)").matches && !document.activeElement?.matches("input, textarea")) screen.current?.terminal.focus();
   }, [running]);
 
-  // A dead terminal would swallow the shortcuts.
-  useEffect(() => {
-    if (status.is === "ended") screen.current?.terminal.blur();
-  }, [status]);
-
   function press(keys: string) {
     const { terminal } = screen.current!;
     terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace(/\[([A-D])/, "O$1") : keys);
