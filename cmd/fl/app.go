@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"fl/lib/fleet"
@@ -27,11 +28,16 @@ type app struct {
 	*fleet.Fleet
 	settings map[string]string // those given as flags
 	progress progress
-	unread   atomic.Bool // the reader of stdout has gone
+	namesIn  func() ([]byte, error) // stdin, which is read once
+	unread   atomic.Bool            // the reader of stdout has gone
 }
 
 func newApp() *app {
-	return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, out: ui.StyleOf(os.Stdout), settings: map[string]string{}}
+	const mostNames = 16 << 20
+	return &app{
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, out: ui.StyleOf(os.Stdout), settings: map[string]string{},
+		namesIn: sync.OnceValues(func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, mostNames)) }),
+	}
 }
 
 // interactive reports whether the user can be asked things. Stdout may be captured all the same.

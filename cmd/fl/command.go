@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/peterbourgon/ff/v3/ffcli"
@@ -14,6 +15,9 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/remote"
+	"fl/lib/sandbox"
+	"fl/lib/task"
 )
 
 // command is the one definition from which dispatch, help, the manual and completions all come.
@@ -55,6 +59,22 @@ func (c *command) setting(a *app, s config.Setting) {
 	} else {
 		c.FlagSet.Func(s.Name, "`"+s.Value+"`"+valueMark+s.Help, set)
 	}
+}
+
+// given reports whether a flag was on the command line.
+func (c *command) given(name string) (found bool) {
+	c.FlagSet.Visit(func(f *flag.Flag) { found = found || f.Name == name })
+	return found
+}
+
+// positive adds a flag that takes a number above zero.
+func (c *command) positive(n *int, name, usage string) {
+	c.FlagSet.Func(name, usage, func(value string) (err error) {
+		if *n, err = strconv.Atoi(value); err != nil || *n < 1 {
+			return errors.New("give a whole number above zero")
+		}
+		return nil
+	})
 }
 
 // list adds a flag that takes a comma-separated list of known words, and may be repeated.
@@ -118,14 +138,24 @@ func (c *command) flagsFirst(args []string) ([]string, error) {
 }
 
 func (a *app) dispatch(ctx context.Context, args []string) error {
-	for len(args) > 0 && args[0] == "-C" {
-		if len(args) == 1 {
-			return fault.New(fault.Usage, "-C needs a directory")
+	if len(args) == 2 && args[0] == remote.Command {
+		var err error
+		if args, err = remote.Unpack(args[1]); err != nil {
+			return err
 		}
-		if err := os.Chdir(args[1]); err != nil {
+	}
+	for ; len(args) > 0; args = args[2:] {
+		if host, joined := strings.CutPrefix(args[0], "--on="); joined {
+			return a.runOn(host, args[1:])
+		} else if args[0] != "-C" && args[0] != "--on" {
+			break
+		} else if len(args) == 1 {
+			return fault.New(fault.Usage, "%s needs a value", args[0]).Hint("see: fl help")
+		} else if args[0] == "--on" {
+			return a.runOn(args[1], args[2:])
+		} else if err := os.Chdir(args[1]); err != nil {
 			return fault.New(fault.Failed, "-C: %w", err)
 		}
-		args = args[2:]
 	}
 	if len(args) == 0 {
 		args = []string{a.bareCommand()}
@@ -151,7 +181,16 @@ func (a *app) dispatch(ctx context.Context, args []string) error {
 	} else if err == nil {
 		a.Flags, a.Note = a.settings, a.note
 	}
+	if os.Getenv(sandbox.Env) != "" && !worksWithoutHome(c.Name) && c.Name != "notify" {
+		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).Hint("leave your work in the worktree; it need not be committed")
+	}
+	if forwarded, err := a.forward(ctx, c, args); forwarded || err != nil {
+		return err
+	}
 	defer a.progress.stop()
+	if slices.Contains([]string{"stop", "merge", "rm", "undo", "gc"}, c.Name) { // last, so that none starts only to be stopped
+		defer task.Advance(ctx, a.Fleet)
+	}
 	return c.Run(ctx)
 }
 

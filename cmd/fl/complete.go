@@ -21,7 +21,7 @@ func (a *app) complete() *command {
 		for len(typed) > 2 && typed[0] == "-C" {
 			a.Fleet, typed = fleet.At(ctx, a.Store, typed[1]), typed[2:]
 		}
-		if len(typed) == 0 || typed[0] == "-C" {
+		if len(typed) == 0 || typed[0] == "-C" || typed[0] == "--on" {
 			return nil
 		}
 		word := typed[len(typed)-1]
@@ -54,7 +54,7 @@ func (a *app) candidates(ctx context.Context, before []string, word string) (lin
 		if i := strings.LastIndexByte(word, ','); i >= 0 {
 			stem = word[:i+1]
 		}
-		if c.Name == "spawn" && kind == "NAME" {
+		if (c.Name == "spawn" || c.Name == "fork") && kind == "NAME" {
 			kind = "BRANCH"
 		}
 	case strings.HasPrefix(word, "-"):
@@ -72,7 +72,7 @@ func (a *app) candidates(ctx context.Context, before []string, word string) (lin
 			}
 			return slices.Concat(hooks.Git, hooks.Agents)
 		}
-		if given > 0 && !strings.HasSuffix(kind, "...") {
+		if given > 0 && !strings.HasSuffix(kind, "...") && (c.Name != "diff" || given > 1) {
 			return nil
 		}
 		if c.Name == "undo" {
@@ -93,7 +93,7 @@ func (a *app) values(ctx context.Context, placeholder string) (values []string) 
 		for _, c := range a.public() {
 			values = append(values, c.Name+"\t"+c.ShortHelp)
 		}
-	case "NAME":
+	case "NAME", "TASK":
 		tasks, _ := a.List(ctx, true)
 		for _, t := range tasks {
 			values = append(values, ui.Text(t.Ref)+"\t"+string(t.Status.State)+" "+ui.Text(t.Title()))

@@ -12,16 +12,26 @@ import (
 )
 
 func (a *app) diff() *command {
-	c := newCommand("diff", "[NAME]", "show what a merge would bring", `
+	c := newCommand("diff", "[NAME [OTHER]]", "show what a merge would bring", `
 		Shows the task's commits, edits and untracked files as one patch against its target as that is now. If they
 		conflict it says so, and shows the task's own changes instead. On a terminal it uses git's pager; in a pipe
-		the patch is one that git apply takes. It is never cut short, and never touches the agent's index.`,
+		the patch is one that git apply takes. It is never cut short, and never touches the agent's index.
+
+		With two tasks, it shows what would turn the first one's result into the other's.`,
 		`fl diff --stat fix-login`)
 	stat := c.FlagSet.Bool("stat", false, "show a summary of each file's changes")
 	nameStatus := c.FlagSet.Bool("name-status", false, "show each file's name, and how it changed")
 	sinceSeen := c.FlagSet.Bool("since-seen", false, "show only what has changed since you last ran fl diff for its patch, or approved it")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) error {
+		var other *fleet.Task
+		if len(args) == 2 && !*sinceSeen {
+			var err error
+			if other, err = a.Find(ctx, args[1]); err != nil {
+				return err
+			}
+			args = args[:1]
+		}
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
 			defer a.busy("reading %s", t.Ref)()
 			s, err := t.Snapshot(ctx)
@@ -29,7 +39,9 @@ func (a *app) diff() *command {
 				return err
 			}
 			var d review.Diff
-			if *sinceSeen {
+			if other != nil {
+				d, err = t.Compare(ctx, s, other)
+			} else if *sinceSeen {
 				d, _, err = s.SinceSeen(ctx)
 			} else {
 				d, err = s.Diff(ctx)
@@ -56,7 +68,7 @@ func (a *app) diff() *command {
 			case *stat:
 				const uncut = 10000
 				format = []string{fmt.Sprint("--stat=", cmp.Or(a.out.Width, uncut)), "--stat-graph-width=50"}
-			default:
+			case other == nil:
 				marked := make(chan error, 1)
 				go func() { marked <- s.MarkSeen(ctx) }()
 				defer func() { a.complain(<-marked) }()

@@ -26,7 +26,7 @@ func (a *app) help() *command {
 }
 
 func (a *app) overview() []string {
-	lines := []string{"fl - " + tagline, "", "Usage: fl [-C DIR] COMMAND [ARGS]"}
+	lines := []string{"fl - " + tagline, "", "Usage: fl [--on HOST] [-C DIR] COMMAND [ARGS]"}
 	for _, g := range a.groups() {
 		if g.title == "" {
 			continue
@@ -36,7 +36,7 @@ func (a *app) overview() []string {
 			lines = append(lines, fmt.Sprintf("  %-10s %s", c.Name, c.ShortHelp))
 		}
 	}
-	return append(lines, "", "NAME is a task, REPO:NAME, . for the one you are in, or - for names on stdin.", "More: fl help COMMAND, man fl")
+	return append(lines, "", "NAME is a task, REPO:NAME, HOST::NAME, . for this one, or - for names on stdin.", "More: fl help COMMAND, man fl")
 }
 
 // valueMark parts the name of a flag's value from its description, where that does not mention it.

@@ -13,6 +13,7 @@ import (
 	"fl/lib/pr"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/ui"
 	"fl/lib/ui/dashboard"
 )
 
@@ -55,8 +56,12 @@ func (a *app) changed() *command {
 }
 
 func (a *app) preview() *command {
-	return newCommand(dashboard.PreviewCommand, "ID", "", "").runs(func(ctx context.Context, args []string) error {
-		lines, err := dashboard.Preview(ctx, a.Fleet, strings.Join(args, ""))
+	c, style := newCommand(dashboard.PreviewCommand, "ID", "", ""), ui.Style{Terminal: true}
+	view := c.FlagSet.String("view", "", "")
+	c.FlagSet.IntVar(&style.Width, "width", 0, "")
+	c.FlagSet.BoolVar(&style.Colour, "colour", ui.ColourWanted(), "")
+	return c.runs(func(ctx context.Context, args []string) error {
+		lines, err := dashboard.Preview(ctx, a.Fleet, style, strings.Join(args, ""), *view)
 		return errors.Join(err, a.print(lines...))
 	})
 }
@@ -74,4 +79,11 @@ func (a *app) pick() *command {
 
 func (a *app) refreshPRs() *command {
 	return newCommand(pr.RefreshCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error { return pr.Refresh(ctx, a.Fleet, ids) })
+}
+
+func (a *app) advance() *command {
+	return newCommand(hold.AdvanceCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
+		task.Advance(ctx, a.Fleet)
+		return nil
+	})
 }

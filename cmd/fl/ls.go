@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"fl/lib/config"
 	"fl/lib/fleet"
 	"fl/lib/pr"
+	"fl/lib/remote"
 	"fl/lib/state"
 	"fl/lib/ui"
 )
@@ -21,26 +23,37 @@ func (a *app) ls() *command {
 		`fl ls --json | jq -r '.[] | select(.state == "waiting") | .name'`)
 	asJSON := c.jsonFlag()
 	quiet := c.FlagSet.Bool("q", false, "print only each task's ref")
-	all := c.FlagSet.Bool("all", false, "list every repository's tasks")
+	all := c.FlagSet.Bool("all", false, "list every repository's tasks, and those of the remotes")
 	noGit := c.FlagSet.Bool("no-git", false, "skip the review counts; no task is then known to be ready")
 	archived := c.FlagSet.Bool("archived", false, "list archived tasks too")
 	states := list(c, "state", "list only tasks in these `STATES`", state.States)
 	stages := list(c, "stage", "list only tasks at these `STAGES`", fleet.Stages)
+	c.setting(a, config.Remotes)
 	return c.runs(func(ctx context.Context, _ []string) error {
 		tasks, err := a.List(ctx, *all)
 		if err != nil {
 			return err
 		}
+		var hosts []string
+		if place, _ := a.Place(); *all || place.Repo == nil {
+			hosts, _ = remote.Hosts(ctx, a.Fleet) // commands that act report a bad config file; a listing goes on
+		}
+		remotes := remote.List(ctx, a.Fleet, hosts, !*noGit)
 		pr.RefreshSoon(a.Fleet, tasks)
 		total := len(tasks)
-		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool {
+		unwanted := func(t *fleet.Task) bool {
 			return t.Archived && !*archived || len(*states) > 0 && !slices.Contains(*states, t.Status.State)
-		})
+		}
+		tasks = slices.DeleteFunc(tasks, unwanted)
 		if !*noGit {
 			done := a.busy("counting changes")
 			a.Count(ctx, tasks)
 			done()
 		}
+		theirs, down := remotes()
+		a.tellDown(down, nil)
+		total, tasks = total+len(theirs), append(tasks, slices.DeleteFunc(theirs, unwanted)...)
+		fleet.Sort(tasks)
 		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return len(*stages) > 0 && !slices.Contains(*stages, t.Stage()) })
 		switch {
 		case ctx.Err() != nil:

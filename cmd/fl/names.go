@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -37,13 +36,12 @@ func (a *app) tasks(ctx context.Context, c *command, args []string) ([]*fleet.Ta
 
 // names replaces a dash with the first field of each line of stdin, so that the output of fl ls will do.
 func (a *app) names(args []string) (names []string, err error) {
-	const limit = 16 << 20
 	for _, arg := range args {
 		if arg != "-" {
 			names = append(names, arg)
 			continue
 		}
-		content, err := io.ReadAll(io.LimitReader(a.stdin, limit))
+		content, err := a.namesIn()
 		if err != nil {
 			return nil, err
 		}

@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 
+	"fl/lib/agent"
 	"fl/lib/fleet"
 	"fl/lib/hold"
+	"fl/lib/sandbox"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -31,6 +33,12 @@ func (a *app) notify() *command {
 		switch id := os.Getenv(hold.EnvID); {
 		case *name != "":
 			t, err = a.Find(ctx, *name)
+		case os.Getenv(sandbox.Env) != "": // it can reach only its holder, which tells the user of a change of state
+			if len(*states) != 1 {
+				return c.misuse("in a sandbox, notify needs one --state")
+			}
+			_, err := hold.Client{Store: state.Store{Dir: os.Getenv(hold.EnvState)}, ID: id}.Report(ctx, (*states)[0], agent.Headline(message, agent.MaxMessage))
+			return err
 		case id != "": // wherever its agent has changed directory to
 			t, err = a.ByID(ctx, id)
 		default:

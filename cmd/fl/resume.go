@@ -23,6 +23,9 @@ func (a *app) resume() *command {
 		`fl ls -q --state dormant | fl resume -`)
 	c.setting(a, config.Agent)
 	c.setting(a, config.Yolo)
+	c.setting(a, config.Sandbox)
+	c.setting(a, config.Wrap)
+	now := c.FlagSet.Bool("now", false, "start a queued task without waiting any longer")
 	all := c.FlagSet.Bool("all", false, "resume every agent that was running until a reboot or a crash")
 	return c.runs(func(ctx context.Context, args []string) error {
 		if *all && len(args) > 0 {
@@ -35,8 +38,18 @@ func (a *app) resume() *command {
 			}))
 		}
 		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
+			if *now {
+				if started, err := task.Expedite(ctx, a.Fleet, t); err != nil {
+					return err
+				} else if started {
+					a.note("started %s in %s", t.Agent, t.Ref)
+					return nil
+				}
+			}
 			started, err := a.wake(ctx, t)
-			if err == nil && !started {
+			if err == nil && t.IsQueued() {
+				a.note("%s is queued (%s); to start it now: fl resume --now %[1]s", t.Ref, t.Status.Message)
+			} else if err == nil && !started {
 				a.note("%s is already running", t.Ref)
 			}
 			return err
@@ -59,7 +72,7 @@ func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error)
 		}
 		view = a.With(config.Agent, cmp.Or(answer, installed[0]))
 	}
-	if started, err = task.Resume(ctx, view, t, a.terminal()); started {
+	if started, err = task.Resume(ctx, view, t, a.terminal()); started && !t.IsQueued() {
 		a.note("resumed %s in %s", t.Agent, t.Ref)
 	}
 	return started, err

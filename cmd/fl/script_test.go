@@ -121,7 +121,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 func quietly(ts *testscript.TestScript, args ...string) string {
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `exec "$@"`, "sh"}, args...)...)
 	cmd.Dir = ts.MkAbs(".")
-	for _, name := range strings.Fields("HOME PATH TMPDIR LANG GIT_CONFIG_NOSYSTEM GIT_CONFIG_GLOBAL GIT_CEILING_DIRECTORIES FL_TEST_WORLD TMUX_TMPDIR ZELLIJ_SOCKET_DIR XDG_STATE_HOME") {
+	for _, name := range strings.Fields("HOME PATH TMPDIR LANG GIT_CONFIG_NOSYSTEM GIT_CONFIG_GLOBAL GIT_CEILING_DIRECTORIES FL_TEST_WORLD TMUX_TMPDIR ZELLIJ_SOCKET_DIR XDG_STATE_HOME XDG_RUNTIME_DIR") {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
 	out, _ := cmd.CombinedOutput()

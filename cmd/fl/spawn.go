@@ -1,12 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
 
+	"fl/lib/batch"
 	"fl/lib/config"
 	"fl/lib/fleet"
 	"fl/lib/pr"
 	"fl/lib/session"
+	"fl/lib/state"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -24,74 +31,143 @@ func (a *app) spawn() *command {
 		Ignored files that match the patterns in .worktreeinclude are copied in. Submodules are initialised and the
 		setup setting is run in the task's own terminal, before the agent.
 
-		The agent gets your environment, with FL_TASK, FL_PROMPT_FILE and FL_TASK_PORT, a port that no other task has.`,
+		The agent gets your environment, with FL_TASK, FL_PROMPT_FILE and FL_TASK_PORT, a port that no other task has.
+
+		--count, --file and a list of agents make a batch, which starts only if all of it is valid. Batches, task files
+		and queued tasks are in fl-batches(7), and the sandbox in fl-sandbox(7).`,
 		`fl spawn "Fix the login redirect"`,
 		`fl spawn --agent codex --branch docs - < prompt.md`,
-		`fl spawn --branch lint --cmd 'make lint-fix'`)
+		`fl spawn --branch lint --cmd 'make lint-fix'`,
+		`fl spawn --count 3 --branch-prefix try "Speed up the tests; you are {{index}} of {{count}}"`,
+		`fl spawn --after fix-login "Document the new login"`)
 	var req task.Request
-	c.FlagSet.StringVar(&req.Branch, "branch", "", "the `NAME` of the task and its branch, by default from the prompt; a branch or worktree that exists is used as it is")
-	c.FlagSet.StringVar(&req.Base, "base", "", "start from `REF`: a branch, a commit, or a task with its uncommitted work")
-	c.FlagSet.StringVar(&req.Command, "cmd", "", "run this `SHELL` command instead of an agent")
+	var entry batch.Entry
+	c.FlagSet.StringVar(&entry.Branch, "branch", "", "the `NAME` of the task and its branch, by default from the prompt; a branch or worktree that exists is used as it is")
+	c.FlagSet.StringVar(&entry.Base, "base", "", "start from `REF`: a branch, a commit, or a task with its uncommitted work")
+	c.FlagSet.StringVar(&entry.Command, "cmd", "", "run this `SHELL` command instead of an agent")
 	c.FlagSet.BoolVar(&req.Here, "here", false, "run in this directory, with no worktree; it need not be in git")
 	c.FlagSet.BoolVar(&req.Plan, "plan", false, "first have a read-only agent turn the prompt into a plan, and start on that; see fl plans")
 	c.FlagSet.Func("agent-arg", "pass `ARG` to the agent, now and at each resume; may be repeated", func(arg string) error {
 		req.AgentArgs = append(req.AgentArgs, arg)
 		return nil
 	})
-	c.setting(a, config.Agent)
-	c.setting(a, config.Target)
-	c.setting(a, config.Yolo)
-	c.setting(a, config.Setup)
-	c.setting(a, config.Mux)
+	c.positive(&entry.Count, "count", "make `N` tasks, with {{index}}, {{count}} and {{branch}} filled in in the prompt")
+	c.FlagSet.StringVar(&entry.Prefix, "branch-prefix", "", "name them `PREFIX`-1, -2 and so on")
+	file := c.FlagSet.String("file", "", "make the tasks in this JSON `FILE`, or with - in stdin")
+	c.FlagSet.Func("after", "queue it until `TASK` has merged, and start it from the new target; may be repeated", func(names string) error {
+		entry.After = append(entry.After, strings.Split(names, ",")...)
+		return nil
+	})
+	c.positive(&req.MaxRunning, "max-running", "queue it until fewer than `N` of the repository's agents are at work")
+	for _, s := range []config.Setting{config.Agent, config.Target, config.Yolo, config.Sandbox, config.Wrap, config.Setup, config.Mux} {
+		c.setting(a, s)
+	}
 	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) (err error) {
-		switch {
-		case req.Command != "" && a.settings[config.Agent.Name] != "":
+		switch entry.Agent = a.settings[config.Agent.Name]; {
+		case entry.Command != "" && entry.Agent != "":
 			return c.misuse("give --agent or --cmd, not both")
-		case req.Here && req.Base+a.settings[config.Target.Name] != "":
+		case req.Here && entry.Base+a.settings[config.Target.Name] != "":
 			return c.misuse("a task started with --here has no base or target")
-		case *pullRequest > 0 && (req.Here || req.Base != ""):
-			return c.misuse("--pr gives the base, so it cannot go with --base or --here")
+		case *file != "" && (len(args) > 0 || entry.Branch+entry.Prefix != "" || entry.Count > 0):
+			return c.misuse("with --file, each entry gives its own prompt, branch and count")
+		case *pullRequest > 0 && (req.Here || entry.Base+*file+entry.Prefix != "" || entry.Count > 0):
+			return c.misuse("--pr gives one task its base, so it cannot go with --base, --here or a batch")
 		case *pullRequest > 0:
+			req.Branch = entry.Branch
 			if err := pr.Start(ctx, a.Fleet, int(*pullRequest), &req); err != nil {
 				return err
 			}
+			entry.Branch, entry.Base = req.Branch, req.Base
 		}
-		if req.Prompt, err = a.text(args); err != nil {
-			return err
-		}
-		s, err := session.Open(ctx, a.Fleet)
+		entries, err := a.entries(entry, *file, args)
 		if err != nil {
 			return err
 		}
 		req.Terminal = a.terminal()
-		doing := "checking out"
-		if req.Plan {
-			doing = "planning"
-		}
-		defer a.busy("%s", doing)()
-		t, err := task.Spawn(ctx, a.Fleet, req)
+		orders, err := batch.Orders(ctx, a.Fleet, entries, req)
 		if err != nil {
 			return err
 		}
-		if t.Here {
-			a.note("started %s in %s", t.Agent, ui.Home(t.Path))
-		} else {
-			a.note("started %s in %s (base %s, target %s)", t.Agent, ui.Home(t.Path), t.Base, t.Target)
+		return a.start(ctx, orders, *asJSON)
+	})
+}
+
+// entries returns those of a task file or, with none, the command line's own.
+func (a *app) entries(own batch.Entry, file string, prompt []string) (entries []batch.Entry, err error) {
+	if file == "" {
+		own.Prompt, err = a.text(prompt)
+		return []batch.Entry{own}, err
+	}
+	in := io.Reader(a.stdin)
+	if file == "-" {
+		file = "stdin"
+	} else {
+		opened, err := os.Open(file)
+		if err != nil {
+			return nil, err
 		}
+		defer opened.Close()
+		in = opened
+	}
+	entries, err = batch.Read(file, in, a.note)
+	for i, e := range entries {
+		entries[i] = e.Or(own)
+	}
+	return entries, err
+}
+
+// start spawns tasks, and reports those that it could.
+func (a *app) start(ctx context.Context, orders []task.Order, asJSON bool) error {
+	s, err := session.Open(ctx, a.Fleet)
+	if err != nil {
+		return err
+	}
+	doing := "checking out"
+	if len(orders) > 0 && orders[0].Plan {
+		doing = "planning"
+	}
+	defer a.busy("%s", doing)()
+	started, failure := task.SpawnAll(ctx, orders)
+	ctx = context.WithoutCancel(ctx)
+	rows, listed := []fleet.Row{}, map[string]*fleet.Task{}
+	if asJSON || len(started) > 1 || len(started) == 1 && (started[0].Queue != nil || orders[0].Dir != a.Dir) {
+		tasks, err := a.List(ctx, true)
+		failure = errors.Join(failure, err)
+		for _, t := range tasks {
+			listed[t.ID] = t
+		}
+	}
+	for _, record := range started {
+		t := cmp.Or(listed[record.ID], &fleet.Task{Task: *record, Ref: record.Name})
+		a.tellStart(t)
 		if s.Mux != nil {
-			if err := s.Show(ctx, s.RowOf(&fleet.Task{Task: *t}), false); err != nil {
+			if err := s.Show(ctx, s.RowOf(t), false); err != nil {
 				a.note("it has no tab: %v", err)
 			}
 		}
-		if !*asJSON {
-			return a.print(t.Name)
+		if rows = append(rows, t.Row()); !asJSON {
+			_ = a.print(t.Ref) // a closed pipe must not keep the rest from their tabs
 		}
-		started, err := a.ByID(ctx, t.ID)
-		if err != nil {
-			return err
+	}
+	if asJSON && (len(rows) > 0 || failure == nil) {
+		failure = errors.Join(failure, a.printJSON(rows))
+	}
+	return failure
+}
+
+func (a *app) tellStart(t *fleet.Task) {
+	did, origin := "started", ""
+	if !t.Here {
+		origin = " (base " + t.Base + ", target " + t.Target + ")"
+	}
+	if t.IsQueued() {
+		if did = "queued"; t.Status.State == state.Starting {
+			origin += "; it starts " + t.Status.Message
+		} else {
+			origin += "; " + t.Status.Message
 		}
-		return a.printJSON([]any{started.Row()})
-	})
+	}
+	a.note("%s %s in %s%s", did, t.Agent, ui.Home(t.Path), origin)
 }

@@ -8,6 +8,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/remote"
 	"fl/lib/session"
 	"fl/lib/ui"
 	"fl/lib/ui/dashboard"
@@ -22,8 +23,9 @@ func (a *app) watch() *command {
 
 		With --json it prints the list, as fl ls --json does, and again on a new line at each change.`,
 		`fl watch --json | jq --unbuffered -c 'map(select(.state == "waiting").name)'`)
-	all := c.FlagSet.Bool("all", false, "show every repository's tasks")
+	all := c.FlagSet.Bool("all", false, "show every repository's tasks, and those of the remotes")
 	c.setting(a, config.Target)
+	c.setting(a, config.Remotes)
 	narrow := c.FlagSet.Bool("sidebar", false, "show every repository's agents in 30 columns; see fl up")
 	tab := c.FlagSet.String("tab", "", "with --sidebar, the `KEY` of the tab that it closes with; fl up gives this")
 	asJSON := c.jsonFlag()
@@ -43,13 +45,24 @@ func (a *app) watch() *command {
 }
 
 func (a *app) stream(ctx context.Context, all bool) error {
+	var wereDown map[string]string
+	printRows := a.changedRows()
+	return remote.Watch(a.whileRead(ctx), a.Fleet, fleet.Watching{All: all, Exact: true}, func(update fleet.Update, down map[string]string) error {
+		a.tellDown(down, wereDown)
+		wereDown = down
+		return printRows(slices.DeleteFunc(update.Tasks, func(t *fleet.Task) bool { return t.Archived }))
+	})
+}
+
+// changedRows returns a function that prints a list of tasks, unless it is the same as the last.
+func (a *app) changedRows() func([]*fleet.Task) error {
 	var last []fleet.Row
-	return a.Watch(a.whileRead(ctx), fleet.Watching{All: all, Exact: true}, func(update fleet.Update) error {
-		rows := fleet.Rows(slices.DeleteFunc(update.Tasks, func(t *fleet.Task) bool { return t.Archived }))
+	return func(tasks []*fleet.Task) error {
+		rows := fleet.Rows(tasks)
 		if reflect.DeepEqual(rows, last) {
 			return nil
 		}
 		last = rows
 		return a.printJSON(rows)
-	})
+	}
 }

@@ -18,6 +18,7 @@ import (
 type Kind struct {
 	Name string
 	config.AgentSpec
+	wrapped bool    // it runs inside something else, and need not be installed out here
 	dialect dialect // nil for an agent that fl knows only by its command line
 }
 
@@ -54,12 +55,12 @@ func builtIn() []Kind {
 		shell = "sh"
 	}
 	return []Kind{
-		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions"), Plan: claudePlan}, claude{}},
-		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox"), Plan: codexPlan}, codex{}},
-		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force")}, nil},
-		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo")}, nil},
-		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto")}, nil},
-		{Shell, spec{Command: []string{shell}, Prompt: []string{}}, nil},
+		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions"), Plan: claudePlan}, false, claude{}},
+		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox"), Plan: codexPlan}, false, codex{}},
+		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force"), Writes: words("~/.cursor ~/.config/cursor")}, false, nil},
+		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo"), Writes: words("~/.gemini")}, false, nil},
+		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto"), Writes: words("~/.config/opencode ~/.local/share/opencode ~/.local/state/opencode")}, false, nil},
+		{Shell, spec{Command: []string{shell}, Prompt: []string{}}, false, nil},
 	}
 }
 
@@ -72,7 +73,7 @@ func Kinds(c config.Config) []Kind {
 			i, kinds = len(kinds), append(kinds, Kind{Name: name, AgentSpec: config.AgentSpec{Command: []string{name}, Prompt: []string{"{prompt}"}}})
 		}
 		k, given := &kinds[i], c.Agents[name]
-		for field, value := range map[*[]string][]string{&k.Prompt: given.Prompt, &k.Resume: given.Resume, &k.Yolo: given.Yolo, &k.AgentSpec.Plan: given.Plan} {
+		for field, value := range map[*[]string][]string{&k.Prompt: given.Prompt, &k.Resume: given.Resume, &k.Yolo: given.Yolo, &k.Writes: given.Writes, &k.AgentSpec.Plan: given.Plan} {
 			if value != nil {
 				*field = value
 			}
@@ -99,6 +100,7 @@ func Choose(c config.Config, name string) (Kind, error) {
 	var names []string
 	for _, k := range Kinds(c) {
 		if strings.EqualFold(k.Name, name) {
+			k.wrapped = c.Get(config.Wrap) != ""
 			_, err := k.Executable()
 			return k, err
 		}
@@ -118,7 +120,9 @@ func Choose(c config.Config, name string) (Kind, error) {
 // Executable returns the absolute path of the kind's program.
 func (k Kind) Executable() (string, error) {
 	path, err := exec.LookPath(k.Command[0])
-	if err != nil {
+	if err != nil && k.wrapped {
+		return k.Command[0], nil
+	} else if err != nil {
 		return "", fault.New(fault.Failed, "agent %s: %s is not a program on PATH", k.Name, k.Command[0]).
 			Hint("install it, or set command under [agents.%s] in the config file; a shell alias does not count", k.Name)
 	}
@@ -137,6 +141,26 @@ func (k Kind) Reports() bool { return k.dialect != nil }
 // Trusts reports whether the agent would start in a repository without asking about it.
 func (k Kind) Trusts(repo string) bool { return k.dialect == nil || k.dialect.trusts(repo) }
 
+// Forks reports whether the agent can start a copy of a conversation.
+func (k Kind) Forks(c state.Conversation) bool { return k.dialect != nil && locate(k.dialect, c) != "" }
+
+// Settings returns the files and folders that are the agent's own to write.
+func (k Kind) Settings() []string {
+	paths := map[string][]string{"claude": {claudeHome(), claudeAccount()}, "codex": {codexHome()}}[k.Name]
+	for _, path := range k.Writes {
+		if rest, ok := strings.CutPrefix(path, "~/"); ok {
+			path = home("", rest)
+		}
+		paths = append(paths, path)
+	}
+	return paths
+}
+
+// Doors returns the folders among the agents' settings through which one could drive another, or an editor.
+func Doors() []string {
+	return []string{filepath.Join(codexHome(), "app-server-control"), filepath.Join(claudeHome(), "ide")}
+}
+
 // Launch is one start of an agent.
 type Launch struct {
 	Self         string // the path of fl, for hooks to run
@@ -147,6 +171,7 @@ type Launch struct {
 	PromptFile   string
 	Continue     bool // it has had its first prompt, in a directory that is the task's alone
 	Conversation state.Conversation
+	Forked       *state.Fork // what to copy, until it has a conversation of its own
 }
 
 // Plan is how to carry out a launch.

@@ -42,7 +42,13 @@ func (c claude) args(l Launch, hook string) (before, after []string, opened stat
 		before = append(before, "--resume", opened.ID)
 	default: // choosing the id keeps resume working for a user who has turned hooks off
 		opened.ID = newUUID()
-		before = append(before, "--session-id", opened.ID)
+		if before = append(before, "--session-id", opened.ID); l.Forked != nil {
+			before = append(before, "--resume", l.Forked.Conversation, "--fork-session")
+		}
+	}
+	if l.Forked != nil { // its history is full of the other task's paths
+		before = append(before, "--append-system-prompt", fmt.Sprintf(
+			"This conversation began in %s, which is now another agent's. Your own copy of the work is in %s. Use only that.", l.Forked.Path, l.Dir))
 	}
 	if l.Prompt != "" {
 		if !strings.ContainsAny(l.Prompt, " \n") {
@@ -69,6 +75,8 @@ func (claude) literal(text string) string {
 }
 
 func claudeHome() string { return home("CLAUDE_CONFIG_DIR", ".claude") }
+
+func claudeAccount() string { return filepath.Join(home("CLAUDE_CONFIG_DIR", ""), ".claude.json") }
 
 func (claude) transcript(id string) string {
 	return findFile(filepath.Join(claudeHome(), "projects"), "*/"+id+".jsonl")
@@ -159,6 +167,6 @@ func (claude) trusts(dir string) bool {
 	var settings struct {
 		Projects map[string]struct{ HasTrustDialogAccepted bool }
 	}
-	content, _ := os.ReadFile(filepath.Join(home("CLAUDE_CONFIG_DIR", ""), ".claude.json"))
+	content, _ := os.ReadFile(claudeAccount())
 	return json.Unmarshal(content, &settings) == nil && settings.Projects[dir].HasTrustDialogAccepted
 }

@@ -30,6 +30,8 @@ func (c codex) args(l Launch, hook string) (before, after []string, opened state
 	if locate(c, l.Conversation) != "" {
 		opened = l.Conversation
 		before = []string{"resume", opened.ID, "-C", l.Dir} // without -C, a moved directory brings up a menu
+	} else if l.Forked != nil {
+		before = []string{"fork", l.Forked.Conversation, "-C", l.Dir}
 	}
 	var quotedHook bytes.Buffer // a JSON string is a TOML string too
 	encoder := json.NewEncoder(&quotedHook)

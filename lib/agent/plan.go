@@ -10,16 +10,16 @@ import (
 
 // Planner returns the command line of an agent that reads a request on stdin, changes nothing, and prints its answer.
 // It is the preferred agent if that can, and otherwise the agent setting's, or the first installed one that can.
-func Planner(c config.Config, preferred string) ([]string, error) {
+func Planner(c config.Config, preferred string) (Kind, []string, error) {
 	kinds := Kinds(c)
 	rank := func(k Kind) int { return slices.Index([]string{c.Get(config.Agent), preferred}, k.Name) }
 	slices.SortStableFunc(kinds, func(a, b Kind) int { return cmp.Compare(rank(b), rank(a)) })
 	for _, k := range kinds {
 		if executable, err := k.Executable(); err == nil && k.AgentSpec.Plan != nil {
-			return slices.Concat([]string{executable}, k.Command[1:], k.AgentSpec.Plan), nil
+			return k, slices.Concat([]string{executable}, k.Command[1:], k.AgentSpec.Plan), nil
 		}
 	}
-	return nil, fault.New(fault.Failed, "no installed agent can make a plan").
+	return Kind{}, nil, fault.New(fault.Failed, "no installed agent can make a plan").
 		Hint("install Claude Code or Codex, or set plan under [agents.NAME] in the config file")
 }
 

@@ -25,7 +25,7 @@ import (
 var groups = []struct {
 	name string
 	run  func(*world)
-}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"merge", merge}}
+}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"batch", batch}, {"merge", merge}}
 
 func await(what string, done func() bool) {
 	if !proc.Await(context.Background(), time.Minute, done) {
@@ -223,6 +223,21 @@ func spawn(w *world) {
 	}, func() time.Duration {
 		return w.running("git", "worktree", "remove", next("../plain", &plainRemoved))()
 	})
+}
+
+func batch(w *world) {
+	var n int
+	compare("a batch of 20 / git worktree add of 20", 3, 0.75, func() time.Duration {
+		n++
+		w.settle()
+		return w.running("fl", "spawn", "--count", "20", "--branch-prefix", fmt.Sprint("batch", n), "--cmd", "true")()
+	}, func() time.Duration {
+		w.settle()
+		return w.running("sh", "-ec", fmt.Sprintf("for i in $(seq 20); do git worktree add -q ../row%d-$i; done", n))()
+	})
+	w.sh(`for i in $(seq 50); do fl spawn --branch crowd-$i --cmd true 2>/dev/null & done; wait`)
+	recorded := strings.Count(w.do("sh", "-c", "fl ls -q --no-git | grep ^crowd- | fl wait - || :"), "\tdone")
+	gauge("50 spawns at once: failed or lost", float64(50-recorded), "", 0)
 }
 
 func merge(w *world) {

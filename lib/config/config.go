@@ -34,6 +34,10 @@ var (
 	Target = Setting{"target", "BRANCH", "", "the branch that tasks start from and land on"}
 	Yolo   = Setting{"yolo", "", "false", "pass the agent's own flags for skipping permission prompts"}
 
+	Sandbox = Setting{"sandbox", "", "false", "run the agent under bubblewrap, able to write only its worktree and its own settings"}
+	Wrap    = Setting{"wrap", "SHELL", "", "a command to run the agent in, such as a container's; the agent's command line is added to its end"}
+	Remotes = Setting{"remotes", "HOSTS", "", "the machines, as ssh knows them, whose tasks are listed with all of this one's: HOST,..."}
+
 	Setup    = Setting{"setup", "SHELL", "", "a command that makes a new worktree ready; it runs in the task's terminal before the agent, and before each check"}
 	Teardown = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
 	Check    = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
@@ -69,7 +73,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Setup, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {
@@ -83,6 +87,7 @@ type AgentSpec struct {
 	Resume  []string `toml:"resume"`
 	Yolo    []string `toml:"yolo"`
 	Plan    []string `toml:"plan"`
+	Writes  []string `toml:"writes"`
 }
 
 // Config holds every source of settings.
@@ -135,6 +140,9 @@ func parse(path string, content []byte) (Config, error) {
 	c := Config{file: map[string]string{}, Agents: map[string]AgentSpec{}}
 	for key, value := range values {
 		name := settingName(key)
+		if words, isList := value.([]any); isList && (name == Remotes.Name || name == AllowHosts.Name) {
+			value = strings.Trim(fmt.Sprint(words), "[]")
+		}
 		switch value.(type) {
 		case string, bool, int64:
 			if err := Known(path, name); err != nil {
@@ -161,7 +169,7 @@ func settingName(key string) string { return strings.ReplaceAll(strings.ToLower(
 
 // declare reads the [agents] table.
 func (c Config) declare(path string, table any) error {
-	const hint = `an agent has command, prompt, resume, yolo and plan, each a list: command = ["aider"]`
+	const hint = `an agent has command, prompt, resume, yolo, plan and writes, each a list: command = ["aider"]`
 	agents, ok := table.(map[string]any)
 	if !ok {
 		return fault.New(fault.Failed, "%s: agents must be tables, as in [agents.NAME]", path).Hint(hint)
@@ -220,6 +228,21 @@ func (c Config) Get(s Setting) string {
 		return value
 	}
 	return s.Default
+}
+
+// Or returns the settings with a value for one, if it has none.
+func (c Config) Or(s Setting, value string) Config {
+	if c.Get(s) == "" {
+		file := map[string]string{s.Name: value}
+		maps.Copy(file, c.file)
+		c.file = file
+	}
+	return c
+}
+
+// List returns the words of a setting, which commas or spaces part.
+func (c Config) List(s Setting) []string {
+	return strings.Fields(strings.ReplaceAll(c.Get(s), ",", " "))
 }
 
 // On returns a switch's value.

@@ -46,7 +46,7 @@ func (r *reading) list(ctx context.Context, all bool) ([]*Task, error) {
 	for _, t := range tasks {
 		t.readStatus(r.live)
 	}
-	slices.SortFunc(tasks, byUrgency)
+	Sort(tasks)
 	return tasks, err
 }
 
@@ -92,7 +92,7 @@ func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
 		})
 	}
 	_ = group.Wait()
-	slices.SortFunc(tasks, byUrgency)
+	Sort(tasks)
 }
 
 // Find returns the task that a name means: one in this repository, else the only one of that name,

@@ -39,6 +39,7 @@ const MergedFor = 15 * time.Minute
 type Task struct {
 	state.Task
 	Ref      string // the shortest name that finds it from here
+	Host     string // "" for this machine
 	Status   state.Status
 	Claim    state.Purpose
 	Review   *review.Summary // nil until counted, and when git cannot tell
@@ -51,14 +52,19 @@ type Task struct {
 	Assigned string        // the branch that it was given, which its worktree may have left
 	Holder   hold.Client
 
-	missing bool
-	repo    *repository
+	missing   bool
+	published *Row // all that is known of one on another machine
+	repo      *repository
 }
 
 // Stage returns how far the work has come.
 func (t *Task) Stage() Stage {
 	changed := t.Review != nil && t.Review.Files > 0
 	switch s := t.Status.State; {
+	case t.published != nil:
+		return t.published.Stage
+	case t.IsQueued():
+		return Queued
 	case t.Here:
 		return Active
 	case t.Claim == state.ToMerge:
@@ -75,6 +81,11 @@ func (t *Task) Stage() Stage {
 		return Merged
 	}
 	return Active
+}
+
+// IsQueued reports whether the task's agent is yet to be let start.
+func (t *Task) IsQueued() bool {
+	return t.Queue != nil && !t.Removed && t.Status.Process.PID == 0 && !t.Status.Prompted
 }
 
 // Title returns the agent's own description of the task or, until it has one, the start of the prompt.
@@ -107,6 +118,17 @@ func (t *Task) Snapshot(ctx context.Context) (*review.Snapshot, error) {
 	return work.Snapshot(ctx)
 }
 
+// Compare returns the diff from the task's snapshot to another task's.
+func (t *Task) Compare(ctx context.Context, ours *review.Snapshot, other *Task) (review.Diff, error) {
+	theirs, err := other.Snapshot(ctx)
+	if err != nil {
+		return review.Diff{}, err
+	} else if other.GitDir != t.GitDir {
+		return review.Diff{}, fault.New(fault.Usage, "%s and %s are in different repositories", t.Ref, other.Ref).Hint("name two of one")
+	}
+	return ours.Compare(ctx, theirs), nil
+}
+
 // Gone returns the error for a task whose directory is gone.
 func (t *Task) Gone() error {
 	return fault.New(fault.Failed, "the directory of %s is gone: %s", t.Ref, t.Path).
@@ -127,6 +149,9 @@ func (t *Task) Present() error {
 	}
 	return nil
 }
+
+// Sort puts the most urgent first.
+func Sort(tasks []*Task) { slices.SortFunc(tasks, byUrgency) }
 
 func byUrgency(a, b *Task) int {
 	return cmp.Or(
@@ -173,6 +198,8 @@ type Row struct {
 	Approved     bool           `json:"approved"`
 	Check        *string        `json:"check"`
 	PR           *PR            `json:"pr"`
+	Host         *string        `json:"host"`
+	Sandbox      bool           `json:"sandbox"`
 }
 
 // PR is a pull request in the published JSON.
@@ -185,11 +212,17 @@ type PR struct {
 
 // IsApproved reports whether the task has been counted, and is just as it was approved.
 func (t *Task) IsApproved() bool {
+	if t.published != nil {
+		return t.published.Approved
+	}
 	return t.Review != nil && t.Approved.Covers(t.Review.Tree, t.Review.Head, t.Review.Base)
 }
 
 // Checked returns the result of the last check, or "" unless the task, its target and the command are known to be as they were.
 func (t *Task) Checked() string {
+	if t.published != nil {
+		return orZero(t.published.Check)
+	}
 	c := t.Check
 	if c == nil || t.Review == nil || c.Tree != t.Review.Tree || c.Tip != t.Review.Tip || c.Command != cmp.Or(t.repo.settings().Get(config.Check), c.Command) {
 		return ""
@@ -206,9 +239,13 @@ func orNull[T comparable](value T) *T {
 
 // Row returns the task as it is published.
 func (t *Task) Row() Row {
+	if t.published != nil {
+		return *t.published
+	}
 	s := t.Status
 	row := Row{
-		ID: t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
+		Sandbox: t.Sandbox,
+		ID:      t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
 		Branch: orNull(t.Branch), Target: orNull(t.Target), Agent: orNull(t.Agent), Title: orNull(t.Title()),
 		State: s.State, Message: orNull(s.Message), Since: s.Since.UTC().Format(time.RFC3339), Stage: t.Stage(),
 		Archived: t.Archived, Error: orNull(t.Error), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,

@@ -41,6 +41,8 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 		case len(wanted) > 0:
 		case last == state.Dormant && t.Status.Unfinished:
 			return fault.New(fault.Failed, "%s ended before it finished", t.Ref).Hint("fl resume %s", t.Ref)
+		case last == state.Waiting && t.IsQueued():
+			return fault.New(fault.Refused, "%s cannot start: %s", t.Ref, t.Status.Message)
 		case last == state.Waiting:
 			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).Hint("fl attach %s", t.Ref)
 		case last == state.Failed:

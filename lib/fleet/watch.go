@@ -123,7 +123,7 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 		for _, t := range tasks {
 			t.Review, t.Rivals = w.counts[t.ID], w.rivals[t.ID]
 		}
-		slices.SortFunc(tasks, byUrgency)
+		Sort(tasks)
 		w.update.Tasks = tasks
 		if err := ctx.Err(); err != nil {
 			return err

@@ -93,9 +93,9 @@ func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, 
 }
 
 // Populate checks out the files of a worktree that Add made, as `git worktree add` would, hook included.
-func (r *Repo) Populate(ctx context.Context, w *Worktree, head string) error {
+func (r *Repo) Populate(ctx context.Context, w *Worktree, head string, parallel bool) error {
 	g := In(w.Path)
-	if config, _ := r.Config(ctx); config["checkout.workers"] == "" {
+	if config, _ := r.Config(ctx); parallel && config["checkout.workers"] == "" {
 		g = g.Config("checkout.workers=0")
 	}
 	if err := g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {

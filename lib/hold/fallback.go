@@ -43,7 +43,7 @@ func (t *tracker) stalling() bool {
 // deadline returns when tick should next be called, or the zero time if nothing depends on the clock.
 func (t *tracker) deadline() (next time.Time) {
 	consider := func(applies bool, at time.Time) {
-		if applies && (next.IsZero() || at.Before(next)) {
+		if applies && t.queued.state == "" && (next.IsZero() || at.Before(next)) {
 			next = at
 		}
 	}

@@ -42,6 +42,7 @@ type Spec struct {
 	Size       Size
 	Light      bool
 	Automated  bool
+	Queued     bool // the agent waits for a Release
 	Unfollowed bool // it is no task, so nothing follows a change of its state
 }
 
@@ -78,6 +79,7 @@ type holder struct {
 	kind     agent.Kind
 	terminal *os.File
 	process  proc.ID
+	begun    chan bool   // says whether the agent was started
 	typed    chan []byte // to the agent, which may be slow to read
 	follow   func(state.Task, state.Status, bool)
 	sending  sync.Mutex // one message at a time
@@ -96,6 +98,7 @@ type holder struct {
 	alarmAt  time.Time
 	reread   *time.Timer
 	tidy     *time.Timer
+	sentry   *time.Timer
 	stopping bool
 	over     bool
 	peers    sync.WaitGroup
@@ -109,7 +112,7 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // not Ignore, which the agent would inherit
 
-	h := &holder{follow: follow, typed: make(chan []byte, 1024), watchers: map[*outbox]bool{}}
+	h := &holder{follow: follow, begun: make(chan bool, 1), typed: make(chan []byte, 1024), watchers: map[*outbox]bool{}}
 	var lock *os.File
 	err := json.NewDecoder(specs).Decode(&h.Spec)
 	if err == nil {
@@ -122,12 +125,21 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 	defer lock.Close()
 	go func() {
 		<-signals
-		h.locked(func() { h.stopping, h.next.WasRunning = true, true }) // as at a shutdown
-		_ = syscall.Kill(-h.process.PID, syscall.SIGHUP)
-		time.Sleep(briefTime)
-		h.process.Kill()
+		var agent proc.ID
+		h.locked(func() {
+			h.stopping, h.next.WasRunning, agent = true, true, h.process // as at a shutdown
+			h.leaveQueue()
+		})
+		if agent.PID != 0 {
+			_ = syscall.Kill(-agent.PID, syscall.SIGHUP)
+			time.Sleep(briefTime)
+			agent.Kill()
+		}
 	}()
-
+	if !<-h.begun {
+		const notStarted = 127
+		return h.end(notStarted)
+	}
 	drained := make(chan struct{})
 	go h.relayOutput(drained)
 	go h.relayInput()
@@ -154,23 +166,14 @@ func (h *holder) start() (lock *os.File, err error) {
 		h.Size = defaultSize
 	}
 	proc.AdoptOrphans()
-	if h.Prepare != "" {
-		h.Plan.Argv = append([]string{"/bin/sh", "-c", `/bin/sh -c "$0" && printf '\033]7501;` + prepared + `\a' && exec "$@"`, h.Prepare}, h.Plan.Argv...)
-	}
-	cmd := exec.Command(h.Plan.Argv[0], h.Plan.Argv[1:]...)
-	cmd.Dir, cmd.Env = h.Task.Path, h.Env
-	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
-		return nil, fmt.Errorf("start the agent: %w", err)
-	}
-	if h.process = proc.Identify(cmd.Process.Pid); h.process.PID == 0 {
-		h.process.PID = cmd.Process.Pid // it has ended already
-	}
-
 	h.kind = agent.Named(h.Task.Agent)
-	h.tracker = newTracker(h.kind, h.Prompt, time.Now())
-	h.tracker.preparing = h.Prepare != ""
-	h.next = state.Status{Process: h.process, Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
-	h.Plan.Argv, h.Env = nil, nil
+	h.next = state.Status{Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
+	if h.Queued {
+		h.tracker = newTracker(h.kind, "", time.Now())
+		h.tracker.preparing, h.tracker.queued = true, condition{state: state.Starting, message: "soon"}
+	} else if err := h.begin(); err != nil {
+		return nil, err
+	}
 	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
 	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.rereadSoon
 	h.screen.Reply = func(answer string) {
@@ -192,6 +195,27 @@ func (h *holder) start() (lock *os.File, err error) {
 	h.Store.Unmark(h.Task.ID, "")
 	go h.accept(listener)
 	return lock, nil
+}
+
+// begin starts the agent.
+func (h *holder) begin() (err error) {
+	argv := h.Plan.Argv
+	if h.Prepare != "" {
+		argv = append([]string{"/bin/sh", "-c", `/bin/sh -c "$0" && printf '\033]7501;` + prepared + `\a' && exec "$@"`, h.Prepare}, argv...)
+	}
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = h.Task.Path, h.Env
+	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
+		return fmt.Errorf("start the agent: %w", err)
+	}
+	if h.process = proc.Identify(cmd.Process.Pid); h.process.PID == 0 {
+		h.process.PID = cmd.Process.Pid // it has ended already
+	}
+	h.tracker = newTracker(h.kind, h.Prompt, time.Now())
+	h.tracker.preparing, h.next.Process = h.Prepare != "", h.process
+	h.Plan.Argv, h.Env = nil, nil
+	h.begun <- true
+	return nil
 }
 
 func (s Size) winsize() *pty.Winsize { return &pty.Winsize{Cols: uint16(s.Cols), Rows: uint16(s.Rows)} }
@@ -262,6 +286,9 @@ func (h *holder) relayInput() {
 
 // write queues input for the agent, and drops it if the agent has long stopped reading.
 func (h *holder) write(input []byte) {
+	if h.queued() {
+		return
+	}
 	select {
 	case h.typed <- input:
 	default:

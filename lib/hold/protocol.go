@@ -29,16 +29,18 @@ const (
 )
 
 const (
-	opAttach = "attach"
-	opWatch  = "watch"
-	opFollow = "follow"
-	opScreen = "screen"
-	opSend   = "send"
-	opKeys   = "keys"
-	opHook   = "hook"
-	opReport = "report"
-	opLook   = "look"
-	opStop   = "stop"
+	opAttach  = "attach"
+	opWatch   = "watch"
+	opFollow  = "follow"
+	opScreen  = "screen"
+	opSend    = "send"
+	opKeys    = "keys"
+	opHook    = "hook"
+	opReport  = "report"
+	opLook    = "look"
+	opStop    = "stop"
+	opHold    = "hold"
+	opRelease = "release"
 )
 
 // Size is that of a terminal.
@@ -57,6 +59,7 @@ type request struct {
 	History int         `json:"history,omitempty"`
 	Size    Size        `json:"size,omitzero"`
 	Looking bool        `json:"looking,omitempty"`
+	Sentry  bool        `json:"sentry,omitempty"`
 	State   state.State `json:"state,omitempty"`
 	Hook    agent.Hook  `json:"hook,omitzero"`
 }

@@ -53,10 +53,13 @@ func (h *holder) announce(status state.Status) {
 // hook takes a hook's payload, unless it comes from an agent that this one started.
 func (h *holder) hook(hook agent.Hook) {
 	if h.reporter.PID != hook.Reporter {
-		if h.reporter.Alive() {
+		confined := h.Task.Sandbox || h.Task.Wrap != "" // its pids mean nothing out here, so the first to report is the agent
+		if confined && h.reporter.PID != 0 || !confined && h.reporter.Alive() {
 			return
 		}
-		h.reporter = proc.Identify(hook.Reporter)
+		if h.reporter = proc.Identify(hook.Reporter); confined {
+			h.reporter = proc.ID{PID: hook.Reporter}
+		}
 	}
 	// A subagent's hooks name its own transcript. /clear and /resume bring a new id.
 	if c := &h.next.Conversation; hook.Subagent == "" && hook.Conversation != "" {

@@ -36,7 +36,7 @@ func (h *holder) send(text string) error {
 	var t *tracker
 	h.await(readyTime, func() bool {
 		t = h.tracker
-		return h.state() != state.Starting
+		return h.state() != state.Starting || h.queued()
 	})
 
 	err, pause := error(h.ended()), time.Duration(0)
@@ -105,6 +105,8 @@ func (h *holder) refusal(text string) error {
 		h.tracker.readScreen(h) // a menu may have opened this instant
 	}
 	switch {
+	case h.queued():
+		return fault.New(fault.Refused, "%s is queued", name).Hint("fl wait %[1]s; or start it now: fl resume --now %[1]s", name)
 	case h.state() == state.Starting:
 		return fault.New(fault.Refused, "%s is still starting", name).Hint("see its screen: fl peek %s", name)
 	case h.tracker.current().dialog:

@@ -72,6 +72,11 @@ func (h *holder) handle(req request) response {
 		h.tracker.look()
 	case opStop:
 		h.stopping = true
+		h.leaveQueue()
+	case opHold:
+		h.stayQueued(req)
+	case opRelease:
+		h.leaveQueue()
 	default:
 		return respond(fault.New(fault.Failed, "the holder does not know %q", req.Op))
 	}

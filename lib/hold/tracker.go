@@ -42,7 +42,8 @@ type condition struct {
 type tracker struct {
 	reports   bool // the agent is of a kind that tells its own state
 	isShell   bool
-	preparing bool // the agent has not been started yet; a new tracker takes over when it is
+	preparing bool      // the agent has not been started yet; a new tracker takes over when it is
+	queued    condition // why not, if it waits for its turn
 	now       time.Time
 
 	said     condition
@@ -88,6 +89,9 @@ func newTracker(kind agent.Kind, prompt string, now time.Time) *tracker {
 // current returns the state to show.
 func (t *tracker) current() condition {
 	c := t.said
+	if t.queued.state != "" {
+		return t.queued
+	}
 	if t.preparing && c.state != state.Waiting {
 		return condition{state: state.Starting, message: "setting up"}
 	}

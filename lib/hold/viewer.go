@@ -112,7 +112,9 @@ func (h *holder) fit() {
 	if size := h.viewers[len(h.viewers)-1].size; size.usable() && size != h.Size {
 		h.Size, h.resized = size, time.Now()
 		h.screen.Resize(size.Cols, size.Rows)
-		_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
+		if h.terminal != nil {
+			_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
+		}
 	}
 	for _, v := range h.viewers {
 		if v.garbled && v.size == h.Size {
@@ -157,6 +159,9 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 		h.tracker.look()
 		h.viewers = append(slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v }), v)
 		h.fit()
+	}
+	if h.queued() { // it would be typed into the agent, whenever that starts
+		return nil
 	}
 	return forAgent
 }

@@ -222,7 +222,7 @@ const RefreshCommand = "_pr"
 func RefreshSoon(f *fleet.Fleet, tasks []*fleet.Task) {
 	var due []string
 	for _, t := range tasks {
-		if !isOpen(t.PR) || t.Removed {
+		if !isOpen(t.PR) || t.Removed || t.Host != "" {
 			continue
 		}
 		stamp := f.Store.TaskFile(t.ID, "pr-asked")

@@ -82,6 +82,17 @@ func (s *Snapshot) Diff(ctx context.Context) (Diff, error) {
 	return Diff{s.Work, base, s.Tree, m.Conflicts}, err
 }
 
+// Compare returns the diff to another snapshot. Where both merge into one target it is between the results,
+// so that what the target gained between their starts is not taken for a difference.
+func (s *Snapshot) Compare(ctx context.Context, other *Snapshot) Diff {
+	ours, err := s.Merge(ctx)
+	theirs, otherErr := other.Merge(ctx)
+	if err != nil || otherErr != nil || s.Tip != other.Tip || len(ours.Conflicts)+len(theirs.Conflicts) > 0 {
+		return Diff{Work: s.Work, From: s.Tree, To: other.Tree}
+	}
+	return Diff{Work: s.Work, From: ours.Tree, To: theirs.Tree}
+}
+
 // Changes lists the files.
 func (d Diff) Changes(ctx context.Context) ([]Change, error) { return d.changes(ctx, d.From, d.To) }
 

@@ -43,6 +43,12 @@ type Task struct {
 	Command   string   `json:"command,omitempty"`
 	Yolo      bool     `json:"yolo,omitempty"`
 	Port      int      `json:"port,omitempty"`
+	Sandbox   bool     `json:"sandbox,omitempty"`
+	Wrap      string   `json:"wrap,omitempty"`
+
+	Queue  *Queue `json:"queue,omitempty"` // until its agent has been started
+	Batch  string `json:"batch,omitempty"` // shared by tasks of which only one is to ask about trust
+	Forked *Fork  `json:"forked,omitempty"`
 
 	Setup    string       `json:"setup,omitempty"` // if it was given as a flag
 	Approved *Approval    `json:"approved,omitempty"`
@@ -51,6 +57,26 @@ type Task struct {
 	Lent     []string     `json:"lent,omitempty"`  // snapshots of it from which other tasks started
 	Error    string       `json:"error,omitempty"` // why the last merge failed
 	Merged   time.Time    `json:"merged,omitzero"`
+}
+
+// Queue is what a task waits for.
+type Queue struct {
+	After      []Prerequisite `json:"after,omitempty"`
+	Start      string         `json:"start,omitempty"` // the commit that its branch was made at, if it is to start from its target instead
+	MaxRunning int            `json:"max_running,omitempty"`
+	Spawner    string         `json:"spawner,omitempty"` // the task whose agent made it
+}
+
+// Prerequisite is a task that must merge first.
+type Prerequisite struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// Fork is the conversation that a task's own starts as a copy of.
+type Fork struct {
+	Conversation string `json:"conversation"`
+	Path         string `json:"path"` // where that was had
 }
 
 // Approval is the content that the user reviewed.
@@ -121,6 +147,7 @@ type Removal struct {
 	Unmerged bool   `json:"unmerged,omitempty"` // its refs never expire
 	Precious bool   `json:"precious,omitempty"` // its trash holds other repositories' work, and never expires
 	Expired  bool   `json:"expired,omitempty"`  // its files are gone; its refs remain
+	Swept    bool   `json:"swept,omitempty"`    // its work had reached the target by some other route
 	Admin    string `json:"admin,omitempty"`    // where its git directory was
 	Trash    string `json:"trash,omitempty"`    // where its files are
 	Tip      string `json:"tip,omitempty"`      // where its branch was

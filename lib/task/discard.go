@@ -23,7 +23,7 @@ func Pins(step *state.Step) string { return "refs/fl/removed/" + step.ID + "/" }
 func trashDir(repo *git.Repo, step *state.Step) string { return repo.Private("trash", step.ID) }
 
 func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
-	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Tip: found.tip}
+	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Swept: found.swept, Tip: found.tip}
 	if !t.Here && small.Exists(t.GitDir) {
 		unlock, err := lockWorktrees(ctx, f, t.Git)
 		if err != nil {

@@ -9,7 +9,6 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/fault"
-	"fl/lib/fleet"
 	"fl/lib/git"
 )
 
@@ -20,25 +19,17 @@ type origin struct {
 	parent               string // the id of the task whose uncommitted work the commit holds, if any
 }
 
-// site is a repository as a spawn finds it.
-type site struct {
-	fleet.Place
-	config config.Config
-	refs   git.Refs
-	tasks  []*fleet.Task
-}
-
-func (s site) origin(ctx context.Context, f *fleet.Fleet, base string) (o origin, err error) {
+func (s *spawning) origin(ctx context.Context) (o origin, err error) {
 	if len(s.refs.Tips) == 0 {
 		return o, fault.New(fault.Failed, "%s has no commits to start from", s.Repo.Root).
 			Hint("make one with: git commit --allow-empty -m 'Start'; or work in place with --here")
 	}
-	if o.target, err = f.UsualTarget(ctx, s.Place, s.refs, s.tasks); err != nil {
+	if o.target, err = s.UsualTarget(ctx, s.Place, s.refs, s.tasks); err != nil {
 		return o, err
 	}
-	if base != "" {
+	if s.Base != "" {
 		usual := o.target
-		if o, err = s.resolve(ctx, base); err != nil {
+		if o, err = s.resolve(ctx, s.Base); err != nil {
 			return o, err
 		}
 		o.target = cmp.Or(s.config.Flags[config.Target.Name], o.target, usual)
@@ -47,14 +38,17 @@ func (s site) origin(ctx context.Context, f *fleet.Fleet, base string) (o origin
 		return o, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
 			Hint("name one with --target BRANCH").Suggest(o.target, slices.Sorted(maps.Keys(s.refs.Tips)))
 	}
-	if base == "" {
+	if s.Base == "" {
 		o.base, o.commit = o.target, s.refs.Tips[o.target]
 	}
 	return o, nil
 }
 
 // resolve returns the commit that --base names, and the target that it implies, if any.
-func (s site) resolve(ctx context.Context, base string) (o origin, err error) {
+func (s *spawning) resolve(ctx context.Context, base string) (o origin, err error) {
+	if earlier, planned := s.planned[base]; planned {
+		return earlier, nil
+	}
 	o.base = base
 	for _, t := range s.tasks {
 		if t.Recorded && t.Worktree != nil && (t.Name == base || t.Branch == base) {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"unicode/utf8"
@@ -8,7 +9,9 @@ import (
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/plan"
+	"fl/lib/sandbox"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -39,8 +42,12 @@ func SetPrompt(store state.Store, id, prompt string) error {
 }
 
 // Plan has an agent, that of the given kind if it can, turn a prompt into a plan for the code in dir.
-func Plan(ctx context.Context, c config.Config, kind, dir, prompt string) (string, error) {
-	planner, err := agent.Planner(c, kind)
+func Plan(ctx context.Context, f *fleet.Fleet, c config.Config, kind, dir, prompt string) (string, error) {
+	chosen, planner, err := agent.Planner(c, kind)
+	reader := state.Task{Path: dir}
+	if err = cmp.Or(err, chooseConfinement(c, &reader)); err == nil {
+		planner, err = confine(f.Store, &reader, chosen, sandbox.Readable, planner)
+	}
 	if err != nil {
 		return "", err
 	}

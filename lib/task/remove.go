@@ -21,6 +21,7 @@ import (
 // Removal says how to remove a task.
 type Removal struct {
 	Force bool
+	Swept bool // as in the record
 	// Confirm, if set, is asked whether to go on when something is at risk.
 	Confirm func(risk string) bool
 	// Step is what undo will reverse. A merge passes the one that holds its landing.
@@ -41,7 +42,8 @@ type inventory struct {
 	tip      string           // of the task's branch
 	risk     string           // why it is not safe to remove unasked, or ""
 	precious bool             // refs cannot hold all of it
-	movable  bool             // the directory is there, and is the task's
+	swept    bool
+	movable  bool // the directory is there, and is the task's
 }
 
 // Remove takes a task out of the fleet, recoverably.
@@ -88,6 +90,7 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	found.swept = how.Swept
 	return discard(context.WithoutCancel(ctx), f, t, how.Step, found)
 }
 

@@ -14,6 +14,7 @@ import (
 	"fl/lib/hold"
 	"fl/lib/notify"
 	"fl/lib/proc"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -29,6 +30,10 @@ type Change struct {
 
 // Follow is what a holder does at a change of state. The work is left to another process, so that it stays small.
 func Follow(t state.Task, status state.Status, seen bool) {
+	stopped := status.State == state.Dormant && status.ExitCode == nil // whoever stopped it may be about to stop the next
+	if store, _ := state.Open(); !stopped && status.State != state.Starting && status.State != state.Waiting && small.Exists(queuedMark(store)) {
+		_ = proc.Background(Environment(), "", hold.AdvanceCommand) // the queue's sentry makes up for a failure
+	}
 	if ended := !t.Here && status.TurnEnded.Equal(status.Since); !ended && (!notify.Worthy(status.State) || seen) {
 		return
 	}

@@ -19,6 +19,7 @@ import (
 	"fl/lib/hold"
 	"fl/lib/mux"
 	"fl/lib/proc"
+	"fl/lib/sandbox"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -79,8 +80,11 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	}
 	plan, err := kind.Plan(agent.Launch{
 		Self: self, Dir: t.Path, Args: t.AgentArgs, Yolo: t.Yolo, Prompt: prompt, PromptFile: file,
-		Continue: last.Prompted && !t.Here, Conversation: last.Conversation,
+		Continue: last.Prompted && !t.Here, Conversation: last.Conversation, Forked: t.Forked,
 	})
+	if err == nil {
+		plan.Argv, err = confine(f.Store, t, kind, sandbox.Writable, plan.Argv)
+	}
 	if err != nil {
 		return err
 	}
@@ -95,7 +99,7 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	logEvent(f, t, l.event, state.Starting, agent.Headline(prompt, 100))
 	return hold.Start(hold.Spec{
 		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted,
-		Prepare: prepare, Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated,
+		Prepare: prepare, Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated, Queued: t.Queue != nil,
 	}, Environment())
 }
 
@@ -167,7 +171,12 @@ func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, 
 		prompt, _ := os.ReadFile(f.Store.TaskFile(t.ID, promptFile))
 		l.prompt = string(prompt)
 	}
-	err = launch(f, &t.Task, l)
+	if !t.IsQueued() {
+		t.Queue = nil
+	}
+	if err = launch(f, &t.Task, l); err == nil && t.Queue != nil {
+		err = advance(ctx, f)
+	}
 	held := func() bool { t.Refresh(); return t.Status.Held }
 	if fault.CodeOf(err) == fault.Refused && proc.Await(ctx, 2*time.Second, held) {
 		return false, nil // another resume was quicker
@@ -179,7 +188,7 @@ func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, 
 func chooseAgain(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config) (kind agent.Kind, err error) {
 	name := cmp.Or(c.Flags[config.Agent.Name], t.Agent, c.Get(config.Agent))
 	if kind = agent.ForCommand(t.Command); name != agent.Program {
-		if kind, err = agent.Choose(c, name); err != nil {
+		if kind, err = agent.Choose(c.Or(config.Wrap, t.Wrap), name); err != nil {
 			return kind, err
 		}
 	}
@@ -189,17 +198,23 @@ func chooseAgain(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Co
 			return kind, err
 		}
 	}
-	if kind.Name == t.Agent && yolo == t.Yolo {
+	was := t.Task
+	if err := chooseConfinement(c, &t.Task); err != nil {
+		return kind, err
+	}
+	if kind.Name == t.Agent && yolo == t.Yolo && was.Sandbox == t.Sandbox && was.Wrap == t.Wrap {
 		return kind, nil
 	}
 	if err := Adopt(ctx, f, t); err != nil {
 		return kind, err
 	}
 	if kind.Name != t.Agent { // one agent's arguments and conversation mean nothing to another
-		t.AgentArgs, t.Status.Conversation = nil, state.Conversation{}
+		t.AgentArgs, t.Forked, t.Status.Conversation = nil, nil, state.Conversation{}
 	}
 	t.Agent, t.Yolo = kind.Name, yolo
-	return kind, f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Agent, r.AgentArgs, r.Yolo = t.Agent, t.AgentArgs, t.Yolo })
+	return kind, f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) {
+		r.Agent, r.AgentArgs, r.Forked, r.Yolo, r.Sandbox, r.Wrap = t.Agent, t.AgentArgs, t.Forked, t.Yolo, t.Sandbox, t.Wrap
+	})
 }
 
 // Send types a message to a task's agent and submits it.

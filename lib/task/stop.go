@@ -40,6 +40,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if err != nil {
 		return stopped, err
 	}
+	stopped = stopped || pid != 0 // a queued one has no process
 	released := func() bool { return f.Store.Holder(t.ID) == 0 }
 	if !answered || !proc.Await(ctx, grace, released) {
 		holder.Kill()

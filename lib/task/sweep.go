@@ -21,7 +21,7 @@ func Sweep(ctx context.Context, f *fleet.Fleet) (swept []*fleet.Task, err error)
 		if !t.OwnsDir || t.Review == nil || t.Status.Process.PID != 0 || t.Status.State.Busy() || !hasHadWork(ctx, t) {
 			continue
 		}
-		if failure := Remove(ctx, f, t, Removal{Step: NewStep(command, t)}); failure == nil {
+		if failure := Remove(ctx, f, t, Removal{Swept: true, Step: NewStep(command, t)}); failure == nil {
 			swept = append(swept, t)
 		} else if fault.CodeOf(failure) != fault.Refused {
 			err = errors.Join(err, failure)

@@ -95,7 +95,7 @@ func SystemBin(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	for _, from := range append([]string{filepath.Join(Root(), ".tools/bin")}, filepath.SplitList(os.Getenv("PATH"))...) {
+	for _, from := range filepath.SplitList(filepath.Join(Root(), ".tools/bin") + ":" + os.Getenv("PATH") + ":/usr/sbin") {
 		entries, _ := os.ReadDir(from)
 		for _, entry := range entries {
 			if !slices.Contains(barred, entry.Name()) && filepath.IsAbs(from) {

@@ -60,6 +60,8 @@ func (s Style) Gist(t *fleet.Task) string {
 	switch {
 	case (status.State == state.Waiting || status.State == state.Failed) && status.Message != "":
 		return s.Paint(Text(status.Message), color.FgRed)
+	case t.Stage() == fleet.Queued && status.Message != "":
+		return s.Dim(Text(status.Message)+": ") + Text(t.Title())
 	case t.Stage() == fleet.MergeFailed:
 		first, _, _ := strings.Cut(t.Error, "\n")
 		return s.Paint(Text(first), color.FgRed)
@@ -101,6 +103,8 @@ func NextStep(t *fleet.Task) string {
 		return next("its directory is gone: fl rm %s")
 	case stage == fleet.Merging:
 		return "nothing: it is being merged"
+	case stage == fleet.Queued && s != state.Dormant:
+		return next("let it wait, or start it now: fl resume --now %s")
 	case s == state.Waiting:
 		return next("answer it: fl attach %s")
 	case s == state.Working || s == state.Starting:
@@ -147,7 +151,7 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 	add("follow", suggestions)
 	add("changes", s.Badges(t, false))
 	add("conflict", Text(strings.Join(t.Rivals, ", ")))
-	if t.Checked() != "" {
+	if t.Checked() != "" && t.Check != nil {
 		add("check", t.Checked()+", "+Text(t.Check.Log))
 	}
 	if t.PR != nil {

@@ -35,6 +35,7 @@ func commands() map[string]command {
 	all := map[string]command{
 		"patch": {method: http.MethodGet, argv: []string{"diff"}},
 		"spawn": {http.MethodPost, []string{"spawn", "--json"}, true},
+		"fork":  {http.MethodPost, []string{"fork", "--json"}, true},
 		"send":  {http.MethodPost, []string{"send"}, true},
 	}
 	add := func(method, names string, flags ...string) {
@@ -118,7 +119,7 @@ func (s *server) command(c command) handler {
 		if call.repo == "" && len(call.tasks) == 0 && !call.hasText || c.argv[0] == "spawn" && call.repo == "" {
 			return require("task or repo", "")
 		}
-		if c.stdin {
+		if c.stdin && (call.hasText || c.argv[0] == "send") {
 			args = append(args, "-")
 		} else if call.hasText {
 			args, call.text = append(args, call.text), ""

@@ -60,7 +60,7 @@ func (s *server) readLaunch(w http.ResponseWriter, r *http.Request) (l launching
 		return l, refuse(http.StatusBadRequest, "worktree is required when there is no prompt to name it for")
 	}
 	if unavailable == nil && l.planned {
-		_, unavailable = agent.Planner(settings, l.kind.Name)
+		_, _, unavailable = agent.Planner(settings, l.kind.Name)
 	}
 	if unavailable != nil {
 		return l, &failure{status: http.StatusServiceUnavailable, Message: unavailable.Error(), Hint: fault.HintOf(unavailable)}
@@ -132,7 +132,7 @@ func (s *server) carryOut(ctx context.Context, j *job, l launching) (object, err
 			if route = "create-plan"; t != nil {
 				dir = t.Path
 			}
-			prompt, err = task.Plan(ctx, m.settings, l.kind.Name, dir, l.prompt)
+			prompt, err = task.Plan(ctx, m.Fleet, m.settings, l.kind.Name, dir, l.prompt)
 			return "", err
 		})
 	}

@@ -140,14 +140,16 @@ const maxBody = 2 << 20
 // decode reads a request's JSON. An empty body is an empty object.
 func decode(w http.ResponseWriter, r *http.Request, v any) error {
 	tooLarge := refuse(http.StatusRequestEntityTooLarge, "The body is over the limit of 2 MiB")
-	if r.ContentLength > maxBody {
+	const drained = 8 * maxBody // a client that is still writing would get a broken pipe in place of the answer
+	if r.ContentLength > drained {
 		return tooLarge
 	}
 	connection := http.NewResponseController(w)
 	_ = connection.SetReadDeadline(time.Now().Add(time.Minute))
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody))
+	over, _ := io.CopyN(io.Discard, r.Body, drained)
 	_ = connection.SetReadDeadline(time.Time{})
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+	if over > 0 {
 		return tooLarge
 	}
 	if body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\ufeff"))); err == nil && len(body) > 0 {

@@ -43,7 +43,7 @@ func OptionsOf(ctx context.Context, f *fleet.Fleet) (o Options, err error) {
 	}
 	o = Options{
 		Host: strings.Trim(c.Get(config.Host), "[] "), UI: c.Get(config.UI), Password: c.Get(config.Password), APIKey: c.Get(config.APIKey),
-		SecureCookies: strings.ToLower(c.Get(config.SecureCookies)), AllowHosts: strings.Fields(strings.ReplaceAll(c.Get(config.AllowHosts), ",", " ")),
+		SecureCookies: strings.ToLower(c.Get(config.SecureCookies)), AllowHosts: c.List(config.AllowHosts),
 		NgrokKey: c.Get(config.NgrokKey), NgrokDomain: hostOf(c.Get(config.NgrokDomain)), Workdir: f.Dir,
 	}
 	bad := func(s config.Setting) *fault.Error {

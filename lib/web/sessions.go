@@ -243,6 +243,7 @@ func (s *server) closeTerminal(w http.ResponseWriter, r *http.Request) error {
 	t, err := s.taskNamed(r.Context(), holder.ID)
 	if err == nil {
 		_, err = task.Stop(s.ctx, s.fleet, t)
+		task.Advance(s.ctx, s.fleet)
 	}
 	if err != nil {
 		return err

@@ -160,10 +160,10 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 		return t, err
 	}
 	return t, j.step("save-plan", func() (said string, err error) {
-		if _, unable := agent.Planner(m.settings, ""); planned && unable != nil {
+		if _, _, unable := agent.Planner(m.settings, ""); planned && unable != nil {
 			said = "Saved the prompt as it is: " + unable.Error()
 		} else if planned {
-			if prompt, err = task.Plan(ctx, m.settings, "", t.Path, prompt); err != nil {
+			if prompt, err = task.Plan(ctx, m.Fleet, m.settings, "", t.Path, prompt); err != nil {
 				return "", err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/remote"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -20,9 +21,17 @@ import (
 func byID(tasks ...*fleet.Task) []string {
 	names := make([]string, len(tasks))
 	for i, t := range tasks {
-		names[i] = ":" + t.ID
+		names[i] = joined(remote.Separator, t.Host, ":"+t.ID)
 	}
 	return names
+}
+
+// elsewhere returns the arguments that run a command in a task's repository, if that is on another machine.
+func elsewhere(t *fleet.Task) []string {
+	if t == nil || t.Host == "" {
+		return nil
+	}
+	return []string{"--on", t.Host, "-C", t.Repo}
 }
 
 func names(tasks []*fleet.Task) string { return fault.List(fleet.Refs(tasks)) }
@@ -51,6 +60,10 @@ func (d *dashboard) edit() string {
 	if t == nil {
 		return ""
 	}
+	if t.Host != "" {
+		d.complain(t.Name + " is on " + t.Host + ", at " + t.Path)
+		return ""
+	}
 	c, err := d.fleet.Config(d.ctx, t.Git)
 	if err = cmp.Or(err, t.Present()); err != nil {
 		d.complain(err.Error())
@@ -67,7 +80,11 @@ func (d *dashboard) confirm(tasks []*fleet.Task, text string, yes func()) {
 	if !slices.Contains(tasks, d.current()) {
 		d.selected = tasks[0].ID
 	}
-	d.question = &question{text, func() { clear(d.marked); yes() }, d.view}
+	d.question = &question{text, func() {
+		clear(d.marked)
+		d.undoAt = elsewhere(tasks[len(tasks)-1])
+		yes()
+	}, d.view}
 	d.view, d.help = diffView, false
 	d.version++
 }
@@ -118,7 +135,8 @@ func (d *dashboard) undo() {
 	if records, err := d.fleet.Store.Load(); err == nil && d.all && len(records.Steps) > 0 {
 		dir = records.Steps[len(records.Steps)-1].Task.Repo // what was last done anywhere is what the user means
 	}
-	d.start(job{doing: "undoing…"}, []string{"-C", dir, "undo"})
+	d.start(job{doing: "undoing…"}, slices.Concat([]string{"-C", dir}, d.undoAt, []string{"undo"}))
+	d.undoAt = nil
 }
 
 func (d *dashboard) stop() {
@@ -274,7 +292,11 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
 		d.complain(err.Error())
 		return ""
 	}
-	m := &menu{title: "Which agent, in " + ui.Home(view.Dir) + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
+	where := ui.Home(view.Dir)
+	if elsewhere(follows) != nil {
+		where = ui.Text(follows.Host + remote.Separator + follows.Repo)
+	}
+	m := &menu{title: "Which agent, in " + where + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
 	add := func(key, text string, do func()) {
 		m.choices = append(m.choices, choice{cmp.Or(key, fmt.Sprint(len(m.choices)+1)), text, func() string {
 			do()
@@ -283,7 +305,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
 	}
 	for _, kind := range agent.Installed(c) {
 		add(map[string]string{"claude": "c", "codex": "x"}[kind], kind, func() {
-			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat([]string{"-C", view.Dir}, args, []string{"--agent", kind}))
+			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat([]string{"-C", view.Dir}, elsewhere(follows), args, []string{"--agent", kind}))
 		})
 	}
 	if follows != nil && follows.Status.Held {

@@ -25,6 +25,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/hold"
 	"fl/lib/pr"
+	"fl/lib/remote"
 	"fl/lib/ui"
 )
 
@@ -43,6 +44,8 @@ type dashboard struct {
 	model
 	preview
 	jobs    []*job
+	down    map[string]string // why each host that is down is
+	undoAt  []string          // the arguments that lead to the last merge or removal, if it was on another machine
 	columns int
 	served  []string // the ids of the rows that fzf was last given
 	owed    bool     // fzf has been told to reload, and has not yet asked for the rows
@@ -113,9 +116,9 @@ func nudge(c chan struct{}) {
 
 func (d *dashboard) watch(started func()) {
 	defer started()
-	err := d.fleet.Watch(d.ctx, fleet.Watching{All: d.all, Recount: d.recount}, func(update fleet.Update) error {
+	err := remote.Watch(d.ctx, d.fleet, fleet.Watching{All: d.all, Recount: d.recount}, func(update fleet.Update, down map[string]string) error {
 		pr.RefreshSoon(d.fleet, update.Tasks)
-		d.locked(func() { d.take(update) })
+		d.locked(func() { d.take(update); d.down = down })
 		started()
 		return nil
 	})

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/fatih/color"
 
 	"fl/lib/fleet"
+	"fl/lib/remote"
 	"fl/lib/ui"
 )
 
@@ -73,6 +75,13 @@ func (d *dashboard) header(s ui.Style) string {
 	if !d.all {
 		if where = s.Dim(ui.Home(d.fleet.Dir)); d.Checkout.Repo != "" {
 			where = s.Checkout(d.Checkout)
+		}
+	}
+	for _, host := range slices.Sorted(maps.Keys(d.down)) {
+		if d.down[host] == remote.Connecting {
+			where += s.Dim("  " + ui.Text(host) + " is connecting")
+		} else {
+			where += s.Paint("  ✗ "+ui.Text(host)+" is down", color.FgRed)
 		}
 	}
 	tasks := slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool { return t.Archived })

@@ -102,7 +102,7 @@ func (d *dashboard) visible() []*fleet.Task {
 	return slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool {
 		// The path is left out: every task's has the same start, which would match any filter.
 		return t.Archived && !d.showArchived || d.filter != "" && !matches(strings.Join([]string{
-			t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title(), t.Status.Message, string(t.Status.State), string(t.Stage()), t.Agent,
+			t.Host, t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title(), t.Status.Message, string(t.Status.State), string(t.Stage()), t.Agent,
 		}, " "), d.filter)
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/remote"
 	"fl/lib/review"
 	"fl/lib/ui"
 )
@@ -33,10 +34,14 @@ const (
 func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) []string {
 	var lines []string
 	var err error
-	switch v {
-	case taskView:
+	switch {
+	case t.Host != "":
+		var out string
+		out, err = remote.Output(ctx, f, t.Host, PreviewCommand, "--view="+string(v), fmt.Sprint("--width=", s.Width), fmt.Sprint("--colour=", s.Colour), t.ID)
+		lines = strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+	case v == taskView:
 		lines, err = taskPage(ctx, f, s, t)
-	case agentView:
+	case v == agentView:
 		lines, err = agentPage(ctx, s, t)
 	default:
 		lines, err = workPage(ctx, s, t, v)

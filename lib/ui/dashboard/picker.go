@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -46,10 +47,13 @@ func Pick(ctx context.Context, f *fleet.Fleet, purpose string, several bool) ([]
 }
 
 // Preview returns what the picker shows of a task.
-func Preview(ctx context.Context, f *fleet.Fleet, id string) ([]string, error) {
+func Preview(ctx context.Context, f *fleet.Fleet, s ui.Style, id, v string) ([]string, error) {
 	t, err := f.ByID(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	return page(ctx, f, ui.Style{Terminal: true, Colour: ui.ColourWanted()}, t, diffView), nil
+	if view(v) == taskView {
+		f.Count(ctx, []*fleet.Task{t})
+	}
+	return page(ctx, f, s, t, cmp.Or(view(v), diffView)), nil
 }

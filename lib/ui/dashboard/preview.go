@@ -63,7 +63,12 @@ func (d *dashboard) follow(t *fleet.Task) {
 	ctx, cancel := context.WithCancel(d.ctx)
 	d.unfollow = cancel
 	go func() {
-		_ = t.Holder.Follow(ctx, func() { d.locked(func() { d.version++ }) }) // the list shows why it ended
+		redraw := func() { d.locked(func() { d.version++ }) }
+		if t.Host == "" {
+			_ = t.Holder.Follow(ctx, redraw) // the list shows why it ended
+		} else if time.Sleep(time.Second); ctx.Err() == nil {
+			redraw()
+		}
 		time.Sleep(100 * time.Millisecond)
 		d.locked(func() {
 			if ctx.Err() == nil {

@@ -1,0 +1,74 @@
+package hold
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"fl/lib/agent"
+	"fl/lib/proc"
+	"fl/lib/state"
+)
+
+// A queued holder has all that its agent needs, the environment included, and starts it only when it is told to.
+
+// AdvanceCommand is the subcommand of fl that looks at the queue.
+const AdvanceCommand = "_advance"
+
+// Hold has a queued holder say why it waits. A sentry also has the queue looked at now and then, since a holder that is killed tells nobody.
+func (c Client) Hold(ctx context.Context, s state.State, message string, sentry bool) error {
+	return c.tell(ctx, request{Op: opHold, State: s, Text: message, Sentry: sentry}, answerTime)
+}
+
+// Release has a queued holder start its agent.
+func (c Client) Release(ctx context.Context) error {
+	return c.tell(ctx, request{Op: opRelease}, answerTime)
+}
+
+func (h *holder) queued() bool { return h.tracker.queued.state != "" }
+
+func (h *holder) stayQueued(req request) {
+	const patrol = 15 * time.Second
+	if !h.queued() {
+		return
+	}
+	if c := (condition{state: req.State, message: req.Text}); c != h.tracker.queued {
+		h.tracker.queued = c
+		h.display("fl: queued: " + req.Text)
+	}
+	if req.Sentry && h.sentry == nil {
+		h.sentry = time.AfterFunc(patrol, func() {
+			h.locked(func() {
+				if h.sentry = nil; h.queued() {
+					_ = proc.Background(os.Environ(), "", AdvanceCommand) // which appoints a sentry again
+				}
+			})
+		})
+	}
+}
+
+// display shows a line of fl's own in place of all that is on the screen.
+func (h *holder) display(line string) {
+	output := []byte(ansi.CursorHomePosition + ansi.EraseScreenBelow + agent.Printable(line))
+	h.broadcast(output)
+	h.screen.Write(output)
+}
+
+// leaveQueue starts the agent, unless the holder is stopping.
+func (h *holder) leaveQueue() {
+	if !h.queued() || !h.Queued {
+		return
+	}
+	if h.Queued = false; h.stopping {
+		h.begun <- false
+		return
+	}
+	h.display("")
+	if err := h.begin(); err != nil {
+		h.display(err.Error())
+		h.tracker.queued, h.tracker.preparing = condition{}, false
+		h.begun <- false
+	}
+}

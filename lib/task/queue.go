@@ -1,0 +1,301 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/hold"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// A queued task has its worktree, and a holder that has not yet started the agent. Holders decide nothing:
+// advance does, under one lock, after whatever may have let a task start.
+
+// enqueue works out what each task of a batch is to wait for. It leaves any error in that task's err.
+func enqueue(ctx context.Context, batch []*spawning) {
+	id := state.NewID()
+	for _, s := range batch {
+		queue := state.Queue{MaxRunning: s.MaxRunning, Spawner: os.Getenv(hold.EnvID)}
+		shares := func(other *spawning) bool {
+			return other != s && other.record.Repo == s.record.Repo && other.kind.Name == s.kind.Name
+		}
+		if slices.ContainsFunc(batch, shares) && !s.kind.Trusts(s.record.Repo) {
+			s.record.Batch = id
+		}
+		for _, name := range s.After {
+			first, err := s.prerequisite(ctx, name)
+			if s.err = cmp.Or(s.err, err); first != nil {
+				queue.After = append(queue.After, state.Prerequisite{ID: first.ID, Name: first.Name})
+			}
+		}
+		if len(queue.After) > 0 && s.record.OwnsBranch {
+			if queue.Start = s.start; s.Base != "" && s.record.Base != s.record.Target && !slices.Contains(s.After, s.Base) {
+				s.err = fault.New(fault.Usage, "a task that waits for a merge starts from its target, not from %s", s.Base).Hint("leave out the base")
+			}
+		}
+		if len(queue.After) > 0 || s.MaxRunning > 0 || s.record.Batch != "" {
+			s.record.Queue = &queue
+		}
+	}
+	refuseCycles(batch)
+}
+
+// prerequisite returns the task that a name in --after means, or nil if it has merged and gone.
+func (s *spawning) prerequisite(ctx context.Context, name string) (*fleet.Task, error) {
+	t := named(s.tasks, name)
+	if t == nil || t.Name != name {
+		var err error
+		if t, err = s.Find(ctx, name); err != nil {
+			records, loadErr := s.Store.Load()
+			if loadErr == nil && slices.ContainsFunc(records.Steps, func(step *state.Step) bool {
+				return step.Task.Name == name && step.Task.Repo == s.record.Repo && step.Landing != nil
+			}) {
+				return nil, nil
+			}
+			return nil, fmt.Errorf("after: %w", err)
+		}
+	}
+	if t.Here {
+		return nil, fault.New(fault.Usage, "%s was started with --here, so it will never merge", name).Hint("wait for it instead: fl wait %s", name)
+	}
+	return t, Adopt(ctx, s.Fleet, t)
+}
+
+// refuseCycles need look no further than the batch, since no older task can wait for a new one.
+func refuseCycles(batch []*spawning) {
+	byID, sound := map[string]*spawning{}, map[*spawning]bool{}
+	for _, s := range batch {
+		byID[s.record.ID] = s
+	}
+	var visit func(s *spawning, path []string) bool
+	visit = func(s *spawning, path []string) bool {
+		if s == nil || s.record.Queue == nil || sound[s] {
+			return true
+		}
+		name := s.record.Name
+		if i := slices.Index(path, name); i >= 0 {
+			s.err = fault.New(fault.Usage, "these tasks wait for each other: %s", strings.Join(append(path[i:], name), " after ")).Hint("take one after out")
+			return false
+		}
+		sound[s] = !slices.ContainsFunc(s.record.Queue.After, func(p state.Prerequisite) bool { return !visit(byID[p.ID], append(path, name)) })
+		return sound[s]
+	}
+	_ = slices.ContainsFunc(batch, func(s *spawning) bool { return !visit(s, nil) })
+}
+
+// queuedMark is a file that exists while any task may be queued, so that a change of state need not read the records.
+func queuedMark(store state.Store) string { return filepath.Join(store.Dir, "queued") }
+
+// Advance starts the queued tasks whose turn has come, and has the rest say what they wait for.
+func Advance(ctx context.Context, f *fleet.Fleet) {
+	if small.Exists(queuedMark(f.Store)) {
+		if err := advance(context.WithoutCancel(ctx), f); err != nil {
+			f.Note("cannot start the queued tasks: %v", err)
+		}
+	}
+}
+
+func lockOrder(ctx context.Context, store state.Store) (unlock func(), err error) {
+	return state.Lock(ctx, filepath.Join(store.Dir, "order.lock"), time.Minute)
+}
+
+// round is one look at the queue.
+type round struct {
+	*fleet.Fleet
+	tasks   []*fleet.Task
+	records *state.Records
+	atWork  map[string][]string // the ids of busy agents, by repository
+	asking  map[string]string   // by batch and agent: the task that is to ask about trust, or "" once that is settled
+}
+
+func advance(ctx context.Context, f *fleet.Fleet) error {
+	unlock, err := lockOrder(ctx, f.Store)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	r := &round{Fleet: f, atWork: map[string][]string{}, asking: map[string]string{}}
+	if !small.Exists(queuedMark(f.Store)) { // before anything is read, so that no later change is missed
+		err = small.Replace(queuedMark(f.Store), nil)
+	}
+	if err == nil {
+		r.tasks, err = f.Recorded(ctx)
+	}
+	if err == nil {
+		r.records, err = f.Store.Load()
+	}
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(r.tasks, func(a, b *fleet.Task) int { return a.Created.Compare(b.Created) })
+	var queued []*fleet.Task
+	var started []string
+	for _, t := range r.tasks {
+		if t.IsQueued() {
+			queued = append(queued, t)
+			continue
+		} else if t.Queue != nil && !t.Removed { // a round was cut short
+			started = append(started, t.ID)
+		}
+		r.count(t)
+	}
+	sentry := true
+	for _, t := range queued {
+		if !t.Status.Held && t.Claim == "" {
+			continue
+		}
+		s, message := r.obstacle(ctx, t)
+		if s == "" && t.Status.Held {
+			if failure := catchUp(ctx, t); failure != nil {
+				s, message = state.Waiting, fmt.Sprintf("cannot start from the new %s: %v", t.Target, failure)
+			} else if t.Holder.Release(ctx) == nil {
+				started = append(started, t.ID)
+			}
+		}
+		if s == "" {
+			t.Status.State = state.Starting
+			r.count(t)
+			continue
+		}
+		if s == state.Waiting {
+			message += "; to start it now: fl resume --now " + t.Name
+		}
+		if sentry || s != t.Status.State || message != t.Status.Message {
+			sentry = t.Holder.Hold(ctx, s, message, sentry) != nil && sentry
+		}
+	}
+	if len(queued) == 0 {
+		_ = os.Remove(queuedMark(f.Store))
+	}
+	return dequeue(ctx, f.Store, started...)
+}
+
+func dequeue(ctx context.Context, store state.Store, ids ...string) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return store.Update(ctx, func(records *state.Records) error {
+		for _, t := range records.Tasks {
+			if slices.Contains(ids, t.ID) {
+				t.Queue = nil
+			}
+		}
+		return nil
+	})
+}
+
+// count takes note of a task that has left the queue.
+func (r *round) count(t *fleet.Task) {
+	s := t.Status
+	if s.State.Busy() {
+		r.atWork[t.Repo] = append(r.atWork[t.Repo], t.ID)
+	}
+	key := t.Batch + t.Agent + t.Repo
+	if _, known := r.asking[key]; s.Prompted || s.Held && !s.State.Busy() {
+		r.asking[key] = ""
+	} else if !known && !t.Removed {
+		r.asking[key] = t.ID
+	}
+}
+
+func (r *round) task(id string) *fleet.Task {
+	if i := slices.IndexFunc(r.tasks, func(t *fleet.Task) bool { return t.ID == id }); i >= 0 {
+		return r.tasks[i]
+	}
+	return nil
+}
+
+// obstacle says what keeps a task from starting, if anything: as starting if that will pass, and as waiting if it needs the user.
+func (r *round) obstacle(ctx context.Context, t *fleet.Task) (state.State, string) {
+	var unmerged []string
+	for _, first := range t.Queue.After {
+		switch now := r.task(first.ID); {
+		case now != nil && now.Claim != "":
+			unmerged = append(unmerged, first.Name)
+		case r.hasMerged(ctx, first.ID):
+		case now == nil || now.Removed:
+			return state.Waiting, first.Name + " was removed before it merged"
+		case now.Stage() == fleet.MergeFailed:
+			return state.Waiting, "the merge of " + first.Name + " failed"
+		case now.Status.State == state.Failed, now.Stage() == fleet.Missing:
+			return state.Waiting, first.Name + " has failed"
+		default:
+			unmerged = append(unmerged, first.Name)
+		}
+	}
+	if len(unmerged) > 0 {
+		return state.Starting, "after " + fault.List(unmerged)
+	}
+	if asker := r.task(r.asking[t.Batch+t.Agent+t.Repo]); t.Batch != "" && asker != nil && !agent.Named(t.Agent).Trusts(t.Repo) {
+		if !asker.Status.State.Busy() {
+			return state.Waiting, asker.Name + " ended before the repository was trusted"
+		}
+		return state.Starting, "once you trust the repository, in " + asker.Name
+	}
+	// The agent that spawned it may well be waiting for it.
+	others := slices.DeleteFunc(slices.Clone(r.atWork[t.Repo]), func(id string) bool { return id == t.Queue.Spawner })
+	if most := t.Queue.MaxRunning; most > 0 && len(others) >= most {
+		return state.Starting, fmt.Sprintf("once fewer than %d are at work", most)
+	}
+	return "", ""
+}
+
+// hasMerged believes a landing only if the target holds it, since one is recorded before it is made.
+func (r *round) hasMerged(ctx context.Context, id string) bool {
+	for _, step := range slices.Backward(r.records.Steps) {
+		if t := &step.Task; t.ID == id && step.Landing != nil {
+			landed, _ := repoOf(t).Git().Contains(ctx, git.Heads+t.Target, step.Landing.After)
+			return landed || step.Removal != nil // or a rebase has rewritten it since
+		} else if t.ID == id && step.Removal != nil && step.Removal.Swept && r.records.Task(id) == nil {
+			return true
+		}
+	}
+	t := r.records.Task(id)
+	return t != nil && !t.Merged.IsZero()
+}
+
+// catchUp moves a task that has waited for a merge to where its target is now, keeping any edits made in it meanwhile.
+func catchUp(ctx context.Context, t *fleet.Task) error {
+	if t.Queue.Start == "" {
+		return nil
+	} else if err := t.Present(); err != nil {
+		return err
+	}
+	g := t.Worktree.Git().Shielded()
+	head, err := g.Resolve(ctx, "HEAD")
+	if behind, _ := g.Contains(ctx, git.Heads+t.Target, head); !behind && head != t.Queue.Start {
+		return cmp.Or(err, errors.New("it has commits of its own"))
+	}
+	return g.Retrying(ctx, "reset", "--quiet", "--keep", git.Heads+t.Target, "--")
+}
+
+// Expedite takes a task out of the queue. If it is waiting in its holder it starts, and otherwise it will when it is resumed.
+func Expedite(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (started bool, err error) {
+	unlock, err := lockOrder(ctx, f.Store)
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	if t.Refresh(); !t.IsQueued() {
+		return false, nil
+	}
+	if err := catchUp(ctx, t); err != nil {
+		f.Note("%s starts from where it is, and not from the new %s: %v", t.Ref, t.Target, err)
+	}
+	if t.Queue = nil; t.Status.Held {
+		err = t.Holder.Release(ctx)
+	}
+	return t.Status.Held, cmp.Or(err, dequeue(ctx, f.Store, t.ID))
+}
