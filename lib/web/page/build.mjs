@@ -16,5 +16,5 @@ const options = {
 for (const name of readdirSync("dist")) {
   if (name !== ".keep") rmSync(`dist/${name}`, { recursive: true });
 }
-if (process.argv.includes("--watch")) await (await context({ ...options, sourcemap: true, logLevel: "info" })).watch();
+if (process.argv.includes("--watch")) await (await context({ ...options, logLevel: "info" })).watch();
 else await build(options);

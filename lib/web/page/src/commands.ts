@@ -10,8 +10,8 @@ const LISTING_MS = 10_000; // an editor with a window of its own may be gone bef
 
 /** Runs a command, and shows what it said. */
 export async function command(name: string, body: object, offer?: Offer) {
-  const { messages } = await post<{ messages: string[] | null }>(`fleet/${name}`, body);
-  toast(messages?.join("\n") ?? "", offer);
+  const { messages, output } = await post<{ messages: string[]; output?: string }>(`fleet/${name}`, body);
+  toast([...messages, output].filter(Boolean).join("\n"), offer);
 }
 
 async function offering<T>(work: Promise<T>, choose: (code?: number) => Offer | undefined): Promise<T> {

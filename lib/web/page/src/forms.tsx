@@ -1,5 +1,6 @@
 // The dialogs that ask before acting.
 import { useSignal, type Signal } from "@preact/signals";
+import { useLayoutEffect } from "preact/hooks";
 import { get, post, query } from "./api";
 import { command, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
@@ -12,11 +13,14 @@ import type { Repo, Task } from "./types";
 
 function AgentField({ repo, agent }: { repo: string; agent: Signal<string> }) {
   const { value: agents = [] } = useLoad(() => get<string[]>(query("fleet/agents", { repo })), [repo]);
+  // The form sends the agent that it shows: with none installed, that is a shell.
+  useLayoutEffect(() => {
+    if (!agents.includes(agent.value)) agent.value = agents[0] ?? "";
+  }, [agents.join()]);
   return (
     <Field label="Agent">
       <select {...bind(agent)}>
-        <option value="">{agents[0] ?? "default"}</option>
-        {agents.slice(1).map((name) => (
+        {agents.map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>

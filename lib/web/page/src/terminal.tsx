@@ -62,7 +62,7 @@ export function TerminalView({ session, pid, children }: Props) {
         </p>
       )}
       {status.is === "ended" && (
-        <p class="overlay row" role="status">
+        <p class="ended row" role="status">
           {status.why ?? "Nothing is running here."} {children}
         </p>
       )}

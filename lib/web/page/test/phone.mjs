@@ -31,6 +31,7 @@ await play({ ...PHONE, permissions: ["notifications"] }, async ({ page, server, 
   await dialog.getByLabel("Turn the prompt into a plan").uncheck();
   await submit("Create");
   await page.locator(".job summary [aria-label=succeeded]").waitFor();
+  await button("Dismiss", page.locator(".job")).tap(); // or it would go later, and resize a terminal
   assert(existsSync(`${status("hats").path}/prepared`));
   await back();
   await fits();
@@ -70,6 +71,12 @@ await play({ ...PHONE, permissions: ["notifications"] }, async ({ page, server, 
   await submit("Close shell");
   await tab("shell");
   await see("ready2", ".xterm-rows");
+
+  await tab("Agent");
+  await button("Start an agent").tap();
+  await see("shell", "dialog select");
+  await submit("Start");
+  await connected();
   await back();
 
   // With no event stream the page polls, and it goes back to the stream when it can.

@@ -5,8 +5,7 @@ import { gzipSync } from "node:zlib";
 import { LAPTOP, play, sh, status, until } from "./kit.mjs";
 
 const dist = new URL("../dist/", import.meta.url);
-const files = readdirSync(dist).filter((name) => !name.endsWith(".map"));
-const size = files.reduce((sum, name) => sum + gzipSync(readFileSync(new URL(name, dist))).length, 0);
+const size = readdirSync(dist).reduce((sum, name) => sum + gzipSync(readFileSync(new URL(name, dist))).length, 0);
 assert(size <= 300_000, `the page is ${size} bytes compressed`);
 
 await play(LAPTOP, async ({ page, server, dialog, button, see, connected, submit, logIn, choose }) => {
