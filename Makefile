@@ -10,7 +10,7 @@ SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: build page watch-page install dist man test tools lint demo bench clean
+.PHONY: build page watch-page install dist man test tools lint demo crash bench clean
 
 build: page
 	$(BUILD) -o bin/fl ./cmd/fl
@@ -73,6 +73,10 @@ lint: $(LINTER) $(PAGE_TOOLS)
 
 demo: build
 	@lib/demo/demo bin/fl
+
+# Every step of spawn, merge, rm and undo is in make test. This adds 1,000 kills at random moments.
+crash:
+	go test ./cmd/fl -run TestRandomKills -kills 1000 -timeout 1h
 
 bench: page
 	go run ./lib/bench $(ONLY)

@@ -26,10 +26,11 @@ type app struct {
 	stdin, stdout, stderr *os.File
 	out                   ui.Style // of stdout
 	*fleet.Fleet
-	settings map[string]string // those given as flags
-	progress progress
-	namesIn  func() ([]byte, error) // stdin, which is read once
-	unread   atomic.Bool            // the reader of stdout has gone
+	settings  map[string]string // those given as flags
+	progress  progress
+	streaming bool
+	namesIn   func() ([]byte, error) // stdin, which is read once
+	unread    atomic.Bool            // the reader of stdout has gone
 }
 
 func newApp() *app {
@@ -108,6 +109,11 @@ func (a *app) terminal() task.Terminal {
 
 // whileRead ends a stream when its reader has gone, as after head -1, instead of at a write that may never come.
 func (a *app) whileRead(ctx context.Context) context.Context {
+	a.streaming = true
+	return a.untilUnread(ctx)
+}
+
+func (a *app) untilUnread(ctx context.Context) context.Context {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		defer cancel()

@@ -138,22 +138,29 @@ func (c *command) flagsFirst(args []string) ([]string, error) {
 }
 
 func (a *app) dispatch(ctx context.Context, args []string) error {
+	var alias string
 	if len(args) == 2 && args[0] == remote.Command {
 		var err error
-		if args, err = remote.Unpack(args[1]); err != nil {
+		if alias, args, err = remote.Unpack(args[1]); err != nil {
 			return err
 		}
+		ctx = a.untilUnread(ctx) // with no terminal, nothing else says that the user has pressed Ctrl-C
 	}
+	var dirs []string
 	for ; len(args) > 0; args = args[2:] {
 		if host, joined := strings.CutPrefix(args[0], "--on="); joined {
-			return a.runOn(host, args[1:])
+			return a.runOn(host, "", append(dirs, args[1:]...))
 		} else if args[0] != "-C" && args[0] != "--on" {
 			break
 		} else if len(args) == 1 {
 			return fault.New(fault.Usage, "%s needs a value", args[0]).Hint("see: fl help")
 		} else if args[0] == "--on" {
-			return a.runOn(args[1], args[2:])
-		} else if err := os.Chdir(args[1]); err != nil {
+			return a.runOn(args[1], "", append(dirs, args[2:]...))
+		}
+		dirs = append(dirs, args[:2]...)
+	}
+	for dir := range slices.Chunk(dirs, 2) {
+		if err := os.Chdir(dir[1]); err != nil {
 			return fault.New(fault.Failed, "-C: %w", err)
 		}
 	}
@@ -179,13 +186,18 @@ func (a *app) dispatch(ctx context.Context, args []string) error {
 	if a.Fleet, err = fleet.Open(ctx); err != nil && !worksWithoutHome(c.Name) {
 		return err
 	} else if err == nil {
-		a.Flags, a.Note = a.settings, a.note
+		a.Flags, a.Note, a.Alias = a.settings, a.note, alias
 	}
 	if os.Getenv(sandbox.Env) != "" && !worksWithoutHome(c.Name) && c.Name != "notify" {
 		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).Hint("leave your work in the worktree; it need not be committed")
 	}
 	if forwarded, err := a.forward(ctx, c, args); forwarded || err != nil {
 		return err
+	}
+	if !worksWithoutHome(c.Name) && !strings.HasPrefix(c.Name, "_") {
+		if undid := task.Recover(ctx, a.Fleet); undid && c.Name == "undo" && !c.given("list") { // or it would reverse one thing more
+			return nil
+		}
 	}
 	defer a.progress.stop()
 	if slices.Contains([]string{"stop", "merge", "rm", "undo", "gc"}, c.Name) { // last, so that none starts only to be stopped

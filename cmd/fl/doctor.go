@@ -8,15 +8,31 @@ import (
 	"github.com/fatih/color"
 
 	"fl/lib/doctor"
+	"fl/lib/task"
 	"fl/lib/ui"
 )
 
 func (a *app) doctor() *command {
 	c := newCommand("doctor", "", "check the set-up, and say how to fix it", `
 		Checks git, the agents and whether they trust this repository, the state folder, the settings and
-		notifications. It changes nothing. The exit code is 1 if something is broken, and 0 if there are only warnings.`)
+		notifications. The exit code is 1 if something is broken, and 0 if there are only warnings.
+
+		--repair replaces a state file that is damaged or gone with what git and the event log know, and keeps the old
+		one. Tasks come back with their agents, targets and conversations, and removed ones can be undone. Approvals,
+		labels and the undo of earlier merges may not.`)
+	repair := c.FlagSet.Bool("repair", false, "first rebuild the state file, if it is damaged or gone")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, _ []string) (err error) {
+		if *repair {
+			records, kept, err := task.Rebuild(ctx, a.Fleet)
+			if err != nil {
+				return err
+			} else if records == nil {
+				a.note("the state file needs no repair")
+			} else if a.note("rebuilt the state file, with %s and %s", ui.Plural(len(records.Tasks), "task"), ui.Plural(len(records.Steps), "removal")); kept != "" {
+				a.note("the damaged one is kept as %s", kept)
+			}
+		}
 		done := a.busy("checking")
 		findings := doctor.Examine(ctx, a.Fleet)
 		if done(); slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Level == doctor.Broken }) {

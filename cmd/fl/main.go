@@ -33,7 +33,7 @@ func run(args []string) int {
 	context.AfterFunc(ctx, stop) // a second Ctrl-C is not caught
 	a := newApp()
 	err := a.dispatch(ctx, args)
-	if errors.Is(err, syscall.EPIPE) || a.unread.Load() {
+	if errors.Is(err, syscall.EPIPE) || a.streaming && a.unread.Load() {
 		return 0
 	}
 	a.complain(err)

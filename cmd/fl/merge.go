@@ -118,7 +118,7 @@ func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 		}
 		var undo string
 		if alone {
-			undo = "; to take it back: fl undo"
+			undo = "; to take it back: " + a.undoHint(r.Name)
 		}
 		a.note("merged %s into %s as %.7s (%s)%s", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"), undo)
 		if !asJSON && !a.out.Terminal {

@@ -18,11 +18,10 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/remote"
 	"fl/lib/state"
-	"fl/lib/ui"
 )
 
 // sshArgv returns the command line that runs one of fl's on a host. Stdin goes along only if it is wanted, or a loop that reads it would lose the rest.
-func (a *app) sshArgv(host string, args []string, terminal bool) ([]string, error) {
+func (a *app) sshArgv(host, alias string, args []string, terminal bool) ([]string, error) {
 	store, err := state.Open()
 	if err != nil {
 		return nil, err
@@ -30,17 +29,17 @@ func (a *app) sshArgv(host string, args []string, terminal bool) ([]string, erro
 	h, err := remote.Dial(store, host)
 	reads := slices.ContainsFunc(args, func(arg string) bool { return arg == "-" || arg == "--file=-" || strings.HasSuffix(arg, "/dev/stdin") })
 	switch {
-	case terminal && ui.IsTerminal(a.stdin) && a.out.Terminal:
-		return h.Argv(remote.OnTerminal, args), err
+	case terminal && a.interactive() && a.out.Terminal: // one terminal would join stderr to stdout
+		return h.Argv(remote.OnTerminal, alias, args), err
 	case reads:
-		return h.Argv(remote.WithInput, args), err
+		return h.Argv(remote.WithInput, alias, args), err
 	}
-	return h.Argv(remote.NoInput, args), err
+	return h.Argv(remote.NoInput, alias, args), err
 }
 
 // runOn becomes ssh, so that the terminal, signals and the exit code are the remote command's.
-func (a *app) runOn(host string, args []string) error {
-	argv, err := a.sshArgv(host, args, true)
+func (a *app) runOn(host, alias string, args []string) error {
+	argv, err := a.sshArgv(host, alias, args, true)
 	if err != nil {
 		return err
 	}
@@ -66,13 +65,13 @@ func (a *app) forward(ctx context.Context, c *command, parsed []string) (forward
 			return false, err
 		}
 	}
-	if !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, remote.Separator) }) {
+	if !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, fleet.HostSeparator) }) {
 		return false, nil
 	}
 	known, err := remote.Hosts(ctx, a.Fleet)
 	byHost := map[string][]string{}
 	for _, name := range names {
-		if host, there, found := strings.Cut(name, remote.Separator); found && slices.Contains(known, host) {
+		if host, there, found := strings.Cut(name, fleet.HostSeparator); found && slices.Contains(known, host) {
 			byHost[host] = append(byHost[host], there)
 		} else {
 			byHost[""] = append(byHost[""], name)
@@ -83,9 +82,17 @@ func (a *app) forward(ctx context.Context, c *command, parsed []string) (forward
 	case err != nil || len(byHost[""]) == len(names):
 		return false, err
 	case len(hosts) == 1:
-		return true, a.runOn(hosts[0], slices.Concat([]string{c.Name}, flags, byHost[hosts[0]], rest))
+		return true, a.runOn(hosts[0], hosts[0], slices.Concat([]string{c.Name}, flags, byHost[hosts[0]], rest))
 	case c.Name == "diff" || c.given("any") || !strings.Contains(c.args, "NAME...") && c.Name != "send":
 		return true, c.misuse("for this, the tasks must be on one machine")
+	}
+	for _, host := range hosts { // as here, all names must be known before any is acted on
+		if err == nil && c.Name != "undo" {
+			err = a.runPart(ctx, host, append([]string{findCommand, "--"}, byHost[host]...), io.Discard)
+		}
+	}
+	if err != nil {
+		return true, err
 	}
 	var results []json.RawMessage
 	for _, host := range hosts {
@@ -110,7 +117,7 @@ func (a *app) runPart(ctx context.Context, host string, args []string, out io.Wr
 	self, err := os.Executable()
 	argv := append([]string{self}, args...)
 	if host != "" {
-		argv, err = a.sshArgv(host, args, false)
+		argv, err = a.sshArgv(host, host, args, false)
 	}
 	if err != nil {
 		return err
@@ -154,4 +161,22 @@ func (a *app) feed() *command {
 		}
 		return a.printJSON(fleet.Rows(tasks))
 	})
+}
+
+const findCommand = "_find"
+
+func (a *app) findNames() *command {
+	c := newCommand(findCommand, "NAME...", "", "")
+	return c.runs(func(ctx context.Context, args []string) error {
+		_, err := a.tasks(ctx, c, args)
+		return err
+	})
+}
+
+// undoHint returns the command that takes back what has just been done to a task.
+func (a *app) undoHint(ref string) string {
+	if a.Alias == "" {
+		return "fl undo"
+	}
+	return "fl undo " + ref
 }

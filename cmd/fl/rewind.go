@@ -30,7 +30,7 @@ func (a *app) rewind() *command {
 				return c.misuse("%q is not the number of a checkpoint", args[1])
 			}
 			if err = task.Rewind(ctx, a.Fleet, t, number); err == nil {
-				a.note("%s is back at checkpoint %d; to return: fl undo", t.Ref, number)
+				a.note("%s is back at checkpoint %d; to return: %s", t.Ref, number, a.undoHint(t.Ref))
 			}
 			return err
 		})

@@ -35,7 +35,7 @@ func (a *app) rm() *command {
 			if err == nil && t.Removed {
 				a.note("%s was removed when it was merged; it is no longer listed", t.Ref)
 			} else if err == nil {
-				a.note("removed %s; to bring it back: fl undo", t.Ref)
+				a.note("removed %s; to bring it back: %s", t.Ref, a.undoHint(t.Ref))
 			}
 			return err
 		})

@@ -10,6 +10,7 @@ import (
 
 	"fl/lib/batch"
 	"fl/lib/config"
+	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/pr"
 	"fl/lib/session"
@@ -106,7 +107,7 @@ func (a *app) entries(own batch.Entry, file string, prompt []string) (entries []
 	} else {
 		opened, err := os.Open(file)
 		if err != nil {
-			return nil, err
+			return nil, fault.New(fault.Failed, "%w", err).Hint("--file takes the path of a task file, or - for stdin")
 		}
 		defer opened.Close()
 		in = opened
@@ -140,7 +141,7 @@ func (a *app) start(ctx context.Context, orders []task.Order, asJSON bool) error
 		}
 	}
 	for _, record := range started {
-		t := cmp.Or(listed[record.ID], &fleet.Task{Task: *record, Ref: record.Name})
+		t := cmp.Or(listed[record.ID], &fleet.Task{Task: *record, Ref: a.Addressed(record.Name)})
 		a.tellStart(t)
 		if s.Mux != nil {
 			if err := s.Show(ctx, s.RowOf(t), false); err != nil {

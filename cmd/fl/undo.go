@@ -36,7 +36,7 @@ func (a *app) undo() *command {
 		}
 		for _, u := range done {
 			a.note("%s", ui.Undone(u))
-			_ = a.print(u.Name) // a closed pipe changes nothing
+			_ = a.print(a.Addressed(u.Name)) // a closed pipe changes nothing
 		}
 		return err
 	})

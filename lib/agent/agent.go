@@ -144,6 +144,16 @@ func (k Kind) Trusts(repo string) bool { return k.dialect == nil || k.dialect.tr
 // Forks reports whether the agent can start a copy of a conversation.
 func (k Kind) Forks(c state.Conversation) bool { return k.dialect != nil && locate(k.dialect, c) != "" }
 
+// Whose returns the name of the agent that had a conversation, or "".
+func Whose(c state.Conversation) string {
+	for _, k := range builtIn() {
+		if k.dialect != nil && c.ID != "" && k.dialect.transcript(c.ID) != "" {
+			return k.Name
+		}
+	}
+	return ""
+}
+
 // Settings returns the files and folders that are the agent's own to write.
 func (k Kind) Settings() []string {
 	paths := map[string][]string{"claude": {claudeHome(), claudeAccount()}, "codex": {codexHome()}}[k.Name]

@@ -20,6 +20,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/hold"
 	"fl/lib/proc"
+	"fl/lib/testkit"
 )
 
 var groups = []struct {
@@ -199,10 +200,7 @@ func readUntil(r io.Reader, text string) {
 
 // settle waits for what a removal leaves to the background, so that it is not charged to the next trial.
 func (w *world) settle() {
-	await("the trash", func() bool {
-		left, err := proc.Marked("FL_TEST_WORLD=" + w.dir)
-		return err == nil && len(left) == 0
-	})
+	check(testkit.Settle(w.dir))
 	syscall.Sync()
 }
 

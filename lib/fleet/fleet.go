@@ -21,6 +21,7 @@ type Fleet struct {
 	Dir   string
 	Flags map[string]string // settings given on the command line
 
+	Alias string // what this machine is called by the one that the user is at, if that is another
 	// Note gets what the user should know that is neither a result nor an error.
 	Note func(format string, args ...any)
 	// Also, if set, returns repositories whose worktrees belong to the fleet even if none has a record.

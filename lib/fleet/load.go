@@ -231,6 +231,7 @@ func (r *reading) name(tasks []*Task) {
 		default:
 			t.Ref = t.Repo + ":" + t.Name
 		}
+		t.Ref, t.alias = r.Addressed(t.Ref), r.Alias
 	}
 }
 

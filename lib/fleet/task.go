@@ -53,7 +53,8 @@ type Task struct {
 	Holder   hold.Client
 
 	missing   bool
-	published *Row // all that is known of one on another machine
+	alias     string // as in Fleet
+	published *Row   // all that is known of one on another machine
 	repo      *repository
 }
 
@@ -244,8 +245,8 @@ func (t *Task) Row() Row {
 	}
 	s := t.Status
 	row := Row{
-		Sandbox: t.Sandbox,
-		ID:      t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
+		Host: orNull(t.alias), Sandbox: t.Sandbox,
+		ID: t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
 		Branch: orNull(t.Branch), Target: orNull(t.Target), Agent: orNull(t.Agent), Title: orNull(t.Title()),
 		State: s.State, Message: orNull(s.Message), Since: s.Since.UTC().Format(time.RFC3339), Stage: t.Stage(),
 		Archived: t.Archived, Error: orNull(t.Error), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,

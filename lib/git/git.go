@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -116,7 +117,7 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	}
 	cmd := exec.CommandContext(ctx, path, slices.Concat(g.options, args)...)
 	cmd.Dir = g.dir
-	cmd.Env = slices.Concat(proc.Without(os.Environ(), LocalEnv...), []string{"GIT_OPTIONAL_LOCKS=0"}, g.env)
+	cmd.Env = slices.Concat(proc.Without(os.Environ(), LocalEnv...), []string{"GIT_OPTIONAL_LOCKS=0", runFor(os.Getpid())}, g.env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: g.shielded || g.unattended}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // git then drops its lock files
 	cmd.WaitDelay = time.Second                                              // a hook may leave a child holding our pipes
@@ -138,6 +139,17 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 		return &Error{args, exit.ExitCode(), strings.TrimSpace(stderr.String())}
 	}
 	return fmt.Errorf("git %s: %w", args[0], err)
+}
+
+// EnvRunFor holds the pid of the fl that started a git.
+const EnvRunFor = "FL_GIT_FOR"
+
+func runFor(pid int) string { return EnvRunFor + "=" + strconv.Itoa(pid) }
+
+// RunningFor reports whether any git is still at work that the fl with that pid started.
+func RunningFor(pid int) bool {
+	marked, _ := proc.Marked(runFor(pid))
+	return slices.ContainsFunc(marked, func(id proc.ID) bool { return id.PID != os.Getpid() })
 }
 
 // Output runs git and returns what it printed, less the final newline. It does so even with an error.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // Heads is the prefix of a local branch's full ref name.
@@ -111,7 +112,7 @@ const (
 // Refs reads the branches.
 func (r *Repo) Refs(ctx context.Context) (Refs, error) {
 	lines, err := r.Git().Lines(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(symref)",
-		Heads, "refs/remotes/origin/HEAD", Landed, Undone)
+		Heads, Origin+"HEAD", Landed, Undone)
 	refs := Refs{Tips: make(map[string]string, len(lines))}
 	for _, line := range lines {
 		fields := strings.Split(line, " ")
@@ -120,7 +121,7 @@ func (r *Repo) Refs(ctx context.Context) (Refs, error) {
 		} else if strings.HasPrefix(fields[0], "refs/fl/") {
 			refs.Landings = append(refs.Landings, [2]string{fields[0], fields[1]})
 		} else {
-			refs.originHead = strings.TrimPrefix(fields[2], "refs/remotes/origin/")
+			refs.originHead = strings.TrimPrefix(fields[2], Origin)
 		}
 	}
 	return refs, err
@@ -135,6 +136,16 @@ func (r *Repo) DefaultBranch(ctx context.Context, refs Refs) string {
 		}
 	}
 	return r.Primary(ctx).Branch
+}
+
+// Origin is the prefix of the refs that track origin's branches.
+const Origin = "refs/remotes/origin/"
+
+// Fetch brings one of those up to date, with nobody there to answer a question.
+func (r *Repo) Fetch(ctx context.Context, branch string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return r.Git().Unattended().Retrying(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", "+"+Heads+branch+":"+Origin+branch)
 }
 
 // Resolve returns the commit that rev names, or "" if it names none.

@@ -52,13 +52,20 @@ func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
 	names, err := small.List(r.Common + "/worktrees")
 	var linked []*Worktree
 	for _, name := range names {
-		gitDir := r.Common + "/worktrees/" + name
-		if dotGit := line(gitDir, "gitdir"); dotGit != "" {
-			path := filepath.Dir(absolute(gitDir, dotGit))
-			linked = append(linked, &Worktree{path, gitDir, checkedOut(ctx, gitDir), line(gitDir, ownerFile)})
+		if w := ReadWorktree(ctx, r.Common+"/worktrees/"+name); w != nil {
+			linked = append(linked, w)
 		}
 	}
 	return linked, err
+}
+
+// ReadWorktree returns the linked worktree whose git directory that is, or nil.
+func ReadWorktree(ctx context.Context, gitDir string) *Worktree {
+	dotGit := line(gitDir, "gitdir")
+	if dotGit == "" {
+		return nil
+	}
+	return &Worktree{filepath.Dir(absolute(gitDir, dotGit)), gitDir, checkedOut(ctx, gitDir), line(gitDir, ownerFile)}
 }
 
 // Checkout returns the worktree that has branch checked out, or is rebasing or bisecting it, or nil.

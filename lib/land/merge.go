@@ -302,11 +302,17 @@ func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string
 		})
 	}
 	before := t.Merged
-	if err := record(&state.Landing{Before: s.Tip, After: commit}, time.Now()); err != nil {
+	m.step.Landing, m.step.Task.Merged = &state.Landing{Before: s.Tip, After: commit}, before
+	if err := task.Merging(m.f.Store, m.step, func() error {
+		if err := record(m.step.Landing, time.Now()); err != nil {
+			return err
+		}
+		if err := fastForward(ctx, t.Git, t.Target, s.Tip, commit); err != nil {
+			return errors.Join(err, record(nil, before))
+		}
+		return nil
+	}); err != nil {
 		return err
-	}
-	if err := fastForward(ctx, t.Git, t.Target, s.Tip, commit); err != nil {
-		return errors.Join(err, record(nil, before))
 	}
 	m.f.Store.Log(state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit)))
 	return nil

@@ -3,7 +3,6 @@ package land
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"fl/lib/fleet"
 	"fl/lib/git"
@@ -13,10 +12,8 @@ import (
 // Freshen fetches a branch from origin, fast-forwards the local one if it can, and returns the newest base for a task.
 // With no origin to be reached, that is the local branch, and the error says why.
 func Freshen(ctx context.Context, f *fleet.Fleet, repo *git.Repo, branch string) (base string, stale error) {
-	limited, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	g, remote := repo.Git(), "refs/remotes/origin/"+branch
-	if err := g.Unattended().Run(limited, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", "+"+git.Heads+branch+":"+remote); err != nil {
+	g, remote := repo.Git(), git.Origin+branch
+	if err := repo.Fetch(ctx, branch); err != nil {
 		return branch, err
 	}
 	unlock, err := task.LockTargets(ctx, f, repo)

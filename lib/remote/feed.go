@@ -33,7 +33,7 @@ func Hosts(ctx context.Context, f *fleet.Fleet) ([]string, error) {
 }
 
 func (h Host) command(ctx context.Context, args ...string) (cmd *exec.Cmd, explain func(error) error) {
-	argv := h.Argv(unattended, args)
+	argv := h.Argv(unattended, h.Name, args)
 	var stderr strings.Builder
 	cmd = exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = &stderr, &syscall.SysProcAttr{Setsid: true}, 100*time.Millisecond
@@ -78,7 +78,7 @@ func (h Host) feed(ctx context.Context, take func([]*fleet.Task), args ...string
 		}
 		tasks := make([]*fleet.Task, len(rows))
 		for i, row := range rows {
-			tasks[i] = fleet.Elsewhere(h.Name, h.Name+Separator+row.Ref, row)
+			tasks[i] = fleet.Elsewhere(h.Name, row)
 		}
 		take(tasks)
 	}

@@ -21,14 +21,11 @@ import (
 // Command is the subcommand of fl that takes a command line from another machine.
 const Command = "_on"
 
-// Separator parts a host from a name on it. No task's name holds a colon.
-const Separator = "::"
-
-// Unpack returns the command line that Host.Argv packed.
-func Unpack(packed string) ([]string, error) {
+// Unpack returns what Host.Argv packed.
+func Unpack(packed string) (alias string, args []string, err error) {
 	joined, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(packed, "x"))
-	args := strings.Split(string(joined), "\x00")
-	return args[:len(args)-1], err
+	words := strings.Split(string(joined), "\x00")
+	return words[0], words[1:], err
 }
 
 // Host is a machine, as the user's ssh config knows it.
@@ -65,11 +62,9 @@ var (
 
 // Argv returns the command line that runs one of fl's on the host. The arguments are packed into one plain word,
 // since the login shell there may be any, and each has its own rules for quoting.
-func (h Host) Argv(use, args []string) []string {
-	var joined []byte
-	for _, arg := range args {
-		joined = append(append(joined, arg...), 0)
-	}
+// With an alias, fl there gives its tasks the refs that they have here.
+func (h Host) Argv(use []string, alias string, args []string) []string {
+	joined := []byte(strings.Join(append([]string{alias}, args...), "\x00"))
 	const run = `exec sh -c 'PATH=$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin; exec fl ` + Command + ` "$0"' x`
 	return slices.Concat([]string{h.ssh, "-e", "none"}, use, []string{
 		"-o", "ControlMaster=auto", "-o", `ControlPath="` + strings.ReplaceAll(h.socket, "%", "%%") + `"`, "-o", "ControlPersist=10m",

@@ -127,7 +127,7 @@ const keptOutFile = "fl-kept-out"
 
 // KeepOut sets the files, such as secrets, that snapshots leave out even if they stop being ignored. Only adding them to git brings them in.
 func KeepOut(w *git.Worktree, files []string) error {
-	return os.WriteFile(filepath.Join(w.GitDir, keptOutFile), []byte(strings.Join(files, "\x00")), 0o666)
+	return small.Replace(filepath.Join(w.GitDir, keptOutFile), []byte(strings.Join(files, "\x00")))
 }
 
 // KeptOut returns those files, sorted.

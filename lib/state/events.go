@@ -24,6 +24,14 @@ type Event struct {
 	Repo    string    `json:"repo"`
 	State   State     `json:"state"`
 	Message string    `json:"message"`
+
+	Record *Task `json:"-"` // in the log, for all but changes of state: a lost state file is rebuilt from it
+}
+
+// logged is an event as the log has it.
+type logged struct {
+	Event
+	Record *Task `json:"record,omitempty"`
 }
 
 // maxLog is the size at which the log becomes the one older log that is kept.
@@ -38,12 +46,17 @@ func NewEvent(t *Task, kind string, state State, message string) Event {
 	if runes := []rune(message); len(runes) > maxMessage {
 		message = string(runes[:maxMessage]) + "…"
 	}
-	return Event{time.Now().UTC().Truncate(time.Second), kind, t.ID, t.Name, t.Repo, state, message}
+	event := Event{time.Now().UTC().Truncate(time.Second), kind, t.ID, t.Name, t.Repo, state, message, nil}
+	if kind != "state" && t.Path != "" {
+		record := *t
+		record.Error, record.Approved, record.Check, event.Record = "", nil, nil, &record
+	}
+	return event
 }
 
 // Log appends to the history. What happened has happened, so a failure to note it is not an error.
 func (s Store) Log(event Event) {
-	line, _ := json.Marshal(event) // it has only plain fields
+	line, _ := json.Marshal(logged{event, event.Record}) // it has only plain fields
 	unlock, err := Lock(context.Background(), filepath.Join(s.Dir, "events.lock"), time.Second)
 	if err != nil {
 		return
@@ -53,7 +66,10 @@ func (s Store) Log(event Event) {
 		_ = os.Rename(s.logFile(), s.oldLogFile())
 	}
 	if f, err := os.OpenFile(s.logFile(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
-		_, _ = f.Write(append(line, '\n'))
+		if n, err := f.Write(append(line, '\n')); err != nil && n > 0 { // half a line would spoil the next one
+			end, _ := f.Seek(0, io.SeekEnd)
+			_ = f.Truncate(end - int64(n))
+		}
 		_ = f.Close()
 	}
 }
@@ -141,13 +157,14 @@ func (r *logReader) drain(visit func(Event) error) error {
 		} else if err != nil {
 			return err
 		}
-		var event Event
+		var event logged
 		// A line may have been torn by a full disk or a crash.
 		wanted := bytes.Contains(r.partial, []byte(r.id)) && json.Unmarshal(r.partial, &event) == nil && (r.id == "" || event.ID == r.id)
 		if r.partial = r.partial[:0]; !wanted {
 			continue
 		}
-		if err := visit(event); err != nil {
+		event.Event.Record = event.Record
+		if err := visit(event.Event); err != nil {
 			return err
 		}
 	}

@@ -238,6 +238,9 @@ func (s Store) Holder(id string) int {
 	return int(lock.Pid)
 }
 
+// EverHeld reports whether the task has ever had a holder.
+func (s Store) EverHeld(id string) bool { return small.Exists(s.TaskFile(id, "holder.lock")) }
+
 // Purpose is why a task is claimed.
 type Purpose string
 
@@ -254,9 +257,11 @@ type claim struct {
 
 // Claim tells other commands that this process is busy with a task, until it calls release or dies.
 func (s Store) Claim(id string, purpose Purpose) (release func(), err error) {
-	path := s.liveFile(id, "claim")
-	return func() { _ = os.Remove(path) }, replaceJSON(path, claim{purpose, proc.Identify(os.Getpid())})
+	return func() { s.Unclaim(id) }, replaceJSON(s.liveFile(id, "claim"), claim{purpose, proc.Identify(os.Getpid())})
 }
+
+// Unclaim drops a task's claim.
+func (s Store) Unclaim(id string) { _ = os.Remove(s.liveFile(id, "claim")) }
 
 // Claimed returns why a running process has claimed the task, or "".
 func (l Live) Claimed(id string) Purpose {

@@ -17,6 +17,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/proc"
+	"fl/lib/small"
 )
 
 // Store is the state folder.
@@ -55,11 +56,12 @@ func (s Store) Load() (*Records, error) {
 		err = errors.New("it is not a state file")
 		fallthrough
 	case err != nil:
-		return nil, fault.New(fault.Failed, "%s is damaged: %w", s.File(), err).
-			Hint("mend it, or move it aside: every worktree and branch stays, and is listed again")
+		return nil, fault.New(fault.Failed, "%s is %w: %w", s.File(), errDamaged, err).Hint("no work is lost; keep it and make a new one: fl doctor --repair")
 	}
 	return &records, nil
 }
+
+var errDamaged = errors.New("damaged")
 
 func (r *Records) sound() bool {
 	for _, t := range r.Tasks {
@@ -77,7 +79,7 @@ func (r *Records) sound() bool {
 
 // Update changes the records under the lock, and saves them durably unless change fails.
 func (s Store) Update(ctx context.Context, change func(*Records) error) error {
-	unlock, err := Lock(ctx, filepath.Join(s.Dir, "state.lock"), time.Minute)
+	unlock, err := s.lock(ctx)
 	if err != nil {
 		return err
 	}
@@ -89,11 +91,41 @@ func (s Store) Update(ctx context.Context, change func(*Records) error) error {
 	if err := change(records); err != nil {
 		return err
 	}
+	return s.save(records)
+}
+
+func (s Store) save(records *Records) error {
 	content, err := json.Marshal(records)
 	if err != nil {
 		return err
 	}
 	return WriteDurably(s.File(), append(content, '\n'))
+}
+
+func (s Store) lock(ctx context.Context) (unlock func(), err error) {
+	return Lock(ctx, filepath.Join(s.Dir, "state.lock"), time.Minute)
+}
+
+// Replace saves rebuilt records if the file is damaged or gone, and otherwise returns none. It keeps a damaged file, and says where.
+func (s Store) Replace(ctx context.Context, rebuild func() (*Records, error)) (records *Records, kept string, err error) {
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	defer unlock()
+	_, err = s.Load()
+	damaged := errors.Is(err, errDamaged)
+	if !damaged && (err != nil || small.Exists(s.File())) {
+		return nil, "", err
+	}
+	if records, err = rebuild(); err == nil && damaged {
+		kept = s.File() + ".damaged-" + time.Now().UTC().Format("20060102-150405.000")
+		err = os.Link(s.File(), kept)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	return records, kept, s.save(records)
 }
 
 // UpdateTask changes one task's record, if it still exists.

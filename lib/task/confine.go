@@ -3,9 +3,12 @@ package task
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"fl/lib/agent"
 	"fl/lib/config"
+	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/sandbox"
 	"fl/lib/state"
 )
@@ -20,10 +23,25 @@ func chooseConfinement(c config.Config, t *state.Task) error {
 	} else {
 		t.Wrap = cmp.Or(t.Wrap, c.Get(config.Wrap))
 	}
+	t.Wrap = strings.TrimSpace(t.Wrap)
+	if last := " " + t.Wrap[strings.LastIndexByte(t.Wrap, '\n')+1:]; strings.Contains(last, " #") || strings.TrimRight(last, ";&|") != last {
+		return fault.New(fault.Usage, "the wrap setting ends in a comment or a separator, so the agent would not run inside it").Hint("end it with the wrapper's last argument")
+	}
 	if err == nil && t.Sandbox {
 		return sandbox.Available()
 	}
 	return err
+}
+
+// checkConfined refuses flags that would change the confinement of a task whose holder has its command line already.
+func checkConfined(f *fleet.Fleet, t *fleet.Task) error {
+	asked := t.Task
+	if _, told := f.Flags[config.Sandbox.Name]; !t.Status.Held || !told && f.Flags[config.Wrap.Name] == "" {
+		return nil
+	} else if err := chooseConfinement(config.Config{Flags: f.Flags}, &asked); err != nil || asked.Sandbox == t.Sandbox && asked.Wrap == t.Wrap {
+		return err
+	}
+	return fault.New(fault.Refused, "%s has been started already, with another sandbox or wrapper", t.Ref).Hint("stop it first: fl stop %s", t.Ref)
 }
 
 // confine returns the command line that runs an agent inside its task's wrapper and sandbox, with that access to its directory.

@@ -22,8 +22,12 @@ func Pins(step *state.Step) string { return "refs/fl/removed/" + step.ID + "/" }
 
 func trashDir(repo *git.Repo, step *state.Step) string { return repo.Private("trash", step.ID) }
 
+// trashBeside is for a worktree that is on another filesystem than its repository.
+func trashBeside(path string, step *state.Step) string {
+	return filepath.Join(filepath.Dir(path), ".fl-trash", step.ID)
+}
+
 func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
-	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Swept: found.swept, Tip: found.tip}
 	if !t.Here && small.Exists(t.GitDir) {
 		unlock, err := lockWorktrees(ctx, f, t.Git)
 		if err != nil {
@@ -66,7 +70,7 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 	}
 	if found.movable {
 		if removal.Trash = filepath.Join(trash, "files"); !sameDevice(trash, w.Path) {
-			removal.Trash = filepath.Join(filepath.Dir(w.Path), ".fl-trash", step.ID)
+			removal.Trash = trashBeside(w.Path, step)
 		}
 	}
 	dropBranch := step.Task.OwnsBranch && ownsBranch(ctx, f, t)

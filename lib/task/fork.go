@@ -7,6 +7,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/config"
+	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/state"
 )
@@ -15,6 +16,8 @@ import (
 func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Order, error) {
 	if _, err := t.Work(ctx); err != nil {
 		return Order{}, err
+	} else if t.IsQueued() {
+		return Order{}, fault.New(fault.Refused, "%s is queued, so there is nothing to fork yet", t.Ref).Hint("fl wait %s", t.Ref)
 	} else if err := Adopt(ctx, f, t); err != nil {
 		return Order{}, err
 	}

@@ -100,13 +100,21 @@ func Preparation(dir, setup string) string {
 	return strings.TrimSpace(setup)
 }
 
+// owedPreparation returns the script that a task's worktree has yet to get through, or "".
+func owedPreparation(store state.Store, t *state.Task, c config.Config) string {
+	if !t.OwnsDir || t.Untrusted || small.Exists(hold.PreparedFile(store, t.ID)) {
+		return ""
+	}
+	return Preparation(t.Path, cmp.Or(c.Flags[config.Setup.Name], t.Setup, c.Get(config.Setup)))
+}
+
 // Prepare makes a dormant task's worktree ready now, in place of when its agent starts.
 func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Writer) error {
 	c, err := f.Config(ctx, repoOf(t))
 	if err != nil {
 		return err
 	}
-	if err := RunShell(ctx, Preparation(t.Path, c.Get(config.Setup)), t.Path, TaskEnvironment(f.Store, t), output); err != nil {
+	if err := RunShell(ctx, owedPreparation(f.Store, t, c), t.Path, TaskEnvironment(f.Store, t), output); err != nil {
 		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name)
 	}
 	return small.Replace(hold.PreparedFile(f.Store, t.ID), nil)

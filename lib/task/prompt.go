@@ -41,17 +41,17 @@ func SetPrompt(store state.Store, id, prompt string) error {
 	return small.Replace(store.TaskFile(id, promptFile), []byte(prompt))
 }
 
-// Plan has an agent, that of the given kind if it can, turn a prompt into a plan for the code in dir.
-func Plan(ctx context.Context, f *fleet.Fleet, c config.Config, kind, dir, prompt string) (string, error) {
+// Plan has an agent, that of the given kind if it can, turn a prompt into a plan for the code in a task, confined as that is.
+func Plan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string, reader state.Task, prompt string) (string, error) {
 	chosen, planner, err := agent.Planner(c, kind)
-	reader := state.Task{Path: dir}
+	reader.ID = "" // it has no business with the holder
 	if err = cmp.Or(err, chooseConfinement(c, &reader)); err == nil {
 		planner, err = confine(f.Store, &reader, chosen, sandbox.Readable, planner)
 	}
 	if err != nil {
 		return "", err
 	}
-	made, err := plan.Make(ctx, planner, Environment(), dir, prompt)
+	made, err := plan.Make(ctx, planner, Environment(), reader.Path, prompt)
 	if err != nil {
 		return "", err
 	}

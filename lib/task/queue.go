@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"fl/lib/agent"
+	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
@@ -38,9 +39,15 @@ func enqueue(ctx context.Context, batch []*spawning) {
 			first, err := s.prerequisite(ctx, name)
 			if s.err = cmp.Or(s.err, err); first != nil {
 				queue.After = append(queue.After, state.Prerequisite{ID: first.ID, Name: first.Name})
+				if first.Repo == s.record.Repo && !s.Here && first.Target != s.record.Target && s.Base+s.Flags[config.Target.Name] == "" {
+					s.err = fault.New(fault.Usage, "%s lands on %s, so a task that starts from %s would lack its work", name, first.Target, s.record.Target).
+						Hint("say which you mean, as in: --target %s", first.Target)
+				}
 			}
 		}
-		if len(queue.After) > 0 && s.record.OwnsBranch {
+		if len(queue.After) > 0 && !s.record.OwnsBranch && !s.Here {
+			s.Note("branch %s exists, so it will start from where it is and not from the new %s", s.record.Branch, s.record.Target)
+		} else if len(queue.After) > 0 && !s.Here {
 			if queue.Start = s.start; s.Base != "" && s.record.Base != s.record.Target && !slices.Contains(s.After, s.Base) {
 				s.err = fault.New(fault.Usage, "a task that waits for a merge starts from its target, not from %s", s.Base).Hint("leave out the base")
 			}
@@ -58,10 +65,7 @@ func (s *spawning) prerequisite(ctx context.Context, name string) (*fleet.Task, 
 	if t == nil || t.Name != name {
 		var err error
 		if t, err = s.Find(ctx, name); err != nil {
-			records, loadErr := s.Store.Load()
-			if loadErr == nil && slices.ContainsFunc(records.Steps, func(step *state.Step) bool {
-				return step.Task.Name == name && step.Task.Repo == s.record.Repo && step.Landing != nil
-			}) {
+			if steps, _ := lastSteps(ctx, s.Fleet, name); len(steps) == 1 && steps[0].Landing != nil {
 				return nil, nil
 			}
 			return nil, fmt.Errorf("after: %w", err)
@@ -231,6 +235,8 @@ func (r *round) obstacle(ctx context.Context, t *fleet.Task) (state.State, strin
 			return state.Waiting, "the merge of " + first.Name + " failed"
 		case now.Status.State == state.Failed, now.Stage() == fleet.Missing:
 			return state.Waiting, first.Name + " has failed"
+		case !now.Status.State.Busy() && !now.IsQueued() && now.Agent != "" && r.isEmpty(ctx, now):
+			return state.Waiting, first.Name + " has no changes to merge"
 		default:
 			unmerged = append(unmerged, first.Name)
 		}
@@ -250,6 +256,13 @@ func (r *round) obstacle(ctx context.Context, t *fleet.Task) (state.State, strin
 		return state.Starting, fmt.Sprintf("once fewer than %d are at work", most)
 	}
 	return "", ""
+}
+
+func (r *round) isEmpty(ctx context.Context, t *fleet.Task) bool {
+	if t.Review == nil {
+		r.Count(ctx, []*fleet.Task{t})
+	}
+	return t.Review != nil && t.Review.Files == 0
 }
 
 // hasMerged believes a landing only if the target holds it, since one is recorded before it is made.
@@ -290,6 +303,8 @@ func Expedite(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (started bool,
 	defer unlock()
 	if t.Refresh(); !t.IsQueued() {
 		return false, nil
+	} else if err := checkConfined(f, t); err != nil {
+		return false, err
 	}
 	if err := catchUp(ctx, t); err != nil {
 		f.Note("%s starts from where it is, and not from the new %s: %v", t.Ref, t.Target, err)

@@ -26,7 +26,7 @@ type stock struct {
 
 // register names and records a batch, and makes its branches and empty worktrees. If it fails, it has made nothing.
 // What goes wrong for one task after that is left in its err.
-func register(ctx context.Context, batch []*spawning) error {
+func register(ctx context.Context, batch []*spawning) (intent *state.Intent, err error) {
 	byRepo := map[string][]*spawning{}
 	for _, s := range batch {
 		byRepo[s.record.GitDir] = append(byRepo[s.record.GitDir], s)
@@ -34,7 +34,7 @@ func register(ctx context.Context, batch []*spawning) error {
 	for _, repo := range slices.Sorted(maps.Keys(byRepo)) { // so that two batches cannot each hold what the other waits for
 		unlock, err := byRepo[repo][0].lock(ctx)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		defer unlock()
 	}
@@ -42,7 +42,7 @@ func register(ctx context.Context, batch []*spawning) error {
 	for _, s := range batch {
 		if s.stock = stocks[s.record.Repo]; s.stock == nil {
 			if err := s.takeStock(ctx); err != nil {
-				return err
+				return nil, err
 			}
 			stocks[s.record.Repo] = s.stock
 		}
@@ -54,18 +54,26 @@ func register(ctx context.Context, batch []*spawning) error {
 		enqueue(ctx, batch)
 	}
 	if err := failures(batch); err != nil {
-		return err
+		return nil, err
+	}
+	starts := map[string]string{}
+	for _, s := range batch {
+		starts[s.record.ID] = s.start
+	}
+	if intent, err = batch[0].Store.Intend(state.Intent{Op: opSpawn, Tasks: starts}); err != nil {
+		return nil, err
 	}
 	if err := record(ctx, batch); err != nil {
+		intent.End(true)
 		for _, s := range batch {
 			err = errors.Join(err, removeAll(s.Store.TaskFile(s.record.ID, "")))
 		}
-		return err
+		return nil, err
 	}
 	for _, s := range batch {
 		s.err = s.branchOff(ctx)
 	}
-	return nil
+	return intent, nil
 }
 
 func (s *spawning) lock(ctx context.Context) (unlock func(), err error) {
@@ -122,11 +130,14 @@ func record(ctx context.Context, batch []*spawning) (err error) {
 	})
 }
 
+// createdFrom starts the first line in the reflog of a branch that fl made.
+const createdFrom = "fl: created from "
+
 // branchOff makes the task's branch and its empty worktree.
 func (s *spawning) branchOff(ctx context.Context) (err error) {
 	r := &s.record
 	if r.OwnsBranch { // made from a commit, so it tracks nothing that a push could go to
-		err = s.Repo.Git().UpdateRefs(ctx, "fl: created from "+r.Base, "create "+git.Heads+r.Branch+" "+s.start)
+		err = s.Repo.Git().UpdateRefs(ctx, createdFrom+r.Base, "create "+git.Heads+r.Branch+" "+s.start)
 		r.OwnsBranch = err == nil
 	}
 	switch {
@@ -173,7 +184,7 @@ func (s *spawning) place(ctx context.Context) (err error) {
 		return fault.New(fault.Failed, "branch %s would clash with branch %s", r.Branch, clash).
 			Hint("try: --branch %s", freeName(r.Branch, s.tasks, s.refs))
 	} else if r.OwnsBranch = true; s.Branch != "" && s.Base == "" && s.config.Git["remote.origin.url"] != "" {
-		if tip, _ := s.Repo.Git().Resolve(ctx, "refs/remotes/origin/"+r.Branch); tip != "" { // as git switch would
+		if tip, _ := s.Repo.Git().Resolve(ctx, git.Origin+r.Branch); tip != "" { // as git switch would
 			r.Base, s.start = "origin/"+r.Branch, tip
 		}
 	}

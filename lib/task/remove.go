@@ -42,8 +42,7 @@ type inventory struct {
 	tip      string           // of the task's branch
 	risk     string           // why it is not safe to remove unasked, or ""
 	precious bool             // refs cannot hold all of it
-	swept    bool
-	movable  bool // the directory is there, and is the task's
+	movable  bool             // the directory is there, and is the task's
 }
 
 // Remove takes a task out of the fleet, recoverably.
@@ -90,8 +89,11 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	found.swept = how.Swept
-	return discard(context.WithoutCancel(ctx), f, t, how.Step, found)
+	step := how.Step
+	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Swept: how.Swept, Tip: found.tip}
+	return intending(f.Store, state.Intent{Op: opRemove, Steps: []*state.Step{step}}, func() error {
+		return discard(context.WithoutCancel(ctx), f, t, step, found)
+	})
 }
 
 func refuse(t *fleet.Task, risk string) error {

@@ -38,7 +38,7 @@ func Environment() []string {
 		secrets = append(secrets, s.EnvName())
 	}
 	return proc.Without(os.Environ(), slices.Concat(git.LocalEnv, agent.SessionMarkers, secrets, []string{
-		envShell, envAutomation, hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
+		envShell, envAutomation, git.EnvRunFor, hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
 		"GIT_AUTHOR_DATE", "GIT_REFLOG_ACTION", // as a commit hook has them
 	})...)
 }
@@ -92,14 +92,10 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	if l.terminal.Automated {
 		env = append(env, envAutomation+"="+agent.Fitting(prompt, file))
 	}
-	var prepare string
-	if t.OwnsDir && !t.Untrusted && !small.Exists(hold.PreparedFile(f.Store, t.ID)) {
-		prepare = Preparation(t.Path, cmp.Or(l.settings.Flags[config.Setup.Name], t.Setup, l.settings.Get(config.Setup)))
-	}
 	logEvent(f, t, l.event, state.Starting, agent.Headline(prompt, 100))
 	return hold.Start(hold.Spec{
 		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted,
-		Prepare: prepare, Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated, Queued: t.Queue != nil,
+		Prepare: owedPreparation(f.Store, t, l.settings), Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated, Queued: t.Queue != nil,
 	}, Environment())
 }
 
@@ -123,7 +119,7 @@ func sameFile(a, b string) bool {
 // A task that has no agent yet, or is to change it, gets the one that the settings name.
 func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Terminal) (started bool, err error) {
 	if t.Status.Held {
-		return false, nil
+		return false, checkConfined(f, t)
 	}
 	if err := checkUnclaimed(t); err != nil {
 		return false, err

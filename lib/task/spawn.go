@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -89,9 +90,11 @@ func SpawnAll(ctx context.Context, orders []Order) (started []*state.Task, err e
 	if err := failures(batch); err != nil {
 		return nil, err
 	}
-	if err := register(ctx, batch); err != nil {
+	intent, err := register(ctx, batch)
+	if err != nil {
 		return nil, err
 	}
+	var unfinished atomic.Bool
 	var group errgroup.Group
 	if group.SetLimit(runtime.NumCPU() + 1); batch[0].Plan {
 		group.SetLimit(8) // the time goes on the model
@@ -102,13 +105,19 @@ func SpawnAll(ctx context.Context, orders []Order) (started []*state.Task, err e
 				s.err = cmp.Or(ctx.Err(), s.fill(ctx, len(batch) == 1))
 			}
 			if s.err != nil {
-				s.err = errors.Join(s.err, s.rollBack(context.WithoutCancel(ctx)))
+				if err := s.rollBack(context.WithoutCancel(ctx)); err != nil {
+					s.err = errors.Join(s.err, err)
+					unfinished.Store(true)
+				}
 			}
-			s.release()
+			if s.release(); s.err != nil && len(batch) > 1 {
+				s.err = fmt.Errorf("%s was not started: %w", s.record.Name, s.err)
+			}
 			return nil
 		})
 	}
 	_ = group.Wait()
+	intent.End(!unfinished.Load())
 	for _, s := range batch {
 		if s.err == nil {
 			started = append(started, &s.record)
@@ -158,6 +167,9 @@ func (s *spawning) describe(ctx context.Context, places map[string]fleet.Place) 
 	if s.Plan && (s.Here || s.Prompt == "") {
 		return fault.New(fault.Usage, "a plan needs a prompt, and a worktree to be kept in").Hint("give a prompt, and leave out --here")
 	}
+	if s.Plan && len(s.After) > 0 {
+		return fault.New(fault.Usage, "a plan would be made now, without the work that the task waits for").Hint("leave out --plan or --after")
+	}
 	if s.Command != "" {
 		s.kind = agent.ForCommand(s.Command)
 	} else if !s.Dormant {
@@ -204,7 +216,7 @@ func (s *spawning) fill(ctx context.Context, alone bool) (err error) {
 		}
 	}
 	if err == nil && s.Plan {
-		if s.Prompt, err = Plan(ctx, s.Fleet, s.config, s.kind.Name, r.Path, s.Prompt); err == nil {
+		if s.Prompt, err = Plan(ctx, s.Fleet, s.config, s.kind.Name, *r, s.Prompt); err == nil {
 			err = cmp.Or(plan.Save(s.worktree, s.Prompt), SetPrompt(s.Store, r.ID, s.Prompt))
 		}
 	}

@@ -43,7 +43,10 @@ func retreat(ctx context.Context, repo *git.Repo, target string, l state.Landing
 		}
 		g = w.Git() // so that HEAD's reflog has it too
 	}
-	if err = g.UpdateRefs(ctx, "fl: undo merge", "update "+git.Heads+target+" "+l.Before+" "+l.After); err != nil && w != nil {
+	err = g.UpdateRefs(ctx, "fl: undo merge", "update "+git.Heads+target+" "+l.Before+" "+l.After)
+	if tip, _ := g.Resolve(ctx, git.Heads+target); tip == l.Before { // git fails for a reflog that it writes after the move
+		return nil, nil
+	} else if err != nil && w != nil {
 		err = errors.Join(err, w.Git().Shielded().Retrying(ctx, "read-tree", "-m", "-u", l.Before, l.After))
 	}
 	return nil, err

@@ -42,15 +42,21 @@ func Undo(ctx context.Context, f *fleet.Fleet, names []string) (done []Undone, e
 		}
 		steps = append(steps, found...)
 	}
-	slices.SortStableFunc(steps, func(a, b *state.Step) int { return b.Time.Compare(a.Time) }) // a target goes back a step at a time
-	for _, step := range steps {
-		undone, err := undoStep(ctx, f, step)
-		if err != nil {
-			return done, err
-		}
-		done = append(done, undone)
+	if len(steps) == 0 {
+		return nil, nil
 	}
-	return done, nil
+	slices.SortStableFunc(steps, func(a, b *state.Step) int { return b.Time.Compare(a.Time) }) // a target goes back a step at a time
+	err = intending(f.Store, state.Intent{Op: opUndo, Steps: steps}, func() error {
+		for _, step := range steps {
+			undone, err := undoStep(ctx, f, step)
+			if err != nil {
+				return err
+			}
+			done = append(done, undone)
+		}
+		return nil
+	})
+	return done, err
 }
 
 // followMove corrects the steps of a repository that has been moved to where fl runs, with its trash inside it.

@@ -106,6 +106,17 @@ func SystemBin(dir string) error {
 	return nil
 }
 
+// Settle waits until all that was started in the environment that Env made for dir has ended by itself.
+func Settle(dir string) error {
+	if !proc.Await(context.Background(), 5*time.Minute, func() bool {
+		left, err := proc.Marked(ownMark + dir)
+		return err == nil && len(left) == 0
+	}) {
+		return fmt.Errorf("processes of %s go on", dir)
+	}
+	return nil
+}
+
 // EndAll ends the processes that were started in the environment that Env made for dir, and no others.
 func EndAll(dir string) error {
 	var err error

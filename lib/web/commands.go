@@ -106,6 +106,9 @@ func (s *server) command(c command) handler {
 		if err != nil {
 			return err
 		}
+		if len(call.tasks) > 1 && (c.stdin || call.hasText || c.argv[0] == "rename") || len(call.tasks) > 0 && c.argv[0] == "spawn" {
+			return refuse(http.StatusBadRequest, "task names more tasks than %s takes", c.argv[0])
+		}
 		args := slices.Concat(c.argv, call.flags, []string{"--"})
 		for _, name := range call.tasks {
 			t, err := s.taskNamed(r.Context(), name)

@@ -90,7 +90,7 @@ func (s *server) launch(w http.ResponseWriter, r *http.Request) error {
 		"automationRequestId": l.id, "planEnabled": l.planned, "promptProvided": l.prompt != "", "org": l.org, "repo": l.repo,
 		"branch": orNull(l.branch), "command": l.kind.Name, "status": pending,
 	}, append([]string{
-		"ensure-repository", "Find or clone the repository", "generate-plan", "Make the plan", "ensure-worktree", "Find or create the worktree",
+		"ensure-repository", "Find or clone the repository", "ensure-worktree", "Find or create the worktree", "generate-plan", "Make the plan",
 		"launch-agent", "Start the agent",
 	}, refreshStep...)...)
 	result, err := j.run(func() (object, error) { return s.carryOut(s.ctx, j, l) })
@@ -103,60 +103,65 @@ func (s *server) launch(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) carryOut(ctx context.Context, j *job, l launching) (object, error) {
+	unlock, err := s.lock(ctx, l.org+"/"+l.repo+":"+cmp.Or(l.branch, l.id))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	var m *making
 	var t *fleet.Task
 	var added addition
 	var created, started bool
 	prompt, route := l.prompt, "passthrough"
-	existing := func() error {
-		v, err := s.view(ctx)
-		t = v.onBranch(m.repo, l.branch)
-		return err
+	step := func(id string, work func() (string, error)) {
+		if err == nil {
+			err = j.step(id, work)
+		}
 	}
-	err := j.step("ensure-repository", func() (string, error) {
+	step("ensure-repository", func() (string, error) {
 		repo, how, err := s.obtain(ctx, "git@github.com:"+l.org+"/"+l.repo+".git", l.org, l.repo)
 		if added = how; err == nil {
 			m, err = s.in(ctx, repo)
 		}
-		if err == nil {
-			err = existing()
+		if err != nil {
+			return "", err
 		}
-		if err != nil || t != nil {
+		v, err := s.view(ctx)
+		if t = v.onBranch(repo, l.branch); err != nil || t != nil {
 			return "", err
 		}
 		return m.freshen(ctx)
 	})
-	if err == nil && l.planned {
-		err = j.step("generate-plan", func() (_ string, err error) {
-			dir := m.repo.Root
-			if route = "create-plan"; t != nil {
-				dir = t.Path
-			}
-			prompt, err = task.Plan(ctx, m.Fleet, m.settings, l.kind.Name, dir, l.prompt)
+	step("ensure-worktree", func() (_ string, err error) {
+		if created = t == nil; created {
+			t, err = m.create(ctx, l.branch, l.prompt)
+		} else {
+			err = t.Present()
+		}
+		if err != nil || t.Status.Held {
+			return "", err
+		}
+		return m.prepare(ctx, t)
+	})
+	if l.planned {
+		step("generate-plan", func() (_ string, err error) {
+			route = "create-plan"
+			prompt, err = task.Plan(ctx, m.Fleet, m.settings, l.kind.Name, t.Task, l.prompt)
 			return "", err
 		})
 	}
-	if err == nil {
-		err = j.step("ensure-worktree", func() (_ string, err error) {
-			if created = t == nil; created {
-				if t, err = m.create(ctx, l.branch, l.prompt); err == nil {
-					err = task.SetPrompt(m.Store, t.ID, prompt)
-				}
-			} else if t, err = m.Reload(ctx, t); err == nil {
-				err = t.Present()
-			}
-			if err != nil || prompt == "" {
-				return "", err
-			}
-			return "", plan.Save(t.Worktree, prompt)
-		})
-	}
-	if err == nil {
-		err = j.step("launch-agent", func() (_ string, err error) {
+	step("launch-agent", func() (_ string, err error) {
+		if t, err = m.Reload(ctx, t); err == nil && prompt != "" && t.Worktree != nil { // a plan takes time
+			err = plan.Save(t.Worktree, prompt)
+		}
+		if err == nil && !t.Status.Prompted {
+			err = task.SetPrompt(m.Store, t.ID, prompt)
+		}
+		if err == nil {
 			started, err = start(ctx, m.Fleet, t, l.kind.Name, prompt, task.Terminal{Automated: true})
-			return "", err
-		})
-	}
+		}
+		return "", err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"fl/lib/plan"
+	"fl/lib/state"
 	"fl/lib/task"
 )
 
@@ -92,7 +93,7 @@ func (s *server) createPlan(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	made, err := task.Plan(r.Context(), m.Fleet, m.settings, "", repo.Root, prompt)
+	made, err := task.Plan(r.Context(), m.Fleet, m.settings, "", state.Task{Path: repo.Root}, prompt)
 	if err != nil {
 		return refuse(http.StatusBadGateway, "%v", err)
 	}

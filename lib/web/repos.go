@@ -89,7 +89,7 @@ func (s *server) addRepo(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	source := strings.TrimSpace(cmp.Or(body.URL, body.RepoURL))
-	if err := require("url", source); err != nil {
+	if err := cmp.Or(require("url", source), checkArgument("url", source), checkArgument("initCommand", body.InitCommand)); err != nil {
 		return err
 	}
 	org, name, err := namesIn(source)
@@ -142,6 +142,11 @@ func checkFolderNames(names ...string) error {
 	return nil
 }
 
+// lock has the jobs that are about the same thing take turns, in this server and in any other.
+func (s *server) lock(ctx context.Context, about string) (unlock func(), err error) {
+	return state.Lock(ctx, filepath.Join(s.fleet.Store.Dir, "serve", fmt.Sprintf("%.8x.lock", sha256.Sum256([]byte(about)))), time.Hour)
+}
+
 // addition is what it took to have a repository listed.
 type addition int
 
@@ -154,7 +159,7 @@ const (
 // obtain returns the repository of that name, after cloning it if there is none. A clone gets its name only once it is whole.
 func (s *server) obtain(ctx context.Context, source, org, name string) (repository, addition, error) {
 	dir := filepath.Join(s.Workdir, org, name)
-	unlock, err := state.Lock(ctx, filepath.Join(s.fleet.Store.Dir, "serve", fmt.Sprintf("clone-%.8x.lock", sha256.Sum256([]byte(dir)))), time.Hour)
+	unlock, err := s.lock(ctx, dir)
 	if err != nil {
 		return repository{}, 0, err
 	}
@@ -204,8 +209,8 @@ func (s *server) setInitCommand(w http.ResponseWriter, r *http.Request) error {
 	}
 	if err := decode(w, r, &body); err != nil {
 		return err
-	} else if strings.ContainsRune(body.InitCommand, 0) {
-		return refuse(http.StatusBadRequest, "initCommand cannot hold a NUL")
+	} else if err := checkArgument("initCommand", body.InitCommand); err != nil {
+		return err
 	}
 	repo, _, err := s.findRepo(r.Context(), body.address)
 	if err == nil {

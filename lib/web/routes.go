@@ -180,6 +180,14 @@ func require(fields ...string) error {
 	return nil
 }
 
+// checkArgument refuses a field that no program could be given.
+func checkArgument(name, value string) error {
+	if strings.ContainsRune(value, 0) || len(value) > 100<<10 {
+		return refuse(http.StatusBadRequest, "%s must be at most 100 KiB, with no NUL", name)
+	}
+	return nil
+}
+
 func orNull(text string) any {
 	if text == "" {
 		return nil

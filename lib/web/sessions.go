@@ -175,6 +175,11 @@ func (s *server) open(ctx context.Context, t *fleet.Task, o opening) (id string,
 		created, err = start(ctx, s.fleet, t, name, o.Prompt, task.Terminal{})
 		return t.ID, created, err
 	}
+	if o.Command != "" && (t.Sandbox || t.Wrap != "") {
+		return "", false, refuse(http.StatusConflict, "%s is confined, and that command would not be; give its agent's name alone, or open a plain shell", t.Name)
+	} else if err := cmp.Or(checkArgument("command", o.Command), checkArgument("prompt", o.Prompt)); err != nil {
+		return "", false, err
+	}
 	var command []string
 	if o.Command != "" { // a shell stays when it ends, so that its output can be read
 		command = []string{"/bin/sh", "-c", `/bin/sh -c "$0"' "$@"' sh "$@"; exec "${SHELL:-sh}"`, o.Command}

@@ -13,6 +13,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/land"
 	"fl/lib/plan"
+	"fl/lib/state"
 	"fl/lib/task"
 )
 
@@ -22,6 +23,7 @@ type making struct {
 	repo         repository
 	settings     config.Config
 	base, target string
+	online       bool
 }
 
 func (s *server) in(ctx context.Context, r repository) (m *making, err error) {
@@ -42,13 +44,14 @@ func (m *making) freshen(ctx context.Context) (string, error) {
 	if m.base, stale = land.Freshen(ctx, m.Fleet, repo, m.target); stale != nil {
 		return fmt.Sprintf("Using the local %s: %v", m.target, stale), ctx.Err()
 	}
+	m.online = true
 	return "Fetched " + m.target + " from origin", nil
 }
 
 // create makes a task with no agent yet. With no branch, it is named for the prompt.
 func (m *making) create(ctx context.Context, branch, prompt string) (*fleet.Task, error) {
 	req := task.Request{Branch: branch, Prompt: prompt, Dormant: true}
-	if m.base != m.target {
+	if theirs := branch != "" && m.online && m.repo.Fetch(ctx, branch) == nil; !theirs && m.base != m.target { // a spawn prefers origin's branch of that name
 		req.Base = m.base
 	}
 	if m.repo.managed {
@@ -59,6 +62,13 @@ func (m *making) create(ctx context.Context, branch, prompt string) (*fleet.Task
 		return nil, err
 	}
 	return m.ByID(ctx, made.ID)
+}
+
+// prepare runs the setup, and returns the end of its output.
+func (m *making) prepare(ctx context.Context, t *fleet.Task) (string, error) {
+	var output tail
+	err := task.Prepare(ctx, m.Fleet, &t.Task, &output)
+	return agent.Printable(strings.ToValidUTF8(string(output), "")), err
 }
 
 // cleanPrompt is task.CleanPrompt for a prompt that a client sent.
@@ -149,12 +159,13 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 	}); err != nil {
 		return nil, err
 	}
+	release, err := m.Store.Claim(t.ID, state.ToStart) // or a resume would start on half of it
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	if task.Preparation(t.Path, m.settings.Get(config.Setup)) != "" {
-		err = j.step("run-init-script", func() (string, error) {
-			var output tail
-			err := task.Prepare(ctx, m.Fleet, &t.Task, &output)
-			return agent.Printable(strings.ToValidUTF8(string(output), "")), err
-		})
+		err = j.step("run-init-script", func() (string, error) { return m.prepare(ctx, t) })
 	}
 	if err != nil || prompt == "" {
 		return t, err
@@ -163,7 +174,7 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 		if _, _, unable := agent.Planner(m.settings, ""); planned && unable != nil {
 			said = "Saved the prompt as it is: " + unable.Error()
 		} else if planned {
-			if prompt, err = task.Plan(ctx, m.Fleet, m.settings, "", t.Path, prompt); err != nil {
+			if prompt, err = task.Plan(ctx, m.Fleet, m.settings, "", t.Task, prompt); err != nil {
 				return "", err
 			}
 		}

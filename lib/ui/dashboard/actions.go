@@ -11,7 +11,6 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/remote"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -21,15 +20,15 @@ import (
 func byID(tasks ...*fleet.Task) []string {
 	names := make([]string, len(tasks))
 	for i, t := range tasks {
-		names[i] = joined(remote.Separator, t.Host, ":"+t.ID)
+		names[i] = joined(fleet.HostSeparator, t.Host, ":"+t.ID)
 	}
 	return names
 }
 
-// elsewhere returns the arguments that run a command in a task's repository, if that is on another machine.
-func elsewhere(t *fleet.Task) []string {
+// where returns the arguments that run a command in a task's repository if that is on another machine, and otherwise in dir.
+func where(t *fleet.Task, dir string) []string {
 	if t == nil || t.Host == "" {
-		return nil
+		return []string{"-C", dir}
 	}
 	return []string{"--on", t.Host, "-C", t.Repo}
 }
@@ -82,7 +81,7 @@ func (d *dashboard) confirm(tasks []*fleet.Task, text string, yes func()) {
 	}
 	d.question = &question{text, func() {
 		clear(d.marked)
-		d.undoAt = elsewhere(tasks[len(tasks)-1])
+		d.undoneIn = tasks[len(tasks)-1]
 		yes()
 	}, d.view}
 	d.view, d.help = diffView, false
@@ -135,8 +134,8 @@ func (d *dashboard) undo() {
 	if records, err := d.fleet.Store.Load(); err == nil && d.all && len(records.Steps) > 0 {
 		dir = records.Steps[len(records.Steps)-1].Task.Repo // what was last done anywhere is what the user means
 	}
-	d.start(job{doing: "undoing…"}, slices.Concat([]string{"-C", dir}, d.undoAt, []string{"undo"}))
-	d.undoAt = nil
+	d.start(job{doing: "undoing…"}, append(where(d.undoneIn, dir), "undo"))
+	d.undoneIn = nil
 }
 
 func (d *dashboard) stop() {
@@ -292,11 +291,11 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
 		d.complain(err.Error())
 		return ""
 	}
-	where := ui.Home(view.Dir)
-	if elsewhere(follows) != nil {
-		where = ui.Text(follows.Host + remote.Separator + follows.Repo)
+	shown := ui.Home(view.Dir)
+	if follows != nil && follows.Host != "" {
+		shown = ui.Text(follows.Host + fleet.HostSeparator + follows.Repo)
 	}
-	m := &menu{title: "Which agent, in " + where + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
+	m := &menu{title: "Which agent, in " + shown + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
 	add := func(key, text string, do func()) {
 		m.choices = append(m.choices, choice{cmp.Or(key, fmt.Sprint(len(m.choices)+1)), text, func() string {
 			do()
@@ -305,7 +304,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
 	}
 	for _, kind := range agent.Installed(c) {
 		add(map[string]string{"claude": "c", "codex": "x"}[kind], kind, func() {
-			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat([]string{"-C", view.Dir}, elsewhere(follows), args, []string{"--agent", kind}))
+			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat(where(follows, view.Dir), args, []string{"--agent", kind}))
 		})
 	}
 	if follows != nil && follows.Status.Held {

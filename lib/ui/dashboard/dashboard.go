@@ -43,14 +43,14 @@ type dashboard struct {
 	fleet.Update
 	model
 	preview
-	jobs    []*job
-	down    map[string]string // why each host that is down is
-	undoAt  []string          // the arguments that lead to the last merge or removal, if it was on another machine
-	columns int
-	served  []string // the ids of the rows that fzf was last given
-	owed    bool     // fzf has been told to reload, and has not yet asked for the rows
-	away    []string // the command that has the terminal, if any
-	failure error
+	jobs     []*job
+	down     map[string]string // why each host that is down is
+	undoneIn *fleet.Task       // the last that was merged or removed from here, which may be on another machine
+	columns  int
+	served   []string // the ids of the rows that fzf was last given
+	owed     bool     // fzf has been told to reload, and has not yet asked for the rows
+	away     []string // the command that has the terminal, if any
+	failure  error
 }
 
 const fzfSocket, ownSocket = "fzf.sock", "fl.sock"

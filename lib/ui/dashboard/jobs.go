@@ -54,10 +54,18 @@ func (d *dashboard) start(j job, args []string) {
 				}
 				return
 			}
-			d.tell(strings.ReplaceAll(append([]string{j.done}, lines...)[len(lines)], ": fl undo", ": u"))
+			d.tell(undoKey(append([]string{j.done}, lines...)[len(lines)]))
 			if j.then != nil {
 				j.then()
 			}
 		})
 	}()
+}
+
+// undoKey puts the dashboard's key in place of the command that ends a message.
+func undoKey(message string) string {
+	if start, _, found := strings.Cut(message, ": fl undo"); found {
+		return start + ": u"
+	}
+	return message
 }

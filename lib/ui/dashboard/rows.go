@@ -8,7 +8,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"fl/lib/fleet"
-	"fl/lib/remote"
 	"fl/lib/ui"
 )
 
@@ -59,7 +58,7 @@ func local(t *fleet.Task) *fleet.Task {
 }
 
 func repoName(s ui.Style, t *fleet.Task) string {
-	return s.Repo(t.Repo, joined(remote.Separator, ansi.Truncate(ui.Text(t.Host), 14, "…"), ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 14, "…")))
+	return s.Repo(t.Repo, joined(fleet.HostSeparator, ansi.Truncate(ui.Text(t.Host), 14, "…"), ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 14, "…")))
 }
 
 // joined joins the parts that are not empty.

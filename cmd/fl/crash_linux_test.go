@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"fl/lib/testkit"
+)
+
+var kills = flag.Int("kills", 8, "how many commands to kill at random moments")
+
+// A task with every kind of work, and a user with uncommitted work of their own.
+const crashFixture = fixture + `
+seq 5000 >big; echo old >old; git add .; git commit -qm more
+fl spawn --branch a --cmd 'echo committed >c; git add c; git commit -qm c; echo staged >s; git add s
+	echo edited >>f; seq 2 9000 >big; rm old; mkdir d; echo untracked >d/u; echo ignored >.env' 2>/dev/null
+fl wait a
+echo mine >>.gitignore; echo staged >user; git add user; git rev-parse main >../before
+git status --porcelain -unormal >../users; git -C ../r.worktrees/a status --porcelain -unormal >../agents
+`
+
+// The states in which an operation may be found, once the next command has run.
+const crashChecks = `
+users() { git status --porcelain -unormal | cmp - ../users; }
+unmerged() { [ "$(git rev-parse main)" = "$(cat ../before)" ] && users; }
+merged() { [ "$(git rev-parse main^)" = "$(cat ../before)" ] && users && holds . ; }
+holds() { [ "$(cd "$1" && cat c s d/u && tail -qn1 f big && ls old 2>&1 >/dev/null | wc -l)" = "$(printf '%s\n' committed staged untracked edited 9000 1)" ]; }
+present() { a=$(fl path a) && holds "$a" && grep -qx ignored "$a/.env" && git -C "$a" status --porcelain -unormal | cmp - ../agents; }
+removed() { [ ! -e ../r.worktrees/a ] && ! git rev-parse -q --verify a && fl undo --list | grep -q '^a	'; }
+is() { fl status --json "$1" | grep -q "\"stage\":\"$2\""; }
+`
+
+// Each is checked after the fault, then brought to its end, and at last taken back to where it began.
+var crashes = map[string]struct{ before, command, after string }{
+	"spawn": {"", "spawn --branch b --cmd true", `
+		if fl path b; then fl wait b; git -C ../r.worktrees/b diff --quiet main; fl rm b; fi
+		[ ! -e ../r.worktrees/b ] && ! git rev-parse -q --verify b && [ "$(git worktree list | wc -l)" = 2 ] || exit
+		fl spawn --branch b --cmd true; fl wait b`},
+	"merge": {"", "merge a", `
+		if unmerged; then present; ! is a merged || exit; ! fl undo --list | grep . || exit; else merged; present || removed; fi
+		fl merge a; merged; removed
+		for step in $(fl undo --list | cut -f1); do fl undo "$step"; done`},
+	"rm": {"", "rm --force a", `
+		unmerged; if present; then fl rm --force a; fi
+		removed; fl undo`},
+	"undo": {"fl merge a", "undo", `
+		if merged; then removed; fl undo; fi`},
+}
+
+// crashWorld returns the function that starts an operation afresh, has strike run it, and checks what is left.
+func crashWorld(t *testing.T, name string) func(strike func(fl func(args string) *exec.Cmd) (what string)) {
+	dir, _ := os.MkdirTemp(os.Getenv(scratchEnv), "c")
+	env, _ := testkit.Env(dir, systemBin())
+	var log strings.Builder
+	run := func(what, script string) {
+		cmd := exec.Command("timeout", "100", "sh", "-exc", script)
+		cmd.Dir, cmd.Env = dir, env
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s, which said:\n%s\nthen:\n%s", what, &log, out)
+		}
+	}
+	c := crashes[name]
+	run("the fixture", crashFixture+c.before)
+	if err := testkit.Settle(dir); err != nil {
+		t.Fatal(err)
+	}
+	run("the copy", "mkdir -p r.worktrees saved; cp -a r r.worktrees home saved")
+	return func(strike func(func(string) *exec.Cmd) string) {
+		defer func() { _ = testkit.EndAll(dir) }()
+		log.Reset()
+		run("the reset", "rm -rf r r.worktrees home; cp -a saved/* .")
+		what := strike(func(args string) *exec.Cmd {
+			cmd := exec.Command(systemBin()+"/fl", strings.Fields(cmp.Or(args, c.command))...)
+			cmd.Dir, cmd.Env, cmd.Stderr = dir+"/r", env, &log
+			return cmd
+		})
+		run(what, "cd r; fl ls --json >/dev/null"+crashChecks+c.after+`
+			unmerged; present; git fsck --no-dangling --connectivity-only
+			! find .git -name '*.lock' ! -path '.git/fl/*' | grep . || exit
+			! ls "$HOME"/.local/state/fl/intents | grep .`)
+	}
+}
+
+func TestCrashes(t *testing.T) {
+	for name := range crashes {
+		for _, fault := range []testkit.Fault{testkit.Kill, testkit.DiskFull} {
+			t.Run(name+"/"+string(fault), func(t *testing.T) {
+				t.Parallel()
+				trial, step := crashWorld(t, name), 0
+				for reached := true; reached; step++ {
+					trial(func(fl func(string) *exec.Cmd) string {
+						var err error
+						if reached, err = testkit.RunFaulty(fl(""), fault, step+1); err != nil {
+							testkit.Missing(t, "seccomp", "use Linux 5.9 or later: "+err.Error())
+						}
+						return fmt.Sprint(fault, " at step ", step+1)
+					})
+				}
+				if t.Logf("%d steps", step-1); step < 6 {
+					t.Error("too few steps were seen")
+				}
+			})
+		}
+	}
+}
+
+// TestRandomKills strikes at any moment, and again at the command that comes to put things right.
+func TestRandomKills(t *testing.T) {
+	for name := range crashes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			trial, random := crashWorld(t, name), rand.New(rand.NewPCG(1, 2))
+			var took time.Duration
+			trial(func(fl func(string) *exec.Cmd) string {
+				start := time.Now()
+				_ = fl("").Run()
+				took = time.Since(start)
+				return "a whole run"
+			})
+			for range *kills / len(crashes) {
+				trial(func(fl func(string) *exec.Cmd) (what string) {
+					for _, cmd := range []*exec.Cmd{fl(""), fl("ls")} {
+						after := time.Duration(random.Float64() * float64(took))
+						if what += fmt.Sprint("a kill after ", after, "; "); cmd.Start() == nil {
+							timer := time.AfterFunc(after, func() { _ = cmd.Process.Kill() })
+							_, _ = cmd.Wait(), timer.Stop()
+						}
+					}
+					return what
+				})
+			}
+		})
+	}
+}

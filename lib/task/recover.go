@@ -1,0 +1,266 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/proc"
+	"fl/lib/review"
+	"fl/lib/small"
+	"fl/lib/state"
+)
+
+// The operations that the next command sees to if they are cut short, by a kill or by a full disk.
+// A spawn and a removal are taken back, and an undo is finished. A merge stands if the target has it, and is taken back if not.
+const (
+	opSpawn  = "spawn"
+	opMerge  = "merge"
+	opRemove = "rm"
+	opUndo   = "undo"
+)
+
+// intending runs the part of an operation that changes things.
+func intending(store state.Store, intent state.Intent, work func() error) error {
+	begun, err := store.Intend(intent)
+	if err != nil {
+		return err
+	}
+	err = work()
+	begun.End(err == nil || !diskFull(store, begun.Steps))
+	return err
+}
+
+// Merging runs the part of a merge that records a step's landing and moves its target.
+func Merging(store state.Store, step *state.Step, work func() error) error {
+	return intending(store, state.Intent{Op: opMerge, Steps: []*state.Step{step}}, work)
+}
+
+// diskFull tries a write, since git's errors do not always give their cause.
+func diskFull(store state.Store, steps []*state.Step) bool {
+	dirs := []string{store.Dir}
+	for _, step := range steps {
+		dirs = append(dirs, step.Task.GitDir)
+	}
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		probe := filepath.Join(dir, ".fl-probe")
+		defer os.Remove(probe)
+		return dir != "" && small.Exists(dir) && os.WriteFile(probe, make([]byte, 64<<10), 0o600) != nil
+	})
+}
+
+// Recover sees to the operations that were cut short, and reports whether it finished an undo. With none it reads one empty folder.
+func Recover(ctx context.Context, f *fleet.Fleet) (undid bool) {
+	ctx = context.WithoutCancel(ctx)
+	for _, intent := range f.Store.Interrupted() {
+		if _, err := f.Store.Load(); err != nil || os.Getenv(envLanding) != "" { // the command says what is wrong; a hook must not wait for its own merge
+			intent.End(false)
+			continue
+		}
+		proc.Await(ctx, 10*time.Second, func() bool { return !git.RunningFor(intent.PID) }) // a hook may have left a daemon
+		var err error
+		for _, id := range slices.Sorted(maps.Keys(intent.Tasks)) {
+			err = errors.Join(err, recoverSpawn(ctx, f, id, intent.Tasks[id]))
+		}
+		for _, step := range intent.Steps {
+			switch t := &step.Task; {
+			case !t.Here && !small.Exists(t.GitDir):
+			case intent.Op == opUndo:
+				err = errors.Join(err, recoverUndo(ctx, f, step, intent.Time))
+			case intent.Op == opMerge:
+				err = errors.Join(err, recoverMerge(ctx, f, step, intent.Time))
+			case intent.Op == opRemove:
+				err = errors.Join(err, recoverRemoval(ctx, f, step))
+			}
+		}
+		if err != nil {
+			f.Note("cannot see to the %s that was cut short: %v", intent.Op, err)
+		}
+		undid = undid || intent.Op == opUndo
+		intent.End(err == nil || !diskFull(f.Store, intent.Steps))
+	}
+	return undid
+}
+
+func recoverSpawn(ctx context.Context, f *fleet.Fleet, id, start string) error {
+	records, err := f.Store.Load()
+	if err != nil {
+		return err
+	}
+	f.Store.Unclaim(id)
+	s := &spawning{Order: Order{Fleet: f}, start: start}
+	if records.Task(id) == nil && !slices.ContainsFunc(records.Steps, func(step *state.Step) bool { return step.Task.ID == id }) {
+		return removeAll(f.Store.TaskFile(id, ""))
+	} else if records.Task(id) == nil || f.Store.EverHeld(id) {
+		return nil
+	}
+	if s.record = *records.Task(id); !s.record.Here && small.Exists(s.record.GitDir) {
+		s.Repo = repoOf(&s.record)
+		unlock, err := lockWorktrees(ctx, f, s.Repo)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		linked, err := s.Repo.Linked(ctx)
+		if i := slices.IndexFunc(linked, func(w *git.Worktree) bool { return w.Owner == id || w.Owner == "" && w.Path == s.record.Path }); i >= 0 {
+			s.worktree = linked[i]
+		}
+		tip, tipErr := s.Repo.Git().Resolve(ctx, git.Heads+s.record.Branch)
+		if err = cmp.Or(err, tipErr); err != nil {
+			return err
+		}
+		if s.record.OwnsBranch = s.record.OwnsBranch && tip != ""; s.record.OwnsDir && (cmp.Or(tip, start) != start || !untouched(ctx, s.worktree)) {
+			f.Note("kept %s, whose spawn was cut short, since there is work in it; to start it: fl resume %[1]s", s.record.Name)
+			return nil
+		}
+	}
+	if err := s.rollBack(ctx); err != nil {
+		return err
+	}
+	f.Note("took back the spawn of %s, which was cut short", s.record.Name)
+	return nil
+}
+
+// untouched reports whether a worktree, which may be nil, holds nothing but what git and fl have put there.
+func untouched(ctx context.Context, w *git.Worktree) bool {
+	if w == nil || w.Missing() {
+		return true
+	}
+	g, whole := w.Git(), small.Exists(w.IndexFile())
+	if !whole {
+		if g = g.Index(filepath.Join(w.GitDir, "fl-index")); g.Run(ctx, "read-tree", "HEAD") != nil {
+			return false
+		}
+	}
+	status, err := g.Records(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignored", "--no-renames")
+	own := review.KeptOut(w)
+	return err == nil && !slices.ContainsFunc(status, func(record string) bool {
+		return !slices.Contains(own, record[3:]) && (whole || record[0] != ' ')
+	})
+}
+
+func recoverRemoval(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
+	repo := repoOf(&step.Task)
+	unlock, err := lockWorktrees(ctx, f, repo) // which puts back one that is pending
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	records, err := f.Store.Load()
+	if err != nil {
+		return err
+	}
+	if saved := records.Step(step.ID); saved != nil && saved.Removal != nil && saved.Removal.Pending {
+		return errors.New("it is still in the trash")
+	} else if saved != nil && saved.Removal != nil || records.Task(step.Task.ID) == nil {
+		return nil
+	}
+	_ = os.Remove(trashDir(repo, step)) // if it is empty
+	return deleteRefs(ctx, repo, func(string) bool { return true }, Pins(step))
+}
+
+// recoverMerge takes a step as it was just before it was recorded, with the landing that it was to have.
+func recoverMerge(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.Time) error {
+	t, l, repo := &step.Task, step.Landing, repoOf(&step.Task)
+	unlock, err := LockTargets(ctx, f, repo)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	tip, err := repo.Git().Resolve(ctx, git.Heads+t.Target)
+	if landed, _ := repo.Git().Contains(ctx, tip, l.After); landed || err != nil {
+		return err
+	}
+	if tip == l.Before {
+		err = mendTarget(ctx, repo, t.Target, l.Before, l.After, since)
+	}
+	if err == nil {
+		f.Note("took back the merge of %s, which was cut short", t.Name)
+		step.Landing = nil
+		err = f.Store.Update(ctx, func(records *state.Records) error {
+			if r := records.Task(t.ID); r != nil {
+				r.Merged = t.Merged
+			}
+			records.PutStep(step)
+			return nil
+		})
+	}
+	return err
+}
+
+func recoverUndo(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.Time) error {
+	if l, repo := step.Landing, repoOf(&step.Task); l != nil {
+		tip, err := repo.Git().Resolve(ctx, git.Heads+step.Task.Target)
+		if tip == l.After {
+			err = mendTarget(ctx, repo, step.Task.Target, l.After, l.Before, since)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := undoStep(ctx, f, step)
+	if err == nil {
+		f.Note("finished the undo of %s, which was cut short", step.Task.Name)
+	} else if fault.CodeOf(err) == fault.Refused {
+		return nil // it was refused the first time too, or would have been
+	}
+	return err
+}
+
+// mendTarget puts a target's checkout back at the commit that its branch is at, after a move to another failed half way.
+// It touches only files that have changed since the move began, and whose bytes one of the two commits has.
+func mendTarget(ctx context.Context, repo *git.Repo, target, at, other string, since time.Time) error {
+	w, err := TargetCheckout(ctx, repo, target)
+	if w == nil || err != nil {
+		return err
+	}
+	g := w.Git().Shielded().Env("GIT_LITERAL_PATHSPECS=1").Config("core.hooksPath=" + os.DevNull)
+	changes, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=all", at, other)
+	var moved, back []string
+	for change := range slices.Chunk(changes, 2) {
+		file := filepath.Join(w.Path, change[1])
+		content, unread := os.ReadFile(file)
+		if link, err := os.Readlink(file); err == nil {
+			content, unread = []byte(link), nil
+		}
+		begins := func(commit string) bool { // a full disk leaves the start of a file
+			var whole strings.Builder
+			return g.Stream(ctx, &whole, "cat-file", "--filters", commit+":"+change[1]) == nil && strings.HasPrefix(whole.String(), string(content))
+		}
+		if !changedSince(file, since) || unread == nil && !begins(other) && !begins(at) {
+			continue
+		}
+		if moved = append(moved, change[1]); change[0] != "A" {
+			back = append(back, change[1])
+		} else if os.Remove(file) == nil {
+			_ = os.Remove(filepath.Dir(file)) // if it is empty
+		}
+	}
+	run := func(paths []string, args ...string) {
+		if len(paths) > 0 && err == nil {
+			err = g.Feed(strings.Join(paths, "\x00")).Retrying(ctx, append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
+		}
+	}
+	run(moved, "reset", "--quiet", at)
+	run(back, "restore", "--worktree", "--source="+at)
+	return err
+}
+
+// changedSince reports whether a file was written after a time or, if it is gone, may have been deleted since.
+func changedSince(path string, since time.Time) bool {
+	const coarseClock = 25 * time.Millisecond
+	info, err := os.Lstat(path)
+	if err != nil && path != "/" {
+		return changedSince(filepath.Dir(path), since)
+	}
+	return err == nil && info.ModTime().After(since.Add(-coarseClock))
+}
