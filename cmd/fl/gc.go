@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 
+	"fl/lib/spare"
 	"fl/lib/task"
 )
 
 func (a *app) gc() *command {
 	c := newCommand("gc", "", "clear away landed tasks, and expired trash", `
 		Removes, undoably, this repository's tasks whose work has reached their target by any route, a squash included.
-		It keeps one that is running, has never had work, was not made by fl, or is in doubt.
+		It keeps one that is running, has never had work, was not made by fl, or is in doubt. It drops the spare checkout.
 
 		It also drops what was removed more than 7 days ago, in every repository. fl also does this by itself after each
 		removal. Work that was never merged loses only its ignored files: its refs stay, and fl undo NAME still
@@ -31,6 +32,12 @@ func (a *app) gc() *command {
 		swept, sweepErr := task.Sweep(ctx, a.Fleet) // last, so that --purge cannot take what this removes
 		for _, t := range swept {
 			a.note("removed %s, whose work is in %s; to bring it back: fl undo %[1]s", t.Ref, t.Target)
+		}
+		if place, _ := a.Place(); place.Repo != nil {
+			dropped, dropErr := spare.Drop(ctx, place.Repo, 0)
+			if err = errors.Join(err, dropErr); dropped {
+				a.note("dropped the spare checkout")
+			}
 		}
 		return errors.Join(err, sweepErr)
 	})

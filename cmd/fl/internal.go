@@ -87,3 +87,10 @@ func (a *app) advance() *command {
 		return nil
 	})
 }
+
+func (a *app) settle() *command {
+	return newCommand(task.SettleCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error {
+		task.Settle(ctx, a.Fleet, ids)
+		return nil
+	})
+}

@@ -39,6 +39,7 @@ var (
 	Remotes = Setting{"remotes", "HOSTS", "", "the machines, as ssh knows them, whose tasks are listed with all of this one's: HOST,..."}
 
 	Setup    = Setting{"setup", "SHELL", "", "a command that makes a new worktree ready; it runs in the task's terminal before the agent, and before each check"}
+	Spare    = Setting{"spare", "", "true", "in a repository of over about 1,200 files, keep one checkout ready for the next spawn"}
 	Teardown = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
 	Check    = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
 
@@ -73,7 +74,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Spare, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {

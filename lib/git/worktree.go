@@ -99,15 +99,17 @@ func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, 
 	return w, w.SetOwner(owner)
 }
 
-// Populate checks out the files of a worktree that Add made, as `git worktree add` would, hook included.
-func (r *Repo) Populate(ctx context.Context, w *Worktree, head string, parallel bool) error {
+// Populate checks out the files of a worktree that Add made, as `git worktree add` would.
+func (r *Repo) Populate(ctx context.Context, w *Worktree, parallel bool) error {
 	g := In(w.Path)
 	if config, _ := r.Config(ctx); parallel && config["checkout.workers"] == "" {
 		g = g.Config("checkout.workers=0")
 	}
-	if err := g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules"); err != nil {
-		return err
-	}
+	return g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+}
+
+// AfterCheckout runs the hook with which `git worktree add` ends.
+func (r *Repo) AfterCheckout(ctx context.Context, w *Worktree, head string) error {
 	hooks, err := r.Hooks(ctx, r.Root)
 	if err != nil || !HasHook(hooks, "post-checkout") {
 		return err

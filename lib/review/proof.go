@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fl/lib/config"
 	"fl/lib/small"
 )
 
@@ -67,7 +66,7 @@ func (w Work) newSurvey(ctx context.Context, head string) *survey {
 			s.sum = append(s.sum, name+"="+settings[name]+"\n"...)
 		}
 	}
-	for _, path := range w.rules(settings) {
+	for _, path := range w.rules(ctx) {
 		s.stat(unix.AT_FDCWD, path, 0)
 	}
 	return s
@@ -206,22 +205,9 @@ func (s *survey) addUnignored(paths, ignored []string) {
 }
 
 // rules lists the files outside the worktree that decide what git sees in it.
-func (w Work) rules(settings map[string]string) []string {
-	own, common := w.Worktree.GitDir, w.Repo.Common
-	flConfig, _ := config.Path()
-	gitConfig := filepath.Join(flConfig, "../../git")
-	rules := []string{
-		own + "/index", own + "/" + keptOutFile, own + "/config.worktree", own + "/info/sparse-checkout", common + "/info/exclude",
-		common + "/info/attributes", common + "/shallow", gitConfig + "/ignore", gitConfig + "/attributes",
-	}
-	for _, name := range []string{"core.excludesfile", "core.attributesfile"} {
-		if rest, ok := strings.CutPrefix(settings[name], "~/"); ok {
-			rules = append(rules, filepath.Join(os.Getenv("HOME"), rest))
-		} else if filepath.IsAbs(settings[name]) {
-			rules = append(rules, settings[name])
-		} else if settings[name] != "" {
-			rules = append(rules, filepath.Join(w.Worktree.Path, settings[name]))
-		}
-	}
-	return rules
+func (w Work) rules(ctx context.Context) []string {
+	own := w.Worktree.GitDir
+	return slices.Concat(
+		[]string{own + "/index", own + "/" + keptOutFile, own + "/config.worktree", own + "/info/sparse-checkout", w.Repo.Common + "/shallow"},
+		w.Repo.RuleFiles(ctx, w.Worktree.Path, "ignore"), w.Repo.RuleFiles(ctx, w.Worktree.Path, "attributes"))
 }

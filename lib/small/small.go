@@ -68,6 +68,12 @@ func Exists(path string) bool {
 	return err == nil
 }
 
+// SameDevice reports whether a rename could move something from one path to the other.
+func SameDevice(a, b string) bool {
+	var first, second syscall.Stat_t
+	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
+}
+
 // Within reports whether path is dir or below it.
 func Within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
@@ -69,7 +68,7 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 		removal.Admin = w.GitDir
 	}
 	if found.movable {
-		if removal.Trash = filepath.Join(trash, "files"); !sameDevice(trash, w.Path) {
+		if removal.Trash = filepath.Join(trash, "files"); !small.SameDevice(trash, w.Path) {
 			removal.Trash = trashBeside(w.Path, step)
 		}
 	}
@@ -98,11 +97,6 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 		f.Note("kept branch %s, which has just moved", t.Branch)
 	}
 	return nil
-}
-
-func sameDevice(a, b string) bool {
-	var first, second syscall.Stat_t
-	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
 }
 
 // ownsBranch reports whether the branch that a task is on is the one that fl made for it, and is of no other use.

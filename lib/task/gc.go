@@ -13,6 +13,7 @@ import (
 	"fl/lib/git"
 	"fl/lib/review"
 	"fl/lib/small"
+	"fl/lib/spare"
 	"fl/lib/state"
 )
 
@@ -160,6 +161,7 @@ func expire(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Ste
 		}
 		err = errors.Join(err, forgetLandings(ctx, f, repo))
 		forgetChecks(repo)
+		_, _ = spare.Drop(ctx, repo, Expiry) // fl gc says why not
 	}
 	return c, removal != nil, err
 }

@@ -118,6 +118,7 @@ func SpawnAll(ctx context.Context, orders []Order) (started []*state.Task, err e
 	}
 	_ = group.Wait()
 	intent.End(!unfinished.Load())
+	settleSoon(batch)
 	for _, s := range batch {
 		if s.err == nil {
 			started = append(started, &s.record)
@@ -211,7 +212,7 @@ func summary(prompt string) string {
 func (s *spawning) fill(ctx context.Context, alone bool) (err error) {
 	r := &s.record
 	if r.OwnsDir {
-		if err = s.Repo.Populate(ctx, s.worktree, s.start, alone); err == nil && !r.Untrusted {
+		if err = s.checkOut(ctx, alone); err == nil && !r.Untrusted {
 			err = Include(ctx, s.includeSource(), s.worktree)
 		}
 	}

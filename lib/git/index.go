@@ -1,0 +1,114 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/binary"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// IndexEntry is a file in an index, as gitformat-index(5) lays it out.
+type IndexEntry struct {
+	Path string
+	Data []byte // its stat data and then its blob, within the index's own bytes
+}
+
+// ParseIndex reads an index of the plain kind, and reports whether it was one: version 2, with no flags or conflicts.
+func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, plain bool) {
+	if len(data) < 12 || string(data[:8]) != "DIRC\x00\x00\x00\x02" {
+		return nil, false
+	}
+	const statSize, flagMask = 40, 0xf000
+	count, rest := int(binary.BigEndian.Uint32(data[8:])), data[12:]
+	entries = make([]IndexEntry, 0, min(count, len(data)/statSize))
+	for nameAt := statSize + hashSize + 2; count > 0; count-- {
+		length := bytes.IndexByte(rest[min(nameAt, len(rest)):], 0)
+		size := (nameAt + length + 8) &^ 7
+		if length <= 0 || size > len(rest) || binary.BigEndian.Uint16(rest[nameAt-2:])&flagMask != 0 {
+			return nil, false
+		}
+		entries, rest = append(entries, IndexEntry{string(rest[nameAt : nameAt+length]), rest[:statSize+hashSize]}), rest[size:]
+	}
+	for len(rest) >= 8+hashSize { // an extension with a lower-case name changes what the entries mean
+		size := 8 + int(binary.BigEndian.Uint32(rest[4:]))
+		if rest[0] > 'Z' || size > len(rest) {
+			return nil, false
+		}
+		rest = rest[size:]
+	}
+	return entries, len(rest) == hashSize
+}
+
+// Field returns the nth word of the stat data.
+func (e IndexEntry) Field(n int) uint32 { return binary.BigEndian.Uint32(e.Data[4*n:]) }
+
+// The words of the stat data that are not times.
+const (
+	FieldInode = 5
+	FieldMode  = 6
+	FieldSize  = 9
+)
+
+// IsSubmodule reports whether the entry is no file, but a commit of another repository.
+func (e IndexEntry) IsSubmodule() bool { return e.Field(FieldMode) == 0o160000 }
+
+func times(st *unix.Stat_t) [4]uint32 {
+	ctime, mtime := time.Unix(st.Ctim.Unix()), time.Unix(st.Mtim.Unix())
+	return [...]uint32{uint32(ctime.Unix()), uint32(ctime.Nanosecond()), uint32(mtime.Unix()), uint32(mtime.Nanosecond())}
+}
+
+// Matches reports whether a file has, to the nanosecond, the times, inode and size that the entry remembers.
+func (e IndexEntry) Matches(st *unix.Stat_t) bool {
+	return times(st) == [...]uint32{e.Field(0), e.Field(1), e.Field(2), e.Field(3)} && e.Field(FieldInode) == uint32(st.Ino) && e.Field(FieldSize) == uint32(st.Size)
+}
+
+// SetTimes has the entry remember a file's. The index must then be sealed.
+func (e IndexEntry) SetTimes(st *unix.Stat_t) {
+	for i, word := range times(st) {
+		binary.BigEndian.PutUint32(e.Data[4*i:], word)
+	}
+}
+
+// SealIndex brings the checksum at the end of an index up to date.
+func SealIndex(data []byte, hashSize int) {
+	hash, end := sha256.New(), len(data)-hashSize
+	if hashSize == sha1.Size {
+		hash = sha1.New()
+	}
+	hash.Write(data[:end])
+	hash.Sum(data[:end])
+}
+
+// SettleIndex rewrites a new worktree's index once its files are a second older. Until then git cannot trust their times,
+// and each status that may not write the index reads every file. The agent's git is locked out only for a rename.
+func SettleIndex(ctx context.Context, g Git, index string) error {
+	info, err := os.Stat(index)
+	if err != nil {
+		return err
+	}
+	time.Sleep(time.Until(info.ModTime().Truncate(time.Second).Add(1050 * time.Millisecond)))
+	scratch, lock := index+".fl", index+".lock"
+	defer os.Remove(scratch)
+	if err := os.Link(index, scratch); err != nil { // git replaces an index, and never writes into one
+		return err
+	}
+	before, err := os.Stat(scratch)
+	if err == nil {
+		err = g.Index(scratch).Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false").Run(ctx, "update-index", "-q", "--refresh", "--force-write-index")
+	}
+	if err == nil {
+		err = os.Link(scratch, lock)
+	}
+	if err != nil {
+		return err
+	}
+	if now, _ := os.Stat(index); !os.SameFile(before, now) || !now.ModTime().Equal(before.ModTime()) {
+		return os.Remove(lock) // the agent has been quicker
+	}
+	return os.Rename(lock, index)
+}

@@ -1,0 +1,59 @@
+package task
+
+import (
+	"context"
+	"slices"
+	"syscall"
+
+	"fl/lib/config"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/proc"
+	"fl/lib/spare"
+)
+
+// SettleCommand is the subcommand of fl that calls Settle.
+const SettleCommand = "_settle"
+
+// checkOut gives a new worktree its files, from the repository's spare if it has one.
+func (s *spawning) checkOut(ctx context.Context, alone bool) error {
+	claimed := spare.Claim(ctx, s.Repo, s.worktree, s.start)
+	err := s.Repo.Populate(ctx, s.worktree, alone)
+	if err == nil && claimed {
+		err = spare.Freshen(s.worktree, len(s.start)/2)
+	}
+	if err != nil {
+		return err
+	}
+	return s.Repo.AfterCheckout(ctx, s.worktree, s.start)
+}
+
+// settleSoon has Settle run in the background, for those of a batch whose worktrees are large.
+func settleSoon(batch []*spawning) {
+	args := []string{SettleCommand}
+	for _, s := range batch {
+		if s.err == nil && s.record.OwnsDir && spare.Pays(s.worktree) {
+			args = append(args, s.record.ID)
+		}
+	}
+	if len(args) > 1 {
+		_ = proc.Background(Environment(), "", args...) // without it fl is only slower
+	}
+}
+
+// Settle does what follows a spawn, when nothing else wants the machine: it makes the new worktrees quick to read,
+// and a spare for the next. A failure only costs time.
+func Settle(ctx context.Context, f *fleet.Fleet, ids []string) {
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19)
+	tasks, _ := f.Recorded(ctx)
+	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Worktree == nil || !slices.Contains(ids, t.ID) })
+	for _, t := range tasks {
+		_ = git.SettleIndex(ctx, t.Worktree.Git(), t.Worktree.IndexFile())
+	}
+	for _, t := range tasks {
+		c, err := f.Config(ctx, t.Git)
+		if wanted, _ := c.On(config.Spare); wanted && err == nil {
+			_ = spare.Make(ctx, t.Git, t.Target, t.Worktree)
+		}
+	}
+}
