@@ -6,6 +6,7 @@ import (
 	"flag"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -198,6 +199,9 @@ func (a *app) dispatch(ctx context.Context, args []string) error {
 		if undid := task.Recover(ctx, a.Fleet); undid && c.Name == "undo" && !c.given("list") { // or it would reverse one thing more
 			return nil
 		}
+	}
+	if c.Name == "ls" || c.Name == "conflicts" || c.Name == "diff" { // they soon end, and a cold count makes much garbage
+		debug.SetGCPercent(400)
 	}
 	defer a.progress.stop()
 	if slices.Contains([]string{"stop", "merge", "rm", "undo", "gc"}, c.Name) { // last, so that none starts only to be stopped

@@ -9,6 +9,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/review"
+	"fl/lib/task"
 )
 
 func (a *app) diff() *command {
@@ -34,20 +35,13 @@ func (a *app) diff() *command {
 		}
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
 			defer a.busy("reading %s", t.Ref)()
-			s, err := t.Snapshot(ctx)
+			s, err := diffOf(ctx, t, other, *sinceSeen)
 			if err != nil {
 				return err
 			}
-			var d review.Diff
-			if other != nil {
-				d, err = t.Compare(ctx, s, other)
-			} else if *sinceSeen {
-				d, _, err = s.SinceSeen(ctx)
-			} else {
-				d, err = s.Diff(ctx)
-			}
-			if err != nil {
-				return err
+			d := s.Diff
+			if s.Unproved {
+				defer task.WarmSoon(t)
 			}
 			if len(d.Conflicts) > 0 {
 				a.note("%s conflicts with %s in %s; these are its own changes", t.Ref, t.Target, fault.List(d.Conflicts))
@@ -76,4 +70,21 @@ func (a *app) diff() *command {
 			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error { return d.Write(ctx, w, a.out.Colour, format...) })
 		})
 	})
+}
+
+func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen bool) (review.Shown, error) {
+	if other == nil && !sinceSeen {
+		return t.Show(ctx)
+	}
+	s, err := t.Snapshot(ctx)
+	if err != nil {
+		return review.Shown{}, err
+	}
+	shown := review.Shown{Commit: s.Commit, Nested: s.Nested}
+	if sinceSeen {
+		shown.Diff, _, err = s.SinceSeen(ctx)
+	} else {
+		shown.Diff, err = t.Compare(ctx, s, other)
+	}
+	return shown, err
 }

@@ -60,9 +60,11 @@ func (a *app) resume() *command {
 // wake resumes a task, after asking which agent if it has none and there is a choice.
 func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error) {
 	view := a.Fleet
-	settings, err := a.Config(ctx, t.Git)
-	if err != nil {
-		return false, err
+	var settings config.Config
+	if t.Agent == "" {
+		if settings, err = a.Config(ctx, t.Git); err != nil {
+			return false, err
+		}
 	}
 	if t.Agent == "" && settings.Get(config.Agent) == "" && a.interactive() {
 		installed := agent.Installed(settings)

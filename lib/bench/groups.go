@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -26,7 +27,10 @@ import (
 var groups = []struct {
 	name string
 	run  func(*world)
-}{{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"batch", batch}, {"merge", merge}}
+}{
+	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"batch", batch}, {"merge", merge},
+	{"commands", commands}, {"peer", peer}, {"scale", scale},
+}
 
 func await(what string, done func() bool) {
 	if !proc.Await(context.Background(), time.Minute, done) {
@@ -58,15 +62,7 @@ func hook(w *world) {
 func ls(w *world) {
 	list := w.running("git", "worktree", "list", "--porcelain")
 	compare("ls --no-git, 50 worktrees / git worktree list", 100, 2.5, w.running("fl", "ls", "--no-git", "--json"), list)
-	plainGit := func() time.Duration {
-		return timed(func() {
-			for _, dir := range w.worktrees() {
-				w.in(dir, "git", "status", "--porcelain")
-				w.in(dir, "git", "rev-list", "--left-right", "--count", "main...HEAD")
-				w.in(dir, "git", "diff", "--shortstat", "--merge-base", "main")
-			}
-		})
-	}
+	plainGit := w.gitInEach
 	exact := w.running("fl", "ls", "--json")
 	compare("ls, nothing changed / git in each", 5, 0.3, exact, plainGit)
 	edited := filepath.Join(w.worktrees()[2], "notes.txt")
@@ -82,6 +78,16 @@ func ls(w *world) {
 	compare("ls --no-git, 50 agents / git worktree list", 100, 2.5, w.running("fl", "ls", "--no-git", "--json"), list)
 }
 
+func (w *world) gitInEach() time.Duration {
+	return timed(func() {
+		for _, dir := range w.worktrees() {
+			w.in(dir, "git", "status", "--porcelain")
+			w.in(dir, "git", "rev-list", "--left-right", "--count", "main...HEAD")
+			w.in(dir, "git", "diff", "--shortstat", "--merge-base", "main")
+		}
+	})
+}
+
 // adopt starts a silent agent in each of the fixture's first n worktrees.
 func (w *world) adopt(n int) {
 	for _, dir := range w.worktrees()[:n] {
@@ -91,12 +97,29 @@ func (w *world) adopt(n int) {
 
 func diff(w *world) {
 	dir := w.worktrees()[2]
-	compare("diff / git status and diff", 30, 1.5, w.running("fl", "diff", filepath.Base(dir)), func() time.Duration {
+	ours, plain := w.running("fl", "diff", filepath.Base(dir)), w.plainDiff(dir)
+	compare("diff after an edit / git status and diff", w.rounds(30), 1.5, func() time.Duration {
+		w.idle()
+		check(os.WriteFile(filepath.Join(dir, "notes.txt"), fmt.Appendln(nil, time.Now()), 0o666))
+		time.Sleep(50 * time.Millisecond) // nobody is quicker
+		defer w.idle()
+		return ours()
+	}, plain)
+	compare("diff, no cache / the same", w.rounds(30), 1.5, func() time.Duration {
+		check(os.RemoveAll(filepath.Join(w.state(), "cache")))
+		defer w.idle()
+		return ours()
+	}, plain)
+	compare("diff, repeated / the same", w.rounds(30), 0.75, ours, plain)
+}
+
+func (w *world) plainDiff(dir string) trial {
+	return func() time.Duration {
 		return timed(func() {
 			w.in(dir, "git", "status", "--porcelain")
 			w.in(dir, "git", "diff", "--merge-base", "main")
 		})
-	})
+	}
 }
 
 func conflicts(w *world) {
@@ -161,6 +184,33 @@ func holder(w *world) {
 
 	w.do("fl", "spawn", "--here", "--branch", "echo", "--cmd", echoer)
 	gauge("echo, added to a bare PTY", milliseconds(w.echo("fl", "attach", "echo")-w.echo("sh", "-c", echoer)), "ms", 0.5)
+	w.flood()
+}
+
+// flood sends 50 MB of numbered lines through a holder to an attached terminal.
+func (w *world) flood() {
+	const lines = 500_000
+	printer := fmt.Sprintf(`echo ready; read -r go; seq -f '%%098.0f' %d; exec cat`, lines)
+	read := func(args ...string) (lost int, took time.Duration) {
+		t := w.open(args...)
+		defer t.close()
+		readUntil(t, "ready")
+		_, err := t.WriteString("\r")
+		check(err)
+		start, last := time.Now(), 0
+		for seen := bufio.NewScanner(t); last < lines && seen.Scan(); {
+			if n, err := strconv.Atoi(seen.Text()); err == nil && n > last {
+				lost, last = lost+n-last-1, n
+			}
+		}
+		return lost + lines - last, time.Since(start)
+	}
+	w.do("fl", "spawn", "--here", "--branch", "flood", "--cmd", printer)
+	lost, took := read("fl", "attach", "flood")
+	_, bare := read("sh", "-c", printer)
+	report("50 MB through a holder / a bare PTY", took, bare, 0)
+	gauge("lines lost of those", float64(lost), "", 0)
+	gauge("the holder's peak memory meanwhile", float64(number(fmt.Sprintf("/proc/%d/status", w.holderOf("flood")), "VmHWM:"))*1024/1e6, "MB", 30)
 }
 
 const echoer = "stty raw -echo; echo ready; exec cat"
@@ -198,9 +248,12 @@ func readUntil(r io.Reader, text string) {
 	}
 }
 
-// settle waits for what a removal leaves to the background, so that it is not charged to the next trial.
+// idle waits for what a command leaves to the background, so that it is not charged to the next trial.
+func (w *world) idle() { check(testkit.Settle(w.dir)) }
+
+// settle waits for the disk too.
 func (w *world) settle() {
-	check(testkit.Settle(w.dir))
+	w.idle()
 	syscall.Sync()
 }
 
@@ -211,12 +264,17 @@ func spawn(w *world) {
 		w.settle()
 		return fmt.Sprint(prefix, *n)
 	}
-	compare("spawn / git worktree add", 9, 1.25, func() time.Duration {
+	ours := func() time.Duration {
 		return w.running("fl", "spawn", "--branch", next("new", &made), "--cmd", "true")()
-	}, func() time.Duration {
-		return w.running("git", "worktree", "add", "-q", next("../plain", &plain))()
-	})
-	compare("rm / git worktree remove", 9, 0.5, func() time.Duration {
+	}
+	add := func() time.Duration { return w.running("git", "worktree", "add", "-q", next("../plain", &plain))() }
+	compare("spawn, the first / git worktree add", w.rounds(9), 1.25, func() time.Duration {
+		w.idle()
+		check(os.RemoveAll(filepath.Join(w.repo, ".git/fl/spare")))
+		return ours()
+	}, add)
+	compare("spawn, a later one / the same", w.rounds(9), w.pick(0.4, 0.15), ours, add)
+	compare("rm / git worktree remove", w.rounds(9), 0.5, func() time.Duration {
 		return w.running("fl", "rm", next("new", &removed))()
 	}, func() time.Duration {
 		return w.running("git", "worktree", "remove", next("../plain", &plainRemoved))()
@@ -245,7 +303,7 @@ func merge(w *world) {
 		w.in(dir, "sh", "-ec", fmt.Sprintf("for f in pkg%02d/mod1/*; do echo // >>$f; done; echo new >new%[1]d", n))
 		w.settle()
 	}
-	compare("merge / the same with git", 9, 0.5, func() time.Duration {
+	compare("merge / the same with git", w.rounds(9), 0.5, func() time.Duration {
 		name := w.do("fl", "spawn", "--cmd", "true", "landing")
 		w.do("fl", "wait", name)
 		edit(w.do("fl", "path", name))

@@ -22,6 +22,7 @@ import (
 type world struct {
 	dir, repo string
 	env       []string
+	large     bool // the fixture has ten times the files
 }
 
 func main() {
@@ -47,9 +48,9 @@ func run(pattern string) (err error) {
 		err = errors.Join(err, testkit.EndAll(dir), os.RemoveAll(dir))
 	}()
 	w := newWorld(dir)
-	fmt.Printf("%-46s %10s %10s %7s %7s\n", "", "fl", "baseline", "ratio", "target")
+	fmt.Printf("%-50s %10s %10s %7s %7s\n", "", "fl", "baseline", "ratio", "target")
 	for _, group := range groups {
-		if only.MatchString(group.name) {
+		if only.MatchString(group.name) && (pattern != "" || group.name != "scale") { // that one takes 10 GB of disk
 			group.run(w)
 			w.reset()
 		}
@@ -63,7 +64,7 @@ func newWorld(dir string) *world {
 	env, err := testkit.Env(dir, system)
 	check(err)
 	check(os.WriteFile(filepath.Join(dir, "gitconfig"), nil, 0o600)) // git's defaults, which is what the peers were timed on
-	w := &world{dir, filepath.Join(dir, "fixture/repo"), append(env, "TMUX_TMPDIR="+dir)}
+	w := &world{dir: dir, repo: filepath.Join(dir, "fixture/repo"), env: append(env, "TMUX_TMPDIR="+dir)}
 	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+"/bin/", "./cmd/fl", "./lib/bench/empty")
 	build.Dir, build.Env, build.Stderr = testkit.Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	check(build.Run())
@@ -74,7 +75,7 @@ func newWorld(dir string) *world {
 
 // reset ends every agent and forgets every task, so that each group starts alike.
 func (w *world) reset() {
-	w.sh(`fl ls -q --no-git | grep -v ^task- | fl rm --force -; fl gc --purge --force`)
+	w.sh(`fl ls -q --no-git | grep -v ^task- | fl rm --force - 2>/dev/null; fl gc --purge --force`)
 	check(testkit.EndAll(w.dir))
 	check(os.RemoveAll(w.state()))
 }
@@ -82,7 +83,7 @@ func (w *world) reset() {
 func (w *world) state() string { return filepath.Join(w.dir, "home/.local/state/fl") }
 
 func (w *world) worktrees() []string {
-	paths, err := filepath.Glob(filepath.Join(w.dir, "fixture/wt/*"))
+	paths, err := filepath.Glob(filepath.Join(w.repo, "../wt/*"))
 	check(err)
 	return paths
 }
@@ -145,13 +146,31 @@ func compare(name string, rounds int, target float64, ours, baseline trial) {
 	for range rounds {
 		a, b = append(a, ours()), append(b, baseline())
 	}
-	ratio := float64(median(a)) / float64(median(b))
-	fmt.Printf("%-46s %7.1f ms %7.1f ms %6.2fx %6.2fx%s\n", name, milliseconds(median(a)), milliseconds(median(b)), ratio, target, verdict(ratio, target))
+	report(name, median(a), median(b), target)
 }
+
+// report prints a ratio. A target of zero is none.
+func report(name string, ours, baseline time.Duration, target float64) {
+	ratio, goal := float64(ours)/float64(baseline), ""
+	if target > 0 {
+		goal = fmt.Sprintf(" %6.2fx%s", target, verdict(ratio, target))
+	}
+	fmt.Printf("%-50s %7.1f ms %7.1f ms %6.2fx%s\n", name, milliseconds(ours), milliseconds(baseline), ratio, goal)
+}
+
+// pick returns the figure for this size of fixture.
+func (w *world) pick(usual, large float64) float64 {
+	if w.large {
+		return large
+	}
+	return usual
+}
+
+func (w *world) rounds(usual int) int { return int(w.pick(float64(usual), 3)) }
 
 // gauge prints a figure that has a limit of its own, not a baseline.
 func gauge(name string, value float64, unit string, target float64) {
-	fmt.Printf("%-46s %7.2f %-2s %18s %7g %s%s\n", name, value, unit, "", target, unit, verdict(value, target))
+	fmt.Printf("%-50s %7.2f %-2s %18s %7g %s%s\n", name, value, unit, "", target, unit, verdict(value, target))
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

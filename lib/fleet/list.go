@@ -170,14 +170,15 @@ func (f *Fleet) search(ctx context.Context, match func(*Task) bool) ([]*Task, er
 		return nil, err
 	}
 	var matches []*Task
-	for _, all := range []bool{false, true} {
-		if len(matches) > 0 || !all && r.Repo == nil {
+	for _, pass := range []struct{ all, recordedOnly bool }{{false, true}, {false, false}, {true, false}} { // the first runs no git
+		if len(matches) > 0 || !pass.all && r.Repo == nil || pass.recordedOnly && len(r.repos[0].records) == 0 {
 			continue
 		}
-		if matches, err = r.tasks(ctx, all); err != nil {
+		r.recordedOnly = pass.recordedOnly
+		if matches, err = r.tasks(ctx, pass.all); err != nil {
 			return nil, err
 		}
-		matches = slices.DeleteFunc(matches, func(t *Task) bool { return !match(t) })
+		matches = slices.DeleteFunc(matches, func(t *Task) bool { return pass.recordedOnly && t.Removed || !match(t) })
 	}
 	for _, t := range matches {
 		t.readStatus(r.live)

@@ -94,6 +94,22 @@ func (t *Task) Title() string { return cmp.Or(t.Status.Conversation.Title, t.Sum
 
 // Work returns the task's work, against the branches as they are now.
 func (t *Task) Work(ctx context.Context) (review.Work, error) {
+	return t.workAgainst(func() (git.Refs, error) { return t.Git.Refs(ctx) })
+}
+
+// Show returns what a merge would bring, against the branches as they were when the task was read.
+func (t *Task) Show(ctx context.Context) (review.Shown, error) {
+	work, err := t.workAgainst(func() (git.Refs, error) {
+		t.repo.trunk() // reads the settings beside them
+		return t.Branches()
+	})
+	if err != nil {
+		return review.Shown{}, err
+	}
+	return work.Show(ctx, t.Holder.Store.CacheFile(t.ID))
+}
+
+func (t *Task) workAgainst(branches func() (git.Refs, error)) (review.Work, error) {
 	switch {
 	case t.Here:
 		return review.Work{}, fault.New(fault.Failed, "%s was started with --here, so it has no work of its own", t.Ref).Hint("use git in %s", t.Path)
@@ -102,7 +118,7 @@ func (t *Task) Work(ctx context.Context) (review.Work, error) {
 	case t.Worktree == nil:
 		return review.Work{}, t.Gone()
 	}
-	refs, err := t.Git.Refs(ctx)
+	refs, err := branches()
 	return t.work(refs), err
 }
 

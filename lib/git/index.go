@@ -6,6 +6,8 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
+	"fmt"
 	"os"
 	"time"
 
@@ -19,9 +21,10 @@ type IndexEntry struct {
 }
 
 // ParseIndex reads an index of the plain kind, and reports whether it was one: version 2, with no flags or conflicts.
-func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, plain bool) {
+// Tree is the one that git has noted the entries to be, or "".
+func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, plain bool) {
 	if len(data) < 12 || string(data[:8]) != "DIRC\x00\x00\x00\x02" {
-		return nil, false
+		return nil, "", false
 	}
 	const statSize, flagMask = 40, 0xf000
 	count, rest := int(binary.BigEndian.Uint32(data[8:])), data[12:]
@@ -30,18 +33,22 @@ func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, plain bool) {
 		length := bytes.IndexByte(rest[min(nameAt, len(rest)):], 0)
 		size := (nameAt + length + 8) &^ 7
 		if length <= 0 || size > len(rest) || binary.BigEndian.Uint16(rest[nameAt-2:])&flagMask != 0 {
-			return nil, false
+			return nil, "", false
 		}
 		entries, rest = append(entries, IndexEntry{string(rest[nameAt : nameAt+length]), rest[:statSize+hashSize]}), rest[size:]
 	}
 	for len(rest) >= 8+hashSize { // an extension with a lower-case name changes what the entries mean
 		size := 8 + int(binary.BigEndian.Uint32(rest[4:]))
 		if rest[0] > 'Z' || size > len(rest) {
-			return nil, false
+			return nil, "", false
+		}
+		if counts, after, _ := bytes.Cut(rest[8:size], []byte("\n")); string(rest[:4]) == "TREE" && len(after) >= hashSize &&
+			bytes.HasPrefix(counts, fmt.Appendf(nil, "\x00%d ", len(entries))) {
+			tree = hex.EncodeToString(after[:hashSize])
 		}
 		rest = rest[size:]
 	}
-	return entries, len(rest) == hashSize
+	return entries, tree, len(rest) == hashSize
 }
 
 // Field returns the nth word of the stat data.

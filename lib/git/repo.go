@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"fl/lib/small"
 )
 
 // Heads is the prefix of a local branch's full ref name.
@@ -170,6 +172,11 @@ func (g Git) Resolve(ctx context.Context, rev string) (string, error) {
 		return "", nil
 	}
 	return sha, err
+}
+
+// Has reports whether git gc has left an object. Git need not be asked about one that is loose.
+func (r *Repo) Has(ctx context.Context, object string) bool {
+	return len(object) > 2 && small.Exists(filepath.Join(r.Common, "objects", object[:2], object[2:])) || r.Git().Run(ctx, "cat-file", "-e", object) == nil
 }
 
 // Contains reports whether commit is tip or one of its ancestors.

@@ -27,7 +27,7 @@ func Approve(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (unseen bool, e
 		return false, err
 	}
 	f.Store.Log(state.NewEvent(&t.Task, "approve", t.Status.State, ""))
-	return unseen, s.MarkSeen(ctx)
+	return unseen, s.MarkSeen(ctx, s.Commit)
 }
 
 // Approved returns the tasks whose approval holds and whose agents are at rest, oldest first.

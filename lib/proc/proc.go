@@ -78,6 +78,9 @@ func Background(env []string, input string, args ...string) error {
 	return err
 }
 
+// Yield has a background process, and all that it starts, give way to any other.
+func Yield() { _ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19) }
+
 // Without returns env less the named variables and the mark that Detached adds.
 func Without(env []string, names ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {

@@ -28,6 +28,7 @@ type Summary struct {
 	Uncommitted     []string // the paths outside which it is as its HEAD
 	Footprint       Footprint
 	Digest          string // stands for the worktree's state, if that could be proved
+	Fork, TipTree   string // as in the gap
 	Tree            string // the snapshot's, if it was asked for
 }
 
@@ -38,16 +39,23 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 	if err != nil {
 		return nil, err
 	}
-	proof, unchanged := w.loadProof(ctx, cache, p.Head)
+	if p.Tip == "" {
+		return nil, w.noTarget()
+	}
+	proof := readProof(cache)
+	unchanged := w.holds(ctx, proof, p.Head)
 	if unchanged && proof.Tip == p.Tip && (!wantTree || proof.Tree != "") {
 		return &proof.Summary, nil
 	}
 	var files *scanner
-	if !unchanged || proof.Dirty {
-		if files, proof, err = w.glance(ctx, p.Head); err != nil {
-			return nil, err
-		}
+	measure := func() (string, error) { return w.measure(ctx, &p) }
+	if unchanged && !proof.Dirty {
+		_, err = measure()
+	} else if files, proof, err = w.glance(ctx, p.Head, measure); err == nil {
 		defer files.close()
+	}
+	if err != nil {
+		return nil, err
 	}
 	s, err := w.summarise(ctx, p, files, wantTree)
 	if err != nil {
@@ -62,9 +70,7 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 
 // summarise asks git. Files is nil for a worktree that is known to be clean.
 func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTree bool) (s Summary, err error) {
-	if s.Head, s.Tip = p.Head, p.Tip; p.Tip == "" {
-		return s, w.noTarget()
-	}
+	s.Head, s.Tip, s.Fork, s.TipTree = p.Head, p.Tip, p.gap.fork, p.gap.trees[p.Tip]
 	if s.Base, err = w.countCommits(ctx, &p, &s.Counts); err != nil {
 		return s, err
 	}
@@ -93,7 +99,7 @@ func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTre
 	if s.Dirty {
 		s.Tree, err = files.workTree(ctx)
 	} else {
-		s.Tree, err = w.TreeOf(ctx, p.Head)
+		s.Tree, err = w.treeAt(ctx, p, p.Head)
 	}
 	return s, err
 }
@@ -103,19 +109,14 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 	if p.Head == p.Tip {
 		return p.Tip, nil
 	}
-	g := w.Repo.Git()
-	out, err := g.Output(ctx, "rev-list", "--left-right", "--count", p.Head+"..."+p.Tip)
-	if err == nil {
-		_, err = fmt.Sscan(out, &c.Ahead, &c.Behind)
-	}
-	if err == nil {
-		err = w.findLandings(ctx, p)
-	}
+	c.Ahead, c.Behind = p.gap.ahead, p.gap.behind
+	err := w.findLandings(ctx, p)
 	if err != nil || c.Behind == 0 && len(p.landed) == 0 {
 		return p.Tip, err
 	}
 	if len(p.landed) > 0 && c.Ahead > 0 {
-		if out, err = g.Output(ctx, append([]string{"rev-list", "--count"}, p.newCommits()...)...); err == nil {
+		var out string
+		if out, err = w.Repo.Git().Output(ctx, append([]string{"rev-list", "--count"}, p.newCommits()...)...); err == nil {
 			_, err = fmt.Sscan(out, &c.Ahead)
 		}
 	}

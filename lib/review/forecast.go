@@ -201,7 +201,7 @@ func (f *forecast) gained(ctx context.Context, p Party) (outcome, error) {
 // the target is not blamed on another that merely started later.
 func (f *forecast) onTarget(ctx context.Context, p Party) (outcome, error) {
 	return f.ask(cmp.Or(p.Summary.Digest, unproved)+p.ID+p.Summary.Tip, func() (o outcome, err error) {
-		s, err := p.snapshot(ctx, p.Summary.Uncommitted, nil)
+		s, err := p.snapshotAs(ctx, p.Summary)
 		if err != nil {
 			return o, err
 		}

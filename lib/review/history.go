@@ -62,9 +62,9 @@ func (s *Snapshot) Checkpoint(ctx context.Context, message string) error {
 	return g.UpdateRefs(ctx, "fl: checkpoint", commands...)
 }
 
-// MarkSeen records that the user has reviewed the snapshot.
-func (s *Snapshot) MarkSeen(ctx context.Context) error {
-	return s.Repo.Git().UpdateRefs(ctx, "fl: seen", "update "+TaskRefs(s.ID)+"seen "+s.Commit)
+// MarkSeen records that the user has reviewed the snapshot with that commit.
+func (w Work) MarkSeen(ctx context.Context, commit string) error {
+	return w.Repo.Git().UpdateRefs(ctx, "fl: seen", "update "+TaskRefs(w.ID)+"seen "+commit)
 }
 
 // SinceSeen returns what has changed since MarkSeen, and whether that was ever called. If not, it is the whole diff.

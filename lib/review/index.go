@@ -1,6 +1,7 @@
 package review
 
 import (
+	"crypto/sha1"
 	"encoding/hex"
 	"os"
 	"path"
@@ -17,17 +18,18 @@ type index struct {
 	entries map[string]git.IndexEntry
 	dirs    map[string]bool // those that hold tracked files, each ending in a slash
 	written int64
+	tree    string // that it would be written as, if git has that noted
 }
 
 // readIndex returns an empty index for all but the plain case: one with flags, conflicts, submodules or another format is git's to read.
 func readIndex(file string, hashSize int) index {
 	info, err := os.Stat(file)
 	data, _ := os.ReadFile(file)
-	entries, plain := git.ParseIndex(data, hashSize)
+	entries, tree, plain := git.ParseIndex(data, hashSize)
 	if err != nil || !plain || slices.ContainsFunc(entries, git.IndexEntry.IsSubmodule) {
 		return index{}
 	}
-	x := index{make(map[string]git.IndexEntry, len(entries)), map[string]bool{}, info.ModTime().Unix()}
+	x := index{make(map[string]git.IndexEntry, len(entries)), map[string]bool{}, info.ModTime().Unix(), tree}
 	for _, entry := range entries {
 		x.entries[entry.Path] = entry
 		for dir, _ := path.Split(entry.Path); dir != "" && !x.dirs[dir]; dir, _ = path.Split(dir[:len(dir)-1]) {
@@ -35,6 +37,13 @@ func readIndex(file string, hashSize int) index {
 		}
 	}
 	return x
+}
+
+// isPlain reports whether a worktree's index is sure to have no flags and no submodules.
+func isPlain(w *git.Worktree) bool {
+	data, _ := os.ReadFile(w.IndexFile())
+	entries, _, plain := git.ParseIndex(data, sha1.Size) // one with longer hashes does not parse so
+	return plain && !slices.ContainsFunc(entries, git.IndexEntry.IsSubmodule)
 }
 
 // vouches reports whether git would take a file for unchanged without reading it.

@@ -39,6 +39,53 @@ type position struct {
 	Tip    string   // the target's
 	landed []string // snapshots that the target has gained since Head left it, of any task
 	own    string   // the last of this task's
+	gap    gap
+}
+
+// gap is what one walk of the commits between a head and a tip has shown. It spares git the questions that it answers.
+type gap struct {
+	head, tip     string
+	ahead, behind int
+	fork          string            // their merge base, if that was plain to see
+	trees         map[string]string // by commit
+}
+
+// measure fills in the gap, and returns the head's tree if that came up.
+func (w Work) measure(ctx context.Context, p *position) (headTree string, err error) {
+	g := gap{head: p.Head, tip: p.Tip, trees: map[string]string{}}
+	var lines, boundary []string
+	if p.Head != p.Tip {
+		lines, err = w.Repo.Git().Lines(ctx, "rev-list", "--left-right", "--boundary", "--no-commit-header", "--format=%m %H %T", p.Head+"..."+p.Tip, "--")
+	}
+	for _, line := range lines {
+		fields := strings.Fields(line)
+		switch fields[0] {
+		case "<":
+			g.ahead++
+		case ">":
+			g.behind++
+		default:
+			boundary = append(boundary, fields[1])
+		}
+		if fields[1] == p.Head || fields[1] == p.Tip {
+			g.trees[fields[1]] = fields[2]
+		}
+	}
+	if len(boundary) == 1 {
+		g.fork = boundary[0]
+	}
+	if err == nil {
+		p.gap = g
+	}
+	return g.trees[p.Head], err
+}
+
+// treeAt is TreeOf for a commit that the gap may know.
+func (w Work) treeAt(ctx context.Context, p position, commit string) (string, error) {
+	if tree := p.gap.trees[commit]; tree != "" {
+		return tree, nil
+	}
+	return w.TreeOf(ctx, commit)
 }
 
 // RecordLanding notes that the snapshot is to become a commit. Lent are earlier snapshots from which other tasks
@@ -160,6 +207,8 @@ func (w Work) base(ctx context.Context, p position) (string, error) {
 		return p.own, nil
 	case p.Head == p.Tip:
 		return p.Tip, nil
+	case len(p.landed) == 0 && p.gap.fork != "" && p.gap.head == p.Head && p.gap.tip == p.Tip:
+		return p.gap.fork, nil
 	}
 	base, err := w.Repo.Git().Output(ctx, append([]string{"merge-base", p.Head, p.Tip}, p.landed...)...)
 	if git.Exited(err, 1) {

@@ -12,8 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
 	"fl/lib/small"
@@ -26,22 +29,54 @@ import (
 // tick as the last would not, so no proof is made of files that changed just before git read them.
 type proof struct {
 	Summary
-	paths string // ended by NULs; a folder ends in a slash, and names that follow it are in it
+	Latest int64  // the newest ctime that it saw
+	paths  string // ended by NULs; a folder ends in a slash, and names that follow it are in it
 }
 
 // clockTick is longer than the step of the clock that stamps files.
 const clockTick = 25 * time.Millisecond
 
-func (w Work) loadProof(ctx context.Context, cache, head string) (p proof, holds bool) {
+func readProof(cache string) (p proof) {
 	content, _ := os.ReadFile(cache)
 	header, paths, _ := bytes.Cut(content, []byte("\n"))
 	if json.Unmarshal(header, &p) != nil {
-		return p, false
+		return proof{}
 	}
 	p.paths = string(paths)
+	return p
+}
+
+// holds looks at the two halves of the paths side by side.
+func (w Work) holds(ctx context.Context, p proof, head string) bool {
+	if p.Digest == "" {
+		return false
+	}
+	middle := len(p.paths) / 2
+	if i := strings.Index(p.paths[middle:], "\x00./"); i >= 0 { // only a folder's name starts so
+		middle += i + 1
+	} else {
+		middle = len(p.paths)
+	}
+	var changed atomic.Bool
 	s := w.newSurvey(ctx, head)
-	s.retrace(p.paths)
-	return p, s.digest() == p.Digest
+	second, likeliest := &survey{root: s.root, sum: make([]byte, 0, 128<<10)}, &survey{root: s.root}
+	look := func(part *survey, paths string) {
+		part.retrace(paths, func() bool { // one newer file settles it
+			if part.latest > p.Latest {
+				changed.Store(true)
+			}
+			return changed.Load()
+		})
+	}
+	if !slices.Equal(p.Uncommitted, everything) {
+		look(likeliest, strings.Join(append([]string{"./"}, p.Uncommitted...), "\x00"))
+	}
+	var half sync.WaitGroup
+	half.Go(func() { look(second, p.paths[middle:]) })
+	look(s, p.paths[:middle])
+	half.Wait()
+	s.sum = append(s.sum, second.sum...)
+	return !changed.Load() && s.digest() == p.Digest
 }
 
 func (p proof) save(cache string) {
@@ -88,8 +123,11 @@ func (s *survey) enter(dir string) int {
 	return fd
 }
 
-// retrace notes the paths of an earlier survey again.
-func (s *survey) retrace(paths string) {
+// retrace notes the paths of an earlier survey again, until it has seen enough.
+func (s *survey) retrace(paths string, enough func() bool) {
+	if paths == "" {
+		return
+	}
 	dir := -1
 	for name := range strings.SplitSeq(strings.TrimSuffix(paths, "\x00"), "\x00") {
 		if strings.HasSuffix(name, "/") {
@@ -97,6 +135,9 @@ func (s *survey) retrace(paths string) {
 			dir = s.enter(name)
 		} else {
 			s.stat(dir, name, unix.AT_SYMLINK_NOFOLLOW)
+		}
+		if enough() {
+			break
 		}
 	}
 	_ = unix.Close(dir)
@@ -146,9 +187,20 @@ const fewPaths = 100
 
 // glance scans a worktree and makes a proof of it, in one pass over its files. Git is asked only about those
 // that its index does not vouch for. The proof has no digest if none can be made.
-func (w Work) glance(ctx context.Context, head string) (*scanner, proof, error) {
+// Meanwhile runs beside the pass, and returns the head's tree if it knows it.
+func (w Work) glance(ctx context.Context, head string, meanwhile func() (string, error)) (*scanner, proof, error) {
 	started, s := time.Now(), w.newSurvey(ctx, head)
 	x := readIndex(w.Worktree.IndexFile(), len(head)/2)
+	var staged []string
+	var stagedErr error
+	var asking errgroup.Group
+	asking.Go(func() error {
+		tree, err := meanwhile()
+		if tree == "" || tree != x.tree {
+			staged, stagedErr = w.Worktree.Git().Records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", head, "--")
+		}
+		return err
+	})
 	plain := x.entries != nil
 	var suspects, others []string
 	s.walk("", func(path string, note func() unix.Stat_t) bool {
@@ -162,8 +214,10 @@ func (w Work) glance(ctx context.Context, head string) (*scanner, proof, error) 
 		}
 		return x.dirs[path]
 	})
-	staged, err := w.Worktree.Git().Records(ctx, "diff-index", "--cached", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", head, "--")
-	if suspects = slices.Concat(suspects, others, staged, slices.Collect(maps.Keys(x.entries))); !plain || s.failed || err != nil || len(suspects) > fewPaths {
+	if err := asking.Wait(); err != nil {
+		return nil, proof{}, err
+	}
+	if suspects = slices.Concat(suspects, others, staged, slices.Collect(maps.Keys(x.entries))); !plain || s.failed || stagedErr != nil || len(suspects) > fewPaths {
 		suspects = everything
 	}
 	files, err := scan(ctx, w.Worktree, suspects)
@@ -174,7 +228,7 @@ func (w Work) glance(ctx context.Context, head string) (*scanner, proof, error) 
 	if s.failed || !s.settledBy(started) {
 		return files, proof{}, nil
 	}
-	return files, proof{Summary{Digest: s.digest()}, s.paths.String()}, nil
+	return files, proof{Summary{Digest: s.digest()}, s.latest, s.paths.String()}, nil
 }
 
 // addUnignored notes those of paths, and of all below them, that are not ignored. A .gitignore counts even if it is.
@@ -201,7 +255,7 @@ func (s *survey) addUnignored(paths, ignored []string) {
 	}
 	rest := strings.Join(loose, "\x00") + "\x00"
 	s.paths.WriteString(rest)
-	s.retrace(rest)
+	s.retrace(rest, func() bool { return false })
 }
 
 // rules lists the files outside the worktree that decide what git sees in it.

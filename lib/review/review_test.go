@@ -23,7 +23,7 @@ var edits = []string{
 	`echo /$a >>.gitignore`, `rm -f .gitignore`, `echo /$a >>../r/.git/info/exclude`, `: >../r/.git/info/exclude`,
 	`git add -A`, `git add -f $a || :`, `git add -N $a || :`, `git rm -rq --cached $a || :`, `git commit -qam work || :`,
 	`git update-index --assume-unchanged $a || :`,
-	`cd ../r; date +%N >>theirs; git add .; git commit -qm moved`,
+	`cd ../r; date +%N >>theirs; git add .; git commit -qm moved`, `git merge -q main || git merge --abort || :`,
 }
 
 const helpers = `
@@ -65,6 +65,10 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			}
 			refs, _ := repo.Refs(ctx)
 			work := Work{repo, refs, linked[0], "id", "main"}
+			before, err := work.Show(ctx, dir+"/cache") // with the proof of the last round
+			if err != nil {
+				t.Fatal(err)
+			}
 			c, err := work.Summarise(ctx, dir+"/cache", rapid.Bool().Draw(t, "tree"))
 			if err != nil {
 				t.Fatal(err)
@@ -72,8 +76,15 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			if s, err = work.SnapshotAfter(ctx, s); err != nil {
 				t.Fatal(err)
 			}
-			if quick, err := work.snapshot(ctx, c.Uncommitted, nil); err != nil || quick.Tree != s.Tree {
+			if quick, err := work.snapshotAs(ctx, c); err != nil || quick.Tree != s.Tree {
 				t.Fatalf("a snapshot of %q alone differs: %v", c.Uncommitted, err)
+			}
+			shown, err := work.Show(ctx, dir+"/cache")
+			if want, _ := s.Diff(ctx); err != nil || shown.Diff.From != want.From || shown.Diff.To != want.To || before.Diff.To != want.To {
+				t.Fatalf("shown is %+v, %v; want %+v", shown, err, want)
+			}
+			if base := testkit.Sh(t, dir+"/a", "git merge-base HEAD main"); c.Base != base {
+				t.Fatalf("the base is %s; want %s", c.Base, base)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
 			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Tree != "" && c.Tree != s.Tree || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {

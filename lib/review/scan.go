@@ -83,7 +83,7 @@ func scan(ctx context.Context, w *git.Worktree, paths []string) (*scanner, error
 	}
 	group.Go(readStatus)
 	group.Go(func() (err error) {
-		if whole { // only a plain index is read in part
+		if whole && !isPlain(w) { // only a plain index is read in part
 			entries, err = s.Records(ctx, "ls-files", "-z", "-v", "--stage")
 		}
 		return err

@@ -28,12 +28,16 @@ type Snapshot struct {
 
 // Snapshot takes one, without touching the worktree's index. If the directory is gone, the work is what is staged.
 func (w Work) Snapshot(ctx context.Context) (*Snapshot, error) {
-	return w.snapshot(ctx, everything, nil)
+	return w.SnapshotAfter(ctx, nil)
 }
 
 // SnapshotAfter is Snapshot, but takes the tree of an earlier one, which may be nil, if that still holds.
 func (w Work) SnapshotAfter(ctx context.Context, earlier *Snapshot) (*Snapshot, error) {
-	return w.snapshot(ctx, everything, earlier)
+	p, err := w.ends(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return w.snapshotOf(ctx, p, everything, earlier)
 }
 
 // holds reports whether a worktree that now has this HEAD and these files is as the snapshot found it.
@@ -49,16 +53,24 @@ func (s *Snapshot) holds(head string, now Files) bool {
 	return changes.settledBy(s.taken)
 }
 
-// snapshot takes one of a worktree in which only paths can differ from HEAD.
-func (w Work) snapshot(ctx context.Context, paths []string, earlier *Snapshot) (*Snapshot, error) {
-	p, err := w.ends(ctx)
-	if err != nil {
-		return nil, err
-	}
+// snapshotAs takes one of a worktree that has just been summed up.
+func (w Work) snapshotAs(ctx context.Context, c *Summary) (*Snapshot, error) {
+	p := position{Head: c.Head, Tip: c.Tip, gap: gap{head: c.Head, tip: c.Tip, fork: c.Fork, trees: map[string]string{c.Tip: c.TipTree}}}
+	return w.snapshotOf(ctx, p, c.Uncommitted, nil)
+}
+
+// snapshotOf takes one of a worktree in which only paths can differ from HEAD.
+func (w Work) snapshotOf(ctx context.Context, p position, paths []string, earlier *Snapshot) (*Snapshot, error) {
 	s := &Snapshot{Work: w, position: p, Commit: p.Head, taken: time.Now()}
 	found := make(chan error, 1)
-	go func() { found <- w.findLandings(ctx, &s.position) }()
-	err = s.readFiles(ctx, p.Head, paths, earlier)
+	go func() {
+		var err error
+		if p.gap.head == "" && p.Tip != "" {
+			_, err = w.measure(ctx, &s.position)
+		}
+		found <- cmp.Or(err, w.findLandings(ctx, &s.position))
+	}()
+	err := s.readFiles(ctx, p, paths, earlier)
 	if landingsErr := <-found; err != nil || landingsErr != nil {
 		return nil, cmp.Or(err, landingsErr)
 	}
@@ -68,7 +80,8 @@ func (w Work) snapshot(ctx context.Context, paths []string, earlier *Snapshot) (
 	return s, err
 }
 
-func (s *Snapshot) readFiles(ctx context.Context, head string, paths []string, earlier *Snapshot) error {
+func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, earlier *Snapshot) error {
+	head := p.Head
 	if s.Worktree.Missing() {
 		var err error
 		s.Dirty, s.Staged = true, true
@@ -85,7 +98,7 @@ func (s *Snapshot) readFiles(ctx context.Context, head string, paths []string, e
 	} else if s.Dirty {
 		s.Tree, err = files.workTree(ctx)
 	} else {
-		s.Tree, err = s.TreeOf(ctx, head)
+		s.Tree, err = s.treeAt(ctx, p, head)
 	}
 	return err
 }
@@ -157,7 +170,7 @@ func (s *Snapshot) Merge(ctx context.Context) (m Merged, err error) {
 	var tipTree string
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
-		tipTree, err = s.TreeOf(ctx, s.Tip)
+		tipTree, err = s.treeAt(ctx, s.position, s.Tip)
 		return err
 	})
 	if m.Tree = s.Tree; base != s.Tip {

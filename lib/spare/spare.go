@@ -104,7 +104,7 @@ func sameKind(a, b string) bool {
 // The index is told, or git would read each file again. Nothing else may be at work in the worktree.
 func Freshen(w *git.Worktree, hashSize int) error {
 	data, err := os.ReadFile(w.IndexFile())
-	entries, plain := git.ParseIndex(data, hashSize)
+	entries, _, plain := git.ParseIndex(data, hashSize)
 	if err != nil || !plain {
 		return errors.Join(err, errors.New("the index of the spare checkout cannot be read"))
 	}
@@ -164,7 +164,7 @@ func Make(ctx context.Context, repo *git.Repo, branch string, model *git.Worktre
 // serves rules out sparse and split indexes, a move between filesystems, and a disk with no room to spare.
 func (s spare) serves(model *git.Worktree, hashSize int) bool {
 	data, _ := os.ReadFile(model.IndexFile())
-	entries, plain := git.ParseIndex(data, hashSize)
+	entries, _, plain := git.ParseIndex(data, hashSize)
 	var size uint64
 	for _, entry := range entries {
 		size += uint64(entry.Field(git.FieldSize)) + 4096

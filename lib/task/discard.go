@@ -12,6 +12,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/proc"
+	"fl/lib/review"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -47,7 +48,7 @@ func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Ste
 		return err
 	}
 	f.Store.Unmark(t.ID, "")
-	_ = os.Remove(f.Store.CacheFile(t.ID))
+	_, _ = os.Remove(f.Store.CacheFile(t.ID)), os.Remove(review.DiffCache(f.Store.CacheFile(t.ID)))
 	logEvent(f, &t.Task, "rm", state.Dormant, found.risk)
 	_ = proc.Background(Environment(), "", TidyCommand) // fl gc does the same
 	return nil

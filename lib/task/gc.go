@@ -6,11 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/proc"
 	"fl/lib/review"
 	"fl/lib/small"
 	"fl/lib/spare"
@@ -70,7 +70,7 @@ func changeRemoval(ctx context.Context, f *fleet.Fleet, id string, change func(*
 
 // Tidy is what follows a removal in the background: the trash sheds what it can, and what has expired goes.
 func Tidy(ctx context.Context, f *fleet.Fleet) error {
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19)
+	proc.Yield()
 	unlock, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy.lock"), time.Hour) // one at a time is kinder to the disk
 	if err != nil {
 		return err

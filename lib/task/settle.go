@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 	"slices"
-	"syscall"
 
 	"fl/lib/config"
 	"fl/lib/fleet"
@@ -44,7 +43,7 @@ func settleSoon(batch []*spawning) {
 // Settle does what follows a spawn, when nothing else wants the machine: it makes the new worktrees quick to read,
 // and a spare for the next. A failure only costs time.
 func Settle(ctx context.Context, f *fleet.Fleet, ids []string) {
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19)
+	proc.Yield()
 	tasks, _ := f.Recorded(ctx)
 	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Worktree == nil || !slices.Contains(ids, t.ID) })
 	for _, t := range tasks {
@@ -55,5 +54,24 @@ func Settle(ctx context.Context, f *fleet.Fleet, ids []string) {
 		if wanted, _ := c.On(config.Spare); wanted && err == nil {
 			_ = spare.Make(ctx, t.Git, t.Target, t.Worktree)
 		}
+	}
+}
+
+// WarmCommand is the subcommand of fl that calls Warm.
+const WarmCommand = "_warm"
+
+// WarmSoon has a large task summed up in the background, so that the next diff or listing need not ask git.
+func WarmSoon(t *fleet.Task) {
+	if spare.Pays(t.Worktree) {
+		_ = proc.Background(Environment(), "", "-C", t.Repo, WarmCommand, t.ID) // without it fl is only slower
+	}
+}
+
+// Warm fills a task's caches.
+func Warm(ctx context.Context, f *fleet.Fleet, id string) {
+	proc.Yield()
+	if t, err := f.ByID(ctx, id); err == nil {
+		f.Count(ctx, []*fleet.Task{t})
+		_, _ = t.Show(ctx)
 	}
 }
