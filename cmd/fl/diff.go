@@ -62,12 +62,10 @@ func (a *app) diff() *command {
 			case *stat:
 				const uncut = 10000
 				format = []string{fmt.Sprint("--stat=", cmp.Or(a.out.Width, uncut)), "--stat-graph-width=50"}
-			case other == nil:
-				marked := make(chan error, 1)
-				go func() { marked <- s.MarkSeen(ctx) }()
-				defer func() { a.complain(<-marked) }()
 			}
-			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error { return d.Write(ctx, w, a.out.Colour, format...) })
+			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error {
+				return s.Write(ctx, w, a.out.Colour, other == nil && !*stat && !*nameStatus, format...)
+			})
 		})
 	})
 }

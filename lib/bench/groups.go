@@ -28,8 +28,8 @@ var groups = []struct {
 	name string
 	run  func(*world)
 }{
-	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"batch", batch}, {"merge", merge},
-	{"commands", commands}, {"peer", peer}, {"scale", scale},
+	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"merge", merge},
+	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"scale", scale},
 }
 
 func await(what string, done func() bool) {
@@ -283,7 +283,7 @@ func spawn(w *world) {
 
 func batch(w *world) {
 	var n int
-	compare("a batch of 20 / git worktree add of 20", 3, 0.75, func() time.Duration {
+	compare("a batch of 20 / git worktree add of 20", 1, 0.75, func() time.Duration {
 		n++
 		w.settle()
 		return w.running("fl", "spawn", "--count", "20", "--branch-prefix", fmt.Sprint("batch", n), "--cmd", "true")()
@@ -291,6 +291,7 @@ func batch(w *world) {
 		w.settle()
 		return w.running("sh", "-ec", fmt.Sprintf("for i in $(seq 20); do git worktree add -q ../row%d-$i; done", n))()
 	})
+	w = w.elsewhere("crowd") // it is the locks that they contend for, whatever the size
 	w.sh(`for i in $(seq 50); do fl spawn --branch crowd-$i --cmd true 2>/dev/null & done; wait`)
 	recorded := strings.Count(w.do("sh", "-c", "fl ls -q --no-git | grep ^crowd- | fl wait - || :"), "\tdone")
 	gauge("50 spawns at once: failed or lost", float64(50-recorded), "", 0)

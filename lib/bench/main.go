@@ -49,10 +49,14 @@ func run(pattern string) (err error) {
 	}()
 	w := newWorld(dir)
 	fmt.Printf("%-50s %10s %10s %7s %7s\n", "", "fl", "baseline", "ratio", "target")
+	used := false
 	for _, group := range groups {
 		if only.MatchString(group.name) && (pattern != "" || group.name != "scale") { // that one takes 10 GB of disk
+			if used {
+				w.reset()
+			}
 			group.run(w)
-			w.reset()
+			used = true
 		}
 	}
 	return nil

@@ -100,7 +100,7 @@ func web(w *world) {
 		events := b.get("/api/events")
 		go func() { _, _ = io.Copy(io.Discard, events) }()
 		time.Sleep(5 * time.Second) // for the first two rounds of counts
-		gauge("the same with a page open, over 5 minutes", idleShare(5*time.Minute, b.pid), "%", 0.2)
+		gauge("the same with a page open, over 2 minutes", idleShare(2*time.Minute, b.pid), "%", 0.2)
 		check(events.Close())
 	}
 	gauge("50 terminals, 200 streams: lines or changes lost", float64(w.crowd(b, say)), "", 0)

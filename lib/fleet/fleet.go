@@ -27,7 +27,8 @@ type Fleet struct {
 	// Also, if set, returns repositories whose worktrees belong to the fleet even if none has a record.
 	Also func() []*git.Repo
 
-	place func() (Place, error)
+	place   func() (Place, error)
+	settled bool
 }
 
 // Place is where in a repository fl runs.
@@ -70,6 +71,13 @@ func (f *Fleet) In(repo *git.Repo) *Fleet {
 	return &view
 }
 
+// Knowing returns the fleet for one reading, which shares a repository's settings with the caller.
+func (f *Fleet) Knowing(place Place) *Fleet {
+	view := *f
+	view.place, view.settled = func() (Place, error) { return place, nil }, true
+	return &view
+}
+
 // With returns the fleet with a setting given, as if by its flag.
 func (f *Fleet) With(s config.Setting, value string) *Fleet {
 	view := *f
@@ -89,7 +97,7 @@ func (f *Fleet) Subcommand(env []string, args ...string) (*exec.Cmd, error) {
 // Place returns where fl runs.
 func (f *Fleet) Place() (Place, error) {
 	p, err := f.place()
-	if p.Repo != nil {
+	if p.Repo != nil && !f.settled {
 		p.Repo = &git.Repo{Root: p.Repo.Root, Common: p.Repo.Common} // with its settings unread
 	}
 	return p, err

@@ -79,7 +79,8 @@ func (f *Fleet) read(ctx context.Context) (*reading, error) {
 		return byGitDir[gitDir]
 	}
 	if r.Repo != nil {
-		r.Repo = repoOf(r.Repo.Root, r.Repo.Common).Repo
+		r.repos = append(r.repos, f.newRepository(ctx, r.Repo))
+		byGitDir[r.Repo.Common] = r.repos[0]
 	}
 	if f.Also != nil {
 		for _, repo := range f.Also() {

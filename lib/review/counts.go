@@ -29,10 +29,10 @@ type Summary struct {
 	Footprint       Footprint
 	Digest          string // stands for the worktree's state, if that could be proved
 	Fork, TipTree   string // as in the gap
-	Tree            string // the snapshot's, if it was asked for
+	Tree            string // the name of the snapshot's, if it was asked for
 }
 
-// Summarise writes nothing to the repository, unless the tree is wanted. It keeps a proof in the file at cache,
+// Summarise writes nothing to the repository. It keeps a proof in the file at cache,
 // and runs git again only if that no longer holds.
 func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summary, error) {
 	p, err := w.ends(ctx)
@@ -97,7 +97,7 @@ func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTre
 		return s, err
 	}
 	if s.Dirty {
-		s.Tree, err = files.workTree(ctx)
+		s.Tree, err = files.treeName(ctx, w.Repo)
 	} else {
 		s.Tree, err = w.treeAt(ctx, p, p.Head)
 	}

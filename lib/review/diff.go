@@ -21,7 +21,8 @@ type Change struct {
 	Deleted int    `json:"deleted"`
 	Binary  bool   `json:"binary"`
 
-	WasProgram bool `json:"-"` // it was executable
+	WasProgram bool   `json:"-"` // it was executable
+	result     string // its new mode and blob
 }
 
 // parseChanges reads the output of --raw --numstat -z: first every file's raw record, then every file's counts.
@@ -39,7 +40,7 @@ func parseChanges(records []string) []Change {
 		if c.Status == "R" {
 			c.From, c.Path = c.Path, next()
 		}
-		c.WasProgram = fields[0] == ":100755"
+		c.WasProgram, c.result = fields[0] == ":100755", fields[1]+fields[3]
 		changes = append(changes, c)
 	}
 	byPath := make(map[string]*Change, len(changes))

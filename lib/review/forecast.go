@@ -84,10 +84,11 @@ type Collision struct {
 
 // outcome is a cached answer of git's.
 type outcome struct {
-	Commit    string    `json:",omitempty"`
-	Snapshot  string    `json:",omitempty"`
-	Conflicts []string  `json:",omitempty"`
-	Footprint Footprint `json:",omitempty"`
+	Commit    string            `json:",omitempty"`
+	Snapshot  string            `json:",omitempty"`
+	Conflicts []string          `json:",omitempty"`
+	Footprint Footprint         `json:",omitempty"`
+	Results   map[string]string `json:",omitempty"` // of the files that it adds or edits, by their entries in the footprint
 }
 
 // forecast remembers answers by all that they depend on, and keeps only those that it used.
@@ -214,7 +215,13 @@ func (f *forecast) onTarget(ctx context.Context, p Party) (outcome, error) {
 			return o, err
 		}
 		commit, err := s.Pretend(ctx, m.Tree, p.Lent)
-		return outcome{commit, s.Commit, m.Conflicts, footprintOf(changes)}, err
+		results := map[string]string{}
+		for _, c := range changes {
+			if c.Status == "A" || c.Status == "M" {
+				results[c.Status+c.Path] = c.result
+			}
+		}
+		return outcome{commit, s.Commit, m.Conflicts, footprintOf(changes), results}, err
 	})
 }
 
@@ -229,6 +236,14 @@ func (f *forecast) between(ctx context.Context, a, b Party) ([]string, error) {
 	}
 	if len(ours.Conflicts) > 0 && len(theirs.Conflicts) > 0 { // their markers would differ even where their work does not
 		ours.Commit, theirs.Commit = ours.Snapshot, theirs.Snapshot
+	}
+	own := func(o outcome) area { // less what both have changed alike
+		return slices.DeleteFunc(slices.Clone(o.Footprint), func(entry string) bool {
+			return ours.Results[entry] != "" && ours.Results[entry] == theirs.Results[entry]
+		}).area()
+	}
+	if len(ours.Conflicts)+len(theirs.Conflicts) == 0 && !own(ours).overlaps(own(theirs)) {
+		return nil, nil
 	}
 	merged, err := f.ask(ours.Commit+theirs.Commit, func() (o outcome, err error) {
 		_, o.Conflicts, err = a.Repo.Git().Merge(ctx, ours.Commit, theirs.Commit)

@@ -23,6 +23,8 @@ type Work struct {
 	Worktree *git.Worktree
 	ID       string
 	Target   string
+
+	light bool // its snapshots serve only for a forecast
 }
 
 // position is where work stands in history.

@@ -64,7 +64,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				time.Sleep(2 * clockTick)
 			}
 			refs, _ := repo.Refs(ctx)
-			work := Work{repo, refs, linked[0], "id", "main"}
+			work := Work{repo, refs, linked[0], "id", "main", false}
 			before, err := work.Show(ctx, dir+"/cache") // with the proof of the last round
 			if err != nil {
 				t.Fatal(err)
@@ -100,7 +100,7 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
 	linked, _ := repo.Linked(ctx)
 	refs, _ := repo.Refs(ctx)
-	work, cache, trace := Work{repo, refs, linked[0], "id", "main"}, dir+"/cache", filepath.Join(dir, "trace")
+	work, cache, trace := Work{repo, refs, linked[0], "id", "main", false}, dir+"/cache", filepath.Join(dir, "trace")
 	time.Sleep(2 * clockTick)
 	first, _ := work.Summarise(ctx, cache, false)
 	t.Setenv("GIT_TRACE", trace)

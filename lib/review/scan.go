@@ -40,6 +40,7 @@ type scanner struct {
 	git.Git
 	worktree *git.Worktree
 	scratch  string
+	unstored bool // files are only hashed
 	Files
 }
 
@@ -212,10 +213,14 @@ func (s *scanner) update(ctx context.Context, records []string, args ...string) 
 
 // writeTree returns the private index as a tree, after adding files to it as they are on disk.
 func (s *scanner) writeTree(ctx context.Context, files []string) (string, error) {
-	if err := errors.Join(s.detach(), s.update(ctx, files, "--add", "--remove", "--replace", "--stdin")); err != nil {
+	add, write := []string{"--add", "--remove", "--replace"}, []string{"write-tree"}
+	if s.unstored {
+		add, write = append(add, "--info-only"), append(write, "--missing-ok")
+	}
+	if err := errors.Join(s.detach(), s.update(ctx, files, append(add, "--stdin")...)); err != nil {
 		return "", err
 	}
-	return s.Output(ctx, "write-tree")
+	return s.Output(ctx, write...)
 }
 
 // workTree returns all of the worktree's files as a tree.

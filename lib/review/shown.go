@@ -1,9 +1,12 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"sync"
 
 	"fl/lib/small"
 )
@@ -23,6 +26,8 @@ type keptDiff struct {
 	Key, From, To, Commit string
 	Conflicts             []string
 	Seen                  bool
+	Format                string // in which it was last written, if that was short
+	Text                  []byte
 }
 
 // DiffCache returns the file in which Show keeps a diff, given that of the proof.
@@ -50,26 +55,45 @@ func (w Work) Show(ctx context.Context, cache string) (Shown, error) {
 	d, err := s.Diff(ctx)
 	shown := Shown{Diff: d, Commit: s.Commit, Nested: s.Nested, Unproved: !proved, cache: cache}
 	if err == nil && proved { // if a file has changed meanwhile, this proof will never hold again
-		shown.kept = &keptDiff{key, d.From, d.To, s.Commit, d.Conflicts, false}
-		shown.keep()
+		shown.kept = &keptDiff{Key: key, From: d.From, To: d.To, Commit: s.Commit, Conflicts: d.Conflicts}
 	}
 	return shown, err
 }
 
-func (s Shown) keep() {
-	content, _ := json.Marshal(s.kept)             // it has only plain fields
+// Write is Diff.Write, and with seen also records that the user has reviewed the work.
+func (s Shown) Write(ctx context.Context, w io.Writer, colour, seen bool, format ...string) (err error) {
+	var written, marked error
+	kept, style := cmp.Or(s.kept, &keptDiff{}), fmt.Sprint(colour, format)
+	if kept.Format == style && (kept.Seen || !seen) {
+		_, err := w.Write(kept.Text)
+		return err
+	}
+	var marking sync.WaitGroup
+	if seen && !kept.Seen {
+		marking.Go(func() { marked = s.Diff.MarkSeen(ctx, s.Commit) })
+	}
+	text := &head{room: 256 << 10}
+	written = s.Diff.Write(ctx, io.MultiWriter(w, text), colour, format...)
+	if marking.Wait(); s.kept == nil || written != nil || marked != nil {
+		return cmp.Or(written, marked)
+	}
+	if kept.Seen, kept.Format, kept.Text = kept.Seen || seen, "", nil; text.room >= 0 {
+		kept.Format, kept.Text = style, text.kept
+	}
+	content, _ := json.Marshal(kept)               // it has only plain fields
 	_ = small.Replace(DiffCache(s.cache), content) // without it the next is only slower
+	return nil
 }
 
-// MarkSeen records that the user has reviewed the work, unless they have already as it is.
-func (s Shown) MarkSeen(ctx context.Context) error {
-	if s.kept != nil && s.kept.Seen {
-		return nil
+// head keeps what is written to it, for as long as it has room.
+type head struct {
+	kept []byte
+	room int
+}
+
+func (h *head) Write(data []byte) (int, error) {
+	if h.room -= len(data); h.room >= 0 {
+		h.kept = append(h.kept, data...)
 	}
-	err := s.Diff.MarkSeen(ctx, s.Commit)
-	if err == nil && s.kept != nil {
-		s.kept.Seen = true
-		s.keep()
-	}
-	return err
+	return len(data), nil
 }

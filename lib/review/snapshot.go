@@ -53,8 +53,9 @@ func (s *Snapshot) holds(head string, now Files) bool {
 	return changes.settledBy(s.taken)
 }
 
-// snapshotAs takes one of a worktree that has just been summed up.
+// snapshotAs takes one, for a forecast, of a worktree that has just been summed up.
 func (w Work) snapshotAs(ctx context.Context, c *Summary) (*Snapshot, error) {
+	w.light = true
 	p := position{Head: c.Head, Tip: c.Tip, gap: gap{head: c.Head, tip: c.Tip, fork: c.Fork, trees: map[string]string{c.Tip: c.TipTree}}}
 	return w.snapshotOf(ctx, p, c.Uncommitted, nil)
 }
@@ -93,6 +94,11 @@ func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, ea
 		return err
 	}
 	defer files.close()
+	if s.light {
+		if err := files.standIn(ctx); err != nil {
+			return err
+		}
+	}
 	if s.Files = files.Files; earlier.holds(head, s.Files) {
 		s.Tree = earlier.Tree
 	} else if s.Dirty {

@@ -40,6 +40,9 @@ func (s spare) path(name string) string { return s.Private("spare", name) }
 // ready is the file that says what a whole spare is a checkout of, and under which settings.
 const ready = "ready"
 
+// partial follows the commit there if filtered files have been left out.
+const partial = "-"
+
 func (s spare) lock(ctx context.Context, limit time.Duration) (unlock func(), err error) {
 	if !small.Exists(s.Common) {
 		return nil, os.ErrNotExist
@@ -63,35 +66,51 @@ func (s spare) conditions(ctx context.Context) string {
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-// Claim moves the spare into a worktree that has no files yet, and reports whether it did. The caller then has git
-// bring it to the commit, and calls Freshen.
-func Claim(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string) bool {
-	s := spare{repo}
+// Take moves the spare into a worktree that has no files yet, and reports whether that is now a checkout of commit.
+// If not, it is left for git to fill. Update has git bring the files that it finds there to the commit.
+func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, update func() error) (bool, error) {
+	made := spare{repo}.claim(ctx, w, commit)
+	if made == "" {
+		return false, nil
+	}
+	if made != commit {
+		if err := update(); err != nil {
+			return false, err
+		}
+	}
+	return freshen(w, len(commit)/2), nil
+}
+
+// claim returns the commit that the spare was made at, or "" if there is none that will do.
+func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made string) {
 	if !small.Exists(s.path(ready)) {
-		return false
+		return ""
 	}
 	unlock, err := s.lock(ctx, 0)
 	if err != nil {
-		return false
+		return ""
 	}
 	defer unlock()
 	label, _ := os.ReadFile(s.path(ready))
 	made, conditions, _ := strings.Cut(string(label), " ")
 	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.path("files"), w.Path) || small.Exists(filepath.Join(w.GitDir, "config.worktree")) {
-		return false
+		return ""
 	}
-	if made != commit && repo.Git().Run(ctx, "diff-tree", "-r", "--quiet", made, commit, "--", ":(top,glob)**/.gitattributes") != nil {
-		return false
+	if from := strings.TrimSuffix(made, partial); from != commit && s.Git().Run(ctx, "diff-tree", "-r", "--quiet", from, commit, "--", ":(top,glob)**/.gitattributes") != nil {
+		return ""
 	}
 	link, moved := filepath.Join(w.Path, ".git"), s.path("files/.git")
 	if os.Rename(link, moved) != nil {
-		return false
+		return ""
 	}
 	if unix.Rename(s.path("files"), w.Path) != nil { // os.Rename will not replace a folder, even an empty one
 		_ = os.Rename(moved, link) // if this fails, so does the checkout
-		return false
+		return ""
 	}
-	return os.Rename(s.path("index"), w.IndexFile()) == nil
+	if os.Rename(s.path("index"), w.IndexFile()) != nil {
+		return ""
+	}
+	return made
 }
 
 // sameKind reports whether two new folders got the same mode and group, as they do under one umask.
@@ -100,23 +119,21 @@ func sameKind(a, b string) bool {
 	return unix.Stat(a, &first) == nil && unix.Stat(b, &second) == nil && first.Mode == second.Mode && first.Gid == second.Gid
 }
 
-// Freshen gives a claimed spare's files the time of now, as a checkout would, since build tools go by it.
-// The index is told, or git would read each file again. Nothing else may be at work in the worktree.
-func Freshen(w *git.Worktree, hashSize int) error {
-	data, err := os.ReadFile(w.IndexFile())
+// freshen gives the files the time of now, as a checkout would, since build tools go by it. The index is told, or git
+// would read each again. It reports whether every file was just as the index had it.
+func freshen(w *git.Worktree, hashSize int) bool {
+	data, _ := os.ReadFile(w.IndexFile())
 	entries, _, plain := git.ParseIndex(data, hashSize)
-	if err != nil || !plain {
-		return errors.Join(err, errors.New("the index of the spare checkout cannot be read"))
-	}
 	var group errgroup.Group
 	for part := range slices.Chunk(entries, len(entries)/runtime.NumCPU()+1) {
 		group.Go(func() error { return touch(w.Path, part) })
 	}
-	if err := group.Wait(); err != nil {
-		return err
+	if group.Wait() != nil || !plain {
+		_ = os.Remove(w.IndexFile()) // so that git writes every file anew
+		return false
 	}
 	git.SealIndex(data, hashSize)
-	return os.WriteFile(w.IndexFile(), data, 0o666)
+	return os.WriteFile(w.IndexFile(), data, 0o666) == nil
 }
 
 func touch(root string, entries []git.IndexEntry) (err error) {
@@ -126,14 +143,17 @@ func touch(root string, entries []git.IndexEntry) (err error) {
 		dir, name := filepath.Split(entry.Path)
 		if dir != current {
 			_ = unix.Close(folder)
-			if folder, err = unix.Open(filepath.Join(root, dir), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+			if folder, err = unix.Open(root+"/"+dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
 				return err
 			}
 			current = dir
 		}
 		var st unix.Stat_t
+		if err := unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil || !entry.Matches(&st) && !entry.IsSubmodule() {
+			return errors.New(entry.Path + " has been changed")
+		}
 		if err := errors.Join(unix.UtimesNanoAt(folder, name, nil, unix.AT_SYMLINK_NOFOLLOW), unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW)); err != nil {
-			return fmt.Errorf("%s: %w", entry.Path, err)
+			return err
 		}
 		entry.SetTimes(&st)
 	}
@@ -155,8 +175,10 @@ func Make(ctx context.Context, repo *git.Repo, branch string, model *git.Worktre
 	if err = errors.Join(err, os.RemoveAll(s.path(""))); err != nil || commit == "" || !s.serves(model, len(commit)/2) {
 		return err
 	}
-	if err := s.checkOut(ctx, commit); err != nil {
+	if whole, err := s.checkOut(ctx, commit); err != nil {
 		return errors.Join(err, os.RemoveAll(s.path("")))
+	} else if !whole {
+		commit += partial
 	}
 	return small.Replace(s.path(ready), []byte(commit+" "+s.conditions(ctx)))
 }
@@ -174,24 +196,25 @@ func (s spare) serves(model *git.Worktree, hashSize int) bool {
 		unix.Statfs(s.Common, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 10*size
 }
 
-func (s spare) checkOut(ctx context.Context, commit string) error {
+func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err error) {
 	w := &git.Worktree{Path: s.path("files"), GitDir: s.path("")}
 	g := (&git.Worktree{Path: w.Path, GitDir: s.Common}).Git().Index(w.IndexFile()).
 		Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false", "core.untrackedCache=false")
 	if err := os.MkdirAll(w.Path, 0o777); err != nil {
-		return err
+		return false, err
 	}
 	if err := g.Run(ctx, "read-tree", "--no-recurse-submodules", commit); err != nil {
-		return err
+		return false, err
 	}
 	unfiltered, err := g.Output(ctx, "ls-files", "-z", "--", ":(attr:!filter)")
 	if err == nil {
 		err = g.Feed(unfiltered).Run(ctx, "checkout-index", "--index", "-z", "--stdin")
 	}
 	if err != nil {
-		return err
+		return false, err
 	}
-	return git.SettleIndex(ctx, g, w.IndexFile())
+	all, err := g.Output(ctx, "ls-files", "-z")
+	return all == unfiltered, errors.Join(err, git.SettleIndex(ctx, g, w.IndexFile()))
 }
 
 // Drop deletes the spare, if it is older than age, and reports whether there was one to delete.

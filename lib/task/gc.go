@@ -71,8 +71,12 @@ func changeRemoval(ctx context.Context, f *fleet.Fleet, id string, change func(*
 // Tidy is what follows a removal in the background: the trash sheds what it can, and what has expired goes.
 func Tidy(ctx context.Context, f *fleet.Fleet) error {
 	proc.Yield()
-	unlock, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy.lock"), time.Hour) // one at a time is kinder to the disk
+	leave, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy-next.lock"), 0)
 	if err != nil {
+		return nil //nolint:nilerr // the one that is next will see this removal too
+	}
+	unlock, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy.lock"), time.Hour) // one at a time is kinder to the disk
+	if leave(); err != nil {
 		return err
 	}
 	defer unlock()

@@ -85,17 +85,16 @@ func (s *spawning) lock(ctx context.Context) (unlock func(), err error) {
 
 func (s *spawning) takeStock(ctx context.Context) error {
 	s.stock = &stock{planned: map[string]origin{}}
-	reading := make(chan error, 1)
-	go func() {
-		var err error
-		if !s.Here {
-			s.refs, err = s.Repo.Refs(ctx)
-		}
-		reading <- err
-	}()
-	tasks, err := s.List(ctx, false)
+	tasks, err := s.Knowing(s.Place).List(ctx, false)
 	s.tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Repo != s.record.Repo })
-	return cmp.Or(<-reading, err)
+	switch {
+	case err != nil || s.Here:
+	case len(s.tasks) > 0 && s.tasks[0].Git != nil: // the listing may have read them
+		s.refs, err = s.tasks[0].Branches()
+	default:
+		s.refs, err = s.Repo.Refs(ctx)
+	}
+	return err
 }
 
 // reserve takes the task's name, branch and directory, as far as the rest of its batch is concerned.

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"fl/lib/config"
@@ -16,10 +17,10 @@ const SettleCommand = "_settle"
 
 // checkOut gives a new worktree its files, from the repository's spare if it has one.
 func (s *spawning) checkOut(ctx context.Context, alone bool) error {
-	claimed := spare.Claim(ctx, s.Repo, s.worktree, s.start)
-	err := s.Repo.Populate(ctx, s.worktree, alone)
-	if err == nil && claimed {
-		err = spare.Freshen(s.worktree, len(s.start)/2)
+	populate := func() error { return s.Repo.Populate(ctx, s.worktree, alone) }
+	taken, err := spare.Take(ctx, s.Repo, s.worktree, s.start, populate)
+	if err == nil && !taken {
+		err = populate()
 	}
 	if err != nil {
 		return err
@@ -72,6 +73,8 @@ func Warm(ctx context.Context, f *fleet.Fleet, id string) {
 	proc.Yield()
 	if t, err := f.ByID(ctx, id); err == nil {
 		f.Count(ctx, []*fleet.Task{t})
-		_, _ = t.Show(ctx)
+		if shown, err := t.Show(ctx); err == nil && !shown.Unproved {
+			_ = shown.Write(ctx, io.Discard, false, false, "--patch")
+		}
 	}
 }

@@ -152,6 +152,13 @@ func (s *spawning) describe(ctx context.Context, places map[string]fleet.Place) 
 	if s.Prompt, err = CleanPrompt(s.Prompt); err != nil {
 		return err
 	}
+	named := make(chan error, 1)
+	go func() {
+		if s.Branch != "" {
+			named <- CheckName(ctx, s.Branch)
+		}
+		close(named)
+	}()
 	var known bool
 	if s.Place, known = places[s.Dir]; !known {
 		if s.Place, err = s.Fleet.Place(); err != nil {
@@ -189,10 +196,7 @@ func (s *spawning) describe(ctx context.Context, places map[string]fleet.Place) 
 	if r.Yolo, err = s.config.On(config.Yolo); err == nil {
 		err = chooseConfinement(s.config, r)
 	}
-	if err == nil && s.Branch != "" {
-		err = CheckName(ctx, s.Branch)
-	}
-	return err
+	return cmp.Or(err, <-named)
 }
 
 // promptFor returns the prompt of the task, if it is given that name.
