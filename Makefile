@@ -10,7 +10,7 @@ SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: build page watch-page install dist man test tools lint demo crash bench clean
+.PHONY: build page watch-page install dist man test tools lint demo crash fuzz bench clean
 
 build: page
 	$(BUILD) -o bin/fl ./cmd/fl
@@ -77,6 +77,10 @@ demo: build
 # Every step of spawn, merge, rm and undo is in make test. This adds 1,000 kills at random moments.
 crash:
 	go test ./cmd/fl -run TestRandomKills -kills 1000 -timeout 1h
+
+FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead review:FuzzReadIndex
+fuzz:
+	for target in $(FUZZ); do go test ./lib/$${target%:*} -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(or $(FUZZTIME),1m) || exit; done
 
 bench: page
 	go run ./lib/bench $(ONLY)

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -96,15 +97,43 @@ type Tree struct {
 	Root   ID     // a process that belongs, with its descendants
 }
 
-// members returns the tree's processes, and those below any of known.
-func (t Tree) members(known []ID) ([]ID, error) {
+// described is a process, with the variables of fl's that it has.
+type described struct {
+	info
+	env []string
+}
+
+var latest struct {
+	sync.Mutex
+	begun time.Time
+	byPID map[int]described
+}
+
+// census reads every process. Callers that wait for one at the same time share it, so ending many trees takes few.
+func census() (map[int]described, error) {
+	asked := time.Now()
+	latest.Lock()
+	defer latest.Unlock()
+	if latest.begun.After(asked) {
+		return latest.byPID, nil
+	}
+	begun := time.Now()
 	all, err := table()
 	if err != nil {
-		return nil, fmt.Errorf("list processes: %w", err)
+		return nil, err
 	}
-	byPID := make(map[int]info, len(all))
+	latest.begun, latest.byPID = begun, make(map[int]described, len(all))
 	for _, p := range all {
-		byPID[p.PID] = p
+		latest.byPID[p.PID] = described{p, slices.DeleteFunc(environ(p.PID), func(entry string) bool { return !strings.HasPrefix(entry, "FL_") })}
+	}
+	return latest.byPID, nil
+}
+
+// members returns the tree's processes, and those below any of known.
+func (t Tree) members(known []ID) ([]ID, error) {
+	byPID, err := census()
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
 	}
 	verdicts := map[int]bool{os.Getpid(): false}
 	var belongs func(pid int) bool
@@ -115,14 +144,14 @@ func (t Tree) members(known []ID) ([]ID, error) {
 			return verdict
 		}
 		verdicts[pid] = false // a table read while pids are reused can hold a cycle
-		if env := environ(pid); !slices.Contains(env, detachedMark) {
-			verdicts[pid] = p.ID == t.Root || slices.Contains(known, p.ID) || slices.Contains(env, t.Mark) ||
+		if !slices.Contains(p.env, detachedMark) {
+			verdicts[pid] = p.ID == t.Root || slices.Contains(known, p.ID) || slices.Contains(p.env, t.Mark) ||
 				t.Parent.PID > 0 && byPID[p.parent].ID == t.Parent || belongs(p.parent)
 		}
 		return verdicts[pid]
 	}
 	var found []ID
-	for _, p := range all {
+	for _, p := range byPID {
 		if belongs(p.PID) {
 			found = append(found, p.ID)
 		}
@@ -176,12 +205,12 @@ func Await(ctx context.Context, limit time.Duration, done func() bool) bool {
 	return true
 }
 
-// Marked returns the processes whose environment holds entry.
+// Marked returns the processes whose environment holds entry, which is one of fl's variables.
 func Marked(entry string) ([]ID, error) {
-	all, err := table()
+	all, err := census()
 	var found []ID
 	for _, p := range all {
-		if slices.Contains(environ(p.PID), entry) {
+		if slices.Contains(p.env, entry) {
 			found = append(found, p.ID)
 		}
 	}

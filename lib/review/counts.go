@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -128,16 +129,37 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 
 // changesSince compares the files on disk with a commit. Untracked files enter the private index
 // with no content and no times, which makes git read them from disk and store nothing.
+//
+// Git would read all of a large binary file only to say that it is binary, so it is shown one only if that may be a rename.
 func (s *scanner) changesSince(ctx context.Context, base string, paths []string) ([]Change, error) {
-	placeholders := make([]string, len(s.Untracked))
-	for i, path := range s.Untracked {
+	var plain, bulky []string
+	for _, path := range s.Untracked {
+		if isBulky(filepath.Join(s.worktree.Path, path)) {
+			bulky = append(bulky, path)
+		} else {
+			plain = append(plain, path)
+		}
+	}
+	changes, err := s.changesWith(ctx, plain, base, paths)
+	if len(bulky) > 0 && slices.ContainsFunc(changes, func(c Change) bool { return c.Status == "D" || c.Status == "R" }) {
+		return s.changesWith(ctx, bulky, base, paths)
+	}
+	for _, path := range bulky {
+		changes = append(changes, Change{Status: "A", Path: path, Binary: true})
+	}
+	return changes, err
+}
+
+func (s *scanner) changesWith(ctx context.Context, untracked []string, base string, paths []string) ([]Change, error) {
+	placeholders := make([]string, len(untracked))
+	for i, path := range untracked {
 		placeholders[i] = "100644 " + emptyBlob[len(base)] + "\t" + path
 	}
 	if err := errors.Join(s.detach(), s.update(ctx, placeholders, "--index-info")); err != nil {
 		return nil, err
 	}
 	// Unlike diff-index, diff leaves out files that were only touched.
-	records, err := s.Config("diff.autoRefreshIndex=true").Records(ctx, slices.Concat(
+	records, err := s.Config("diff.autoRefreshIndex=true", uncompressed).Records(ctx, slices.Concat(
 		[]string{"diff", "-z", "--raw", "--numstat", "--no-color", "--no-relative", "-O" + os.DevNull}, diffFlags, []string{base, "--"}, paths)...)
 	return parseChanges(records), err
 }

@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,29 @@ import (
 
 // What is done only to look at a task must not fill the repository with a stray video or database.
 
+const large = 1 << 20
+
+// Git compresses a file that it streams even when that is not to be stored, which takes ten times as long as the hash.
+const uncompressed = "pack.compression=0"
+
+func hashing(g git.Git) git.Git { return g.Config("core.bigFileThreshold=1m", uncompressed) }
+
+// isBulky reports whether a file is large, and binary by git's own rules.
+func isBulky(path string) bool {
+	const alwaysBinary, probed = 512 << 20, 8000
+	info, err := os.Lstat(path)
+	if err != nil || info.Size() < large || info.Size() > alwaysBinary {
+		return err == nil && info.Size() > alwaysBinary
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, probed))
+	return slices.Contains(start, 0)
+}
+
 // treeName returns what workTree would, and stores nothing.
 func (s *scanner) treeName(ctx context.Context, repo *git.Repo) (string, error) {
 	if err := s.detach(); err != nil {
@@ -21,13 +45,12 @@ func (s *scanner) treeName(ctx context.Context, repo *git.Repo) (string, error) 
 	if err := small.Replace(filepath.Join(objects, "info/alternates"), []byte(filepath.Join(repo.Common, "objects"))); err != nil {
 		return "", err
 	}
-	s.Git, s.unstored = s.Env("GIT_OBJECT_DIRECTORY="+objects), true
+	s.Git, s.unstored = hashing(s.Env("GIT_OBJECT_DIRECTORY="+objects)), true
 	return s.workTree(ctx)
 }
 
 // standIn stages each large untracked file as a line that holds its hash. It then conflicts just where the file would.
 func (s *scanner) standIn(ctx context.Context) (err error) {
-	const large = 1 << 20
 	var entries []string
 	s.Untracked = slices.DeleteFunc(slices.Clone(s.Untracked), func(path string) bool {
 		info, _ := os.Lstat(filepath.Join(s.worktree.Path, path))
@@ -35,7 +58,7 @@ func (s *scanner) standIn(ctx context.Context) (err error) {
 			return false
 		}
 		var blob string
-		if blob, err = s.Config("core.bigFileThreshold=1m").Output(ctx, "hash-object", "--", path); err == nil {
+		if blob, err = hashing(s.Git).Output(ctx, "hash-object", "--", path); err == nil {
 			blob, err = s.Feed(blob).Output(ctx, "hash-object", "-w", "--stdin")
 		}
 		entries = append(entries, "100644 "+blob+"\t"+path)

@@ -61,7 +61,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 // StopAll stops tasks side by side, and then tells report of each that it could.
 func StopAll(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, report func(t *fleet.Task, stopped bool)) error {
 	var group errgroup.Group
-	group.SetLimit(16)
+	group.SetLimit(200)
 	stopped, failures := make([]bool, len(tasks)), make([]error, len(tasks))
 	for i, t := range tasks {
 		group.Go(func() error {
