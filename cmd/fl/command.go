@@ -5,8 +5,6 @@ import (
 	"errors"
 	"flag"
 	"io"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,10 +13,6 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/fault"
-	"fl/lib/fleet"
-	"fl/lib/remote"
-	"fl/lib/sandbox"
-	"fl/lib/task"
 )
 
 // command is the one definition from which dispatch, help, the manual and completions all come.
@@ -136,90 +130,4 @@ func (c *command) flagsFirst(args []string) ([]string, error) {
 		}
 	}
 	return slices.Concat(flags, []string{"--"}, rest), nil
-}
-
-func (a *app) dispatch(ctx context.Context, args []string) error {
-	var alias string
-	if len(args) == 2 && args[0] == remote.Command {
-		var err error
-		if alias, args, err = remote.Unpack(args[1]); err != nil {
-			return err
-		}
-		ctx = a.untilUnread(ctx) // with no terminal, nothing else says that the user has pressed Ctrl-C
-	}
-	var dirs []string
-	for ; len(args) > 0; args = args[2:] {
-		if host, joined := strings.CutPrefix(args[0], "--on="); joined {
-			return a.runOn(host, "", append(dirs, args[1:]...))
-		} else if args[0] != "-C" && args[0] != "--on" {
-			break
-		} else if len(args) == 1 {
-			return fault.New(fault.Usage, "%s needs a value", args[0]).Hint("see: fl help")
-		} else if args[0] == "--on" {
-			return a.runOn(args[1], "", append(dirs, args[2:]...))
-		}
-		dirs = append(dirs, args[:2]...)
-	}
-	for dir := range slices.Chunk(dirs, 2) {
-		if err := os.Chdir(dir[1]); err != nil {
-			return fault.New(fault.Failed, "-C: %w", err)
-		}
-	}
-	if len(args) == 0 {
-		args = []string{a.bareCommand()}
-	}
-	c, err := a.find(strings.NewReplacer("--help", "help", "--version", "version", "-h", "help").Replace(args[0]), args[0])
-	if err != nil {
-		return err
-	}
-	args, err = c.flagsFirst(args[1:])
-	if errors.Is(err, flag.ErrHelp) {
-		return a.print(c.help()...)
-	} else if err != nil {
-		return err
-	}
-	if err := c.Parse(args); err != nil {
-		return c.misuse("%s", strings.Replace(errors.Unwrap(err).Error(), "flag -", "flag --", 1))
-	}
-	if c.args == "" && c.FlagSet.NArg() > 0 {
-		return c.misuse("%s takes no arguments", c.Name)
-	}
-	if a.Fleet, err = fleet.Open(ctx); err != nil && !worksWithoutHome(c.Name) {
-		return err
-	} else if err == nil {
-		a.Flags, a.Note, a.Alias = a.settings, a.note, alias
-	}
-	if os.Getenv(sandbox.Env) != "" && !worksWithoutHome(c.Name) && c.Name != "notify" {
-		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).Hint("leave your work in the worktree; it need not be committed")
-	}
-	if forwarded, err := a.forward(ctx, c, args); forwarded || err != nil {
-		return err
-	}
-	if !worksWithoutHome(c.Name) && !strings.HasPrefix(c.Name, "_") {
-		if undid := task.Recover(ctx, a.Fleet); undid && c.Name == "undo" && !c.given("list") { // or it would reverse one thing more
-			return nil
-		}
-	}
-	if c.Name == "ls" || c.Name == "conflicts" || c.Name == "diff" { // they soon end, and a cold count makes much garbage
-		debug.SetGCPercent(400)
-	}
-	defer a.progress.stop()
-	if slices.Contains([]string{"stop", "merge", "rm", "undo", "gc"}, c.Name) { // last, so that none starts only to be stopped
-		defer task.Advance(ctx, a.Fleet)
-	}
-	return c.Run(ctx)
-}
-
-func (a *app) find(spellings ...string) (*command, error) {
-	for _, g := range a.groups() {
-		if i := slices.IndexFunc(g.commands, func(c *command) bool { return slices.Contains(spellings, c.Name) }); i >= 0 {
-			return g.commands[i], nil
-		}
-	}
-	var names []string
-	for _, c := range a.public() {
-		names = append(names, c.Name)
-	}
-	typed := spellings[len(spellings)-1]
-	return nil, fault.New(fault.Usage, "unknown command %q", typed).Hint("see: fl help").Suggest(typed, names)
 }

@@ -64,11 +64,12 @@ func (a *app) tellPlans(t *fleet.Task, verb, id string, asJSON bool) error {
 		return a.print(strings.TrimSuffix(content, "\n"))
 	}
 	plans, err := plan.List(t.Path)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if asJSON {
+	case asJSON:
 		return a.printJSON(plans)
-	} else if len(plans) == 0 && a.out.Terminal {
+	case len(plans) == 0 && a.out.Terminal:
 		a.note("%s has no plans", t.Ref)
 	}
 	var rows [][]string

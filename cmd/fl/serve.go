@@ -30,11 +30,12 @@ func (a *app) serve() *command {
 	save := c.FlagSet.Bool("save", false, "write the settings given here to the config file, which is made private, and exit")
 	return c.runs(func(ctx context.Context, _ []string) error {
 		options, err := web.OptionsOf(ctx, a.Fleet)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		} else if !*save {
+		case !*save:
 			return web.Serve(ctx, a.Fleet, options, func(line string) { _ = a.print(line) }) // it serves with nobody reading
-		} else if len(a.settings) == 0 {
+		case len(a.settings) == 0:
 			return c.misuse("--save needs a setting to save")
 		}
 		for name, path := range map[string]string{config.Workdir.Name: options.Workdir, config.UI.Name: options.UI} {

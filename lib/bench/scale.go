@@ -5,6 +5,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -23,7 +24,7 @@ func scale(w *world) {
 // elsewhere returns a world with a new, small repository and a state folder of its own.
 func (w *world) elsewhere(name string) *world {
 	other := *w
-	other.repo, other.env = filepath.Join(w.dir, name), append(w.env[:len(w.env):len(w.env)], "XDG_STATE_HOME="+filepath.Join(w.dir, name+".state"))
+	other.repo, other.env = filepath.Join(w.dir, name), slices.Concat(w.env, []string{"XDG_STATE_HOME=" + filepath.Join(w.dir, name+".state")})
 	w.sh(fmt.Sprintf(`git init -q -b main %[1]s; cd %[1]s; git config user.name Bench; git config user.email bench@example.invalid
 		seq 100 >f; git add f; git commit -qm start`, other.repo))
 	return &other

@@ -33,7 +33,7 @@ func Save(values map[string]string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	content := append(added, without(strings.TrimPrefix(string(old), "\ufeff"), slices.Collect(maps.Keys(values)))...)
+	content := []byte(string(added) + without(strings.TrimPrefix(string(old), "\ufeff"), slices.Collect(maps.Keys(values))))
 	if _, err := parse(path, content); err != nil {
 		return "", err
 	}

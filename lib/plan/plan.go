@@ -37,7 +37,7 @@ func Make(ctx context.Context, planner, env []string, dir, prompt string) (strin
 	defer cancel()
 	var plan, log strings.Builder
 	cmd := exec.CommandContext(limited, planner[0], planner[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, append(env, "PWD="+dir), strings.NewReader(instructions+prompt), &plan, &log
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, slices.Concat(env, []string{"PWD=" + dir}), strings.NewReader(instructions+prompt), &plan, &log
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	err := cmd.Run()

@@ -40,12 +40,13 @@ func openTunnel(ctx context.Context, o Options, address string, note func(string
 		opened := false
 		for lines := bufio.NewScanner(output); lines.Scan(); {
 			var entry struct{ Msg, URL, Err string }
-			if json.Unmarshal(lines.Bytes(), &entry) != nil {
+			switch {
+			case json.Unmarshal(lines.Bytes(), &entry) != nil:
 				complaint = cmp.Or(complaint, lines.Text())
-			} else if entry.Msg == "started tunnel" && !opened {
+			case entry.Msg == "started tunnel" && !opened:
 				opened = true
 				urls <- entry.URL
-			} else if entry.Err != "" && entry.Err != "<nil>" {
+			case entry.Err != "" && entry.Err != "<nil>":
 				complaint = entry.Err
 			}
 		}
