@@ -10,15 +10,15 @@ SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: build page watch-page install dist man test tools lint demo crash fuzz bench clean
+.PHONY: build linter page watch-page install dist man test tools lint demo crash fuzz bench clean
 
 build: page
 	$(BUILD) -o bin/fl ./cmd/fl
 
 # Without Node.js all the rest is built, and fl serve says what is missing.
 page:
-	@if command -v npm >/dev/null; then $(MAKE) --no-print-directory --silent $(PAGE)/dist/index.html; \
-	else echo 'npm is not installed, so fl serve will have no page' >&2; fi
+	@command -v npm >/dev/null && $(MAKE) --no-print-directory --silent $(PAGE)/dist/index.html || \
+		echo 'The page of fl serve was not built: it needs npm, and Node.js 20 or later.' >&2
 
 $(PAGE)/dist/index.html: $(PAGE_TOOLS) $(shell find $(PAGE)/src) $(wildcard $(PAGE)/*.json $(PAGE)/*.mjs)
 	cd $(PAGE) && npm run --silent build
@@ -33,7 +33,7 @@ watch-page: $(PAGE_TOOLS)
 install: build
 	lib/dist/install bin/fl '$(DESTDIR)$(PREFIX)'
 
-dist: page
+dist: $(PAGE)/dist/index.html
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o dist/fl ./cmd/fl && \
@@ -64,7 +64,9 @@ $(AGENTS): lib/testkit/agents/package-lock.json
 $(LINTER):
 	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst .tools/golangci-lint-,,$(@D))
 
-lint: $(LINTER) $(PAGE_TOOLS)
+linter: $(LINTER) $(PAGE_TOOLS)
+
+lint: linter
 	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}/*.go' ./...)); [ -z "$$unformatted" ] || { echo "run gofmt -w on: $$unformatted"; exit 1; }
 	$(LINTER) run
 	shellcheck $(SCRIPTS)

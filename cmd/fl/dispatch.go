@@ -92,7 +92,9 @@ func (a *app) execute(ctx context.Context, c *command, args []string) error {
 		return err
 	}
 	if !worksWithoutHome(c.Name) && !strings.HasPrefix(c.Name, "_") {
-		if undid := task.Recover(ctx, a.Fleet); undid && c.Name == "undo" && !c.given("list") { // or it would reverse one thing more
+		undone := task.Recover(ctx, a.Fleet)
+		another := slices.ContainsFunc(c.FlagSet.Args(), func(name string) bool { return !slices.Contains(undone, name) })
+		if c.Name == "undo" && len(undone) > 0 && !another && !c.given("list") { // the user is only trying again
 			return nil
 		}
 	}

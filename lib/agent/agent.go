@@ -144,33 +144,6 @@ func (k Kind) Trusts(repo string) bool { return k.dialect == nil || k.dialect.tr
 // Forks reports whether the agent can start a copy of a conversation.
 func (k Kind) Forks(c state.Conversation) bool { return k.dialect != nil && locate(k.dialect, c) != "" }
 
-// Whose returns the name of the agent that had a conversation, or "".
-func Whose(c state.Conversation) string {
-	for _, k := range builtIn() {
-		if k.dialect != nil && c.ID != "" && k.dialect.transcript(c.ID) != "" {
-			return k.Name
-		}
-	}
-	return ""
-}
-
-// Settings returns the files and folders that are the agent's own to write.
-func (k Kind) Settings() []string {
-	paths := map[string][]string{"claude": {claudeHome(), claudeAccount()}, "codex": {codexHome()}}[k.Name]
-	for _, path := range k.Writes {
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			path = home("", rest)
-		}
-		paths = append(paths, path)
-	}
-	return paths
-}
-
-// Doors returns the folders among the agents' settings through which one could drive another, or an editor.
-func Doors() []string {
-	return []string{filepath.Join(codexHome(), "app-server-control"), filepath.Join(claudeHome(), "ide")}
-}
-
 // Launch is one start of an agent.
 type Launch struct {
 	Self         string // the path of fl, for hooks to run
@@ -260,15 +233,6 @@ var SessionMarkers = []string{
 	"CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR",
 	"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX",
 	"CODEX_SANDBOX_NETWORK_DISABLED",
-}
-
-// home returns the folder that env names, or its default in the home directory.
-func home(env, name string) string {
-	if dir := os.Getenv(env); dir != "" {
-		return dir
-	}
-	dir, _ := os.UserHomeDir()
-	return filepath.Join(dir, name)
 }
 
 // Installed returns the names of the kinds that can be started, the default first. The shell is always among them.

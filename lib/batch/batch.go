@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/small"
 	"fl/lib/task"
 )
 
@@ -81,9 +81,7 @@ func (e Entry) check(agents []string) error {
 }
 
 func at(ctx context.Context, f *fleet.Fleet, dir string) (*fleet.Fleet, error) {
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
-		dir = filepath.Join(os.Getenv("HOME"), rest)
-	} else if !filepath.IsAbs(dir) {
+	if dir = small.FromHome(dir); !filepath.IsAbs(dir) {
 		dir = filepath.Join(f.Dir, dir)
 	}
 	dir, err := filepath.EvalSymlinks(dir)

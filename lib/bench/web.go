@@ -83,8 +83,8 @@ func web(w *world) {
 	w.adopt(20)
 	b := w.serve()
 	defer b.close()
-	compare("GET /api/fleet / ls", 5, 1.1, b.getting("/api/fleet"), w.running("fl", "ls", "--json"))
-	compare("GET /api/fleet/patch / diff", 30, 1.5, b.getting("/api/fleet/patch?task=task-03"), w.running("fl", "diff", "task-03"))
+	compare("GET /api/fleet / ls", 5, 0, b.getting("/api/fleet"), w.running("fl", "ls", "--json"))
+	compare("GET /api/fleet/patch / diff", 30, 0, b.getting("/api/fleet/patch?task=task-03"), w.running("fl", "diff", "task-03"))
 
 	w.do("fl", "spawn", "--here", "--branch", "echo", "--cmd", echoer)
 	await("the echoer", func() bool { return strings.Contains(w.do("fl", "peek", "echo"), "ready") })

@@ -96,15 +96,12 @@ func (r *Repo) Config(ctx context.Context) (map[string]string, error) {
 // RuleFiles returns the files outside a worktree from which git takes its attributes, or its ignore rules.
 func (r *Repo) RuleFiles(ctx context.Context, worktree, kind string) []string {
 	settings, _ := r.Config(ctx)
-	home, local, setting := os.Getenv("HOME"), "attributes", settings["core.attributesfile"]
+	local, setting := "attributes", settings["core.attributesfile"]
 	if kind == "ignore" {
 		local, setting = "exclude", settings["core.excludesfile"]
 	}
-	if rest, ok := strings.CutPrefix(setting, "~/"); ok {
-		setting = filepath.Join(home, rest)
-	}
-	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), home+"/.config"), "git", kind)
-	return []string{filepath.Join(r.Common, "info", local), absolute(worktree, cmp.Or(setting, usual))}
+	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", kind)
+	return []string{filepath.Join(r.Common, "info", local), absolute(worktree, small.FromHome(cmp.Or(setting, usual)))}
 }
 
 // Enabled reports whether a boolean git setting is on.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -68,7 +68,8 @@ func Inside(dir string) []int {
 	var pids []int
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != os.Getpid() {
-			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") && program(pid) != program(os.Getpid()) {
+			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") &&
+				program(pid) != program(os.Getpid()) && !slices.Contains(environ(pid), detachedMark) {
 				pids = append(pids, pid)
 			}
 		}
@@ -82,13 +83,14 @@ const GetTermios = unix.TCGETS
 // MaxLine is the longest line that a terminal in line mode passes on whole.
 const MaxLine = 4095
 
-// DropCode unmaps the program's code, most of which ran only at start-up. What is needed again is mapped again.
+// DropCode unmaps the program's code and constants, most of which served only at start-up. What is needed again is mapped again.
 func DropCode() {
 	maps, _ := os.ReadFile("/proc/self/maps")
-	here := reflect.ValueOf(DropCode).Pointer()
 	for line := range strings.Lines(string(maps)) {
 		var from, to uintptr
-		if _, err := fmt.Sscanf(line, "%x-%x r-xp", &from, &to); err == nil && from <= here && here < to {
+		var access string
+		// Only a program that is not position-independent is this low, and only its read-only pages are sure to be as in its file.
+		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &access); err == nil && to < 1<<30 && (access == "r-xp" || access == "r--p") {
 			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
 		}
 	}

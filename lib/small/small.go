@@ -74,6 +74,14 @@ func SameDevice(a, b string) bool {
 	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
 }
 
+// FromHome expands a leading ~ in a path that no shell has seen.
+func FromHome(path string) string {
+	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
+		return filepath.Join(os.Getenv("HOME"), rest)
+	}
+	return path
+}
+
 // Within reports whether path is dir or below it.
 func Within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"fl/lib/fault"
@@ -58,8 +57,8 @@ func diskFull(store state.Store, steps []*state.Step) bool {
 	})
 }
 
-// Recover sees to the operations that were cut short, and reports whether it finished an undo. With none it reads one empty folder.
-func Recover(ctx context.Context, f *fleet.Fleet) (undid bool) {
+// Recover sees to the operations that were cut short, and returns the tasks whose undo it finished. With none it reads one empty folder.
+func Recover(ctx context.Context, f *fleet.Fleet) (undone []string) {
 	ctx = context.WithoutCancel(ctx)
 	for _, intent := range f.Store.Interrupted() {
 		if _, err := f.Store.Load(); err != nil || os.Getenv(envLanding) != "" { // the command says what is wrong; a hook must not wait for its own merge
@@ -75,7 +74,7 @@ func Recover(ctx context.Context, f *fleet.Fleet) (undid bool) {
 			switch t := &step.Task; {
 			case !t.Here && !small.Exists(t.GitDir):
 			case intent.Op == opUndo:
-				err = errors.Join(err, recoverUndo(ctx, f, step, intent.Time))
+				err, undone = errors.Join(err, recoverUndo(ctx, f, step, intent.Time)), append(undone, step.Task.Name)
 			case intent.Op == opMerge:
 				err = errors.Join(err, recoverMerge(ctx, f, step, intent.Time))
 			case intent.Op == opRemove:
@@ -85,10 +84,9 @@ func Recover(ctx context.Context, f *fleet.Fleet) (undid bool) {
 		if err != nil {
 			f.Note("cannot see to the %s that was cut short: %v", intent.Op, err)
 		}
-		undid = undid || intent.Op == opUndo
 		intent.End(err == nil || !diskFull(f.Store, intent.Steps))
 	}
-	return undid
+	return undone
 }
 
 func recoverSpawn(ctx context.Context, f *fleet.Fleet, id, start string) error {
@@ -214,53 +212,4 @@ func recoverUndo(ctx context.Context, f *fleet.Fleet, step *state.Step, since ti
 		return nil // it was refused the first time too, or would have been
 	}
 	return err
-}
-
-// mendTarget puts a target's checkout back at the commit that its branch is at, after a move to another failed half way.
-// It touches only files that have changed since the move began, and whose bytes one of the two commits has.
-func mendTarget(ctx context.Context, repo *git.Repo, target, at, other string, since time.Time) error {
-	w, err := TargetCheckout(ctx, repo, target)
-	if w == nil || err != nil {
-		return err
-	}
-	g := w.Git().Shielded().Env("GIT_LITERAL_PATHSPECS=1").Config("core.hooksPath=" + os.DevNull)
-	changes, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=all", at, other)
-	var moved, back []string
-	for change := range slices.Chunk(changes, 2) {
-		file := filepath.Join(w.Path, change[1])
-		content, unread := os.ReadFile(file)
-		if link, err := os.Readlink(file); err == nil {
-			content, unread = []byte(link), nil
-		}
-		begins := func(commit string) bool { // a full disk leaves the start of a file
-			var whole strings.Builder
-			return g.Stream(ctx, &whole, "cat-file", "--filters", commit+":"+change[1]) == nil && strings.HasPrefix(whole.String(), string(content))
-		}
-		if !changedSince(file, since) || unread == nil && !begins(other) && !begins(at) {
-			continue
-		}
-		if moved = append(moved, change[1]); change[0] != "A" {
-			back = append(back, change[1])
-		} else if os.Remove(file) == nil {
-			_ = os.Remove(filepath.Dir(file)) // if it is empty
-		}
-	}
-	run := func(paths []string, args ...string) {
-		if len(paths) > 0 && err == nil {
-			err = g.Feed(strings.Join(paths, "\x00")).Retrying(ctx, append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
-		}
-	}
-	run(moved, "reset", "--quiet", at)
-	run(back, "restore", "--worktree", "--source="+at)
-	return err
-}
-
-// changedSince reports whether a file was written after a time or, if it is gone, may have been deleted since.
-func changedSince(path string, since time.Time) bool {
-	const coarseClock = 25 * time.Millisecond
-	info, err := os.Lstat(path)
-	if err != nil && path != "/" {
-		return changedSince(filepath.Dir(path), since)
-	}
-	return err == nil && info.ModTime().After(since.Add(-coarseClock))
 }

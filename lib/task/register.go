@@ -25,8 +25,8 @@ type stock struct {
 }
 
 // register names and records a batch, and makes its branches and empty worktrees. If it fails, it has made nothing.
-// What goes wrong for one task after that is left in its err.
-func register(ctx context.Context, batch []*spawning) (intent *state.Intent, err error) {
+// What goes wrong for one task after that is left in its err. Next is told of each in turn, and must not block.
+func register(ctx context.Context, batch []*spawning, next func(*spawning)) (intent *state.Intent, err error) {
 	byRepo := map[string][]*spawning{}
 	for _, s := range batch {
 		byRepo[s.record.GitDir] = append(byRepo[s.record.GitDir], s)
@@ -72,6 +72,7 @@ func register(ctx context.Context, batch []*spawning) (intent *state.Intent, err
 	}
 	for _, s := range batch {
 		s.err = s.branchOff(ctx)
+		next(s)
 	}
 	return intent, nil
 }

@@ -9,10 +9,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"fl/lib/agent"
 	"fl/lib/config"
@@ -90,33 +89,26 @@ func SpawnAll(ctx context.Context, orders []Order) (started []*state.Task, err e
 	if err := failures(batch); err != nil {
 		return nil, err
 	}
-	intent, err := register(ctx, batch)
-	if err != nil {
-		return nil, err
-	}
 	var unfinished atomic.Bool
-	var group errgroup.Group
-	if group.SetLimit(runtime.NumCPU() + 1); batch[0].Plan {
-		group.SetLimit(8) // the time goes on the model
+	var workers sync.WaitGroup
+	registered, count := make(chan *spawning, len(batch)), runtime.NumCPU()+1
+	if batch[0].Plan {
+		count = 8 // the time goes on the model
 	}
-	for _, s := range batch {
-		group.Go(func() error {
-			if s.err == nil {
-				s.err = cmp.Or(ctx.Err(), s.fill(ctx, len(batch) == 1))
-			}
-			if s.err != nil {
-				if err := s.rollBack(context.WithoutCancel(ctx)); err != nil {
-					s.err = errors.Join(s.err, err)
+	for range min(count, len(batch)) {
+		workers.Go(func() {
+			for s := range registered {
+				if !s.finish(ctx, len(batch) == 1) {
 					unfinished.Store(true)
 				}
 			}
-			if s.release(); s.err != nil && len(batch) > 1 {
-				s.err = fmt.Errorf("%s was not started: %w", s.record.Name, s.err)
-			}
-			return nil
 		})
 	}
-	_ = group.Wait()
+	intent, err := register(ctx, batch, func(s *spawning) { registered <- s })
+	close(registered)
+	if workers.Wait(); err != nil {
+		return nil, err
+	}
 	intent.End(!unfinished.Load())
 	settleSoon(batch)
 	for _, s := range batch {
@@ -210,6 +202,22 @@ func (s *spawning) promptFor(name string) string {
 func summary(prompt string) string {
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
 	return agent.Headline(firstLine, 100)
+}
+
+// finish fills a task or else undoes it, and reports whether it could do either.
+func (s *spawning) finish(ctx context.Context, alone bool) bool {
+	defer s.release()
+	if s.err = cmp.Or(s.err, ctx.Err()); s.err == nil {
+		s.err = s.fill(ctx, alone)
+	}
+	if s.err == nil {
+		return true
+	}
+	stuck := s.rollBack(context.WithoutCancel(ctx))
+	if s.err = errors.Join(s.err, stuck); !alone {
+		s.err = fmt.Errorf("%s was not started: %w", s.record.Name, s.err)
+	}
+	return stuck == nil
 }
 
 // fill does the slow part of a spawn, which needs no lock. One that is not alone leaves the other processors to the rest.

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"fl/lib/fault"
 	"fl/lib/git"
@@ -101,4 +104,53 @@ func spareIgnored(ctx context.Context, w *git.Worktree, from, to string) error {
 		}
 	}
 	return err
+}
+
+// mendTarget puts a target's checkout back at the commit that its branch is at, after a move to another failed half way.
+// It touches only files that have changed since the move began, and whose bytes one of the two commits has.
+func mendTarget(ctx context.Context, repo *git.Repo, target, at, other string, since time.Time) error {
+	w, err := TargetCheckout(ctx, repo, target)
+	if w == nil || err != nil {
+		return err
+	}
+	g := w.Git().Shielded().Env("GIT_LITERAL_PATHSPECS=1").Config("core.hooksPath=" + os.DevNull)
+	changes, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=all", at, other)
+	var moved, back []string
+	for change := range slices.Chunk(changes, 2) {
+		file := filepath.Join(w.Path, change[1])
+		content, unread := os.ReadFile(file)
+		if link, err := os.Readlink(file); err == nil {
+			content, unread = []byte(link), nil
+		}
+		begins := func(commit string) bool { // a full disk leaves the start of a file
+			var whole strings.Builder
+			return g.Stream(ctx, &whole, "cat-file", "--filters", commit+":"+change[1]) == nil && strings.HasPrefix(whole.String(), string(content))
+		}
+		if !changedSince(file, since) || unread == nil && !begins(other) && !begins(at) {
+			continue
+		}
+		if moved = append(moved, change[1]); change[0] != "A" {
+			back = append(back, change[1])
+		} else if os.Remove(file) == nil {
+			_ = os.Remove(filepath.Dir(file)) // if it is empty
+		}
+	}
+	run := func(paths []string, args ...string) {
+		if len(paths) > 0 && err == nil {
+			err = g.Feed(strings.Join(paths, "\x00")).Retrying(ctx, append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
+		}
+	}
+	run(moved, "reset", "--quiet", at)
+	run(back, "restore", "--worktree", "--source="+at)
+	return err
+}
+
+// changedSince reports whether a file was written after a time or, if it is gone, may have been deleted since.
+func changedSince(path string, since time.Time) bool {
+	const coarseClock = 25 * time.Millisecond
+	info, err := os.Lstat(path)
+	if err != nil && path != "/" {
+		return changedSince(filepath.Dir(path), since)
+	}
+	return err == nil && info.ModTime().After(since.Add(-coarseClock))
 }

@@ -20,6 +20,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/small"
 	"fl/lib/task"
 )
 
@@ -78,10 +79,7 @@ func OptionsOf(ctx context.Context, f *fleet.Fleet) (o Options, err error) {
 
 // folder returns the real path of the one that a setting names.
 func folder(s config.Setting, path string) (string, error) {
-	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok { // a config file has no shell to expand it
-		path = filepath.Join(os.Getenv("HOME"), rest)
-	}
-	path, err := filepath.Abs(path)
+	path, err := filepath.Abs(small.FromHome(path))
 	if info, _ := os.Stat(path); err != nil || info == nil || !info.IsDir() {
 		return "", fault.New(fault.Usage, "setting %s names %s, which is not a folder", s.Name, path).Hint("make it, or name another")
 	}
