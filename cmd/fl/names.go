@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"fl/lib/fault"
@@ -21,17 +20,7 @@ func (a *app) tasks(ctx context.Context, c *command, args []string) ([]*fleet.Ta
 	if err != nil {
 		return nil, err
 	}
-	var tasks []*fleet.Task
-	for _, name := range names {
-		t, err := a.Find(ctx, name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(tasks, func(other *fleet.Task) bool { return other.ID == t.ID }) {
-			tasks = append(tasks, t)
-		}
-	}
-	return tasks, nil
+	return a.FindAll(ctx, names)
 }
 
 // names replaces a dash with the first field of each line of stdin, so that the output of fl ls will do.

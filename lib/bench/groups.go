@@ -22,7 +22,8 @@ var groups = []struct {
 	run  func(*world)
 }{
 	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"merge", merge},
-	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"scale", scale},
+	{"commands", commands}, {"peer", peer}, {"batch", batch},
+	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }
 
 func await(what string, done func() bool) {

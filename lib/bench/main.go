@@ -51,7 +51,7 @@ func run(pattern string) (err error) {
 	fmt.Printf("%-50s %10s %10s %7s %7s\n", "", "fl", "baseline", "ratio", "target")
 	used := false
 	for _, group := range groups {
-		if only.MatchString(group.name) && (pattern != "" || group.name != "scale") { // that one takes 10 GB of disk
+		if only.MatchString(group.name) && (pattern != "" || !strings.HasPrefix(group.name, "scale")) { // those take 10 GB of disk
 			if used {
 				w.reset()
 			}

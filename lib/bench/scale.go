@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"log"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,12 +13,7 @@ import (
 	"fl/lib/testkit"
 )
 
-// scale measures at ten times the usual size. Where the baseline is fl itself at a tenth, ten is growth in step with the job.
-func scale(w *world) {
-	for _, part := range []func(*world){manyTasks, hugeFiles, limits, manyFiles} {
-		part(w)
-	}
-}
+// These measure at ten times the usual size. Where the baseline is fl itself at a tenth, ten is growth in step with the job.
 
 // elsewhere returns a world with a new, small repository and a state folder of its own.
 func (w *world) elsewhere(name string) *world {
@@ -113,5 +107,4 @@ func manyFiles(w *world) {
 	diff(&large)
 	spawn(&large)
 	merge(&large)
-	check(os.RemoveAll(filepath.Join(w.dir, "large")))
 }

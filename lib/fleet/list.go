@@ -98,15 +98,38 @@ func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
 // Find returns the task that a name means: one in this repository, else the only one of that name,
 // else REPO:NAME or :ID. A dot is the task whose worktree fl runs in.
 func (f *Fleet) Find(ctx context.Context, name string) (*Task, error) {
+	tasks, err := f.FindAll(ctx, []string{name})
+	return append(tasks, nil)[0], err
+}
+
+// FindAll is Find for any number of names, in one reading of the fleet. Each task is returned once.
+func (f *Fleet) FindAll(ctx context.Context, names []string) (tasks []*Task, err error) {
+	r, err := f.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		t, err := r.find(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(tasks, func(other *Task) bool { return other.ID == t.ID }) {
+			tasks = append(tasks, t)
+		}
+	}
+	return tasks, nil
+}
+
+func (r *reading) find(ctx context.Context, name string) (*Task, error) {
 	if name == "." {
-		t, err := f.Current(ctx)
+		t, err := r.Current(ctx)
 		if t == nil && err == nil {
-			err = fault.New(fault.Failed, "%s is not inside a task", f.Dir).Hint("name one; see: fl ls")
+			err = fault.New(fault.Failed, "%s is not inside a task", r.Dir).Hint("name one; see: fl ls")
 		}
 		return t, err
 	}
 	var known []string
-	matches, err := f.search(ctx, func(t *Task) bool {
+	matches, err := r.search(ctx, func(t *Task) bool {
 		known = append(known, t.Ref)
 		return t.Name == name || strings.Contains(name, ":") && (t.qualified() == name || t.Repo+":"+t.Name == name || ":"+t.ID == name)
 	})
@@ -169,16 +192,23 @@ func (f *Fleet) search(ctx context.Context, match func(*Task) bool) ([]*Task, er
 	if err != nil {
 		return nil, err
 	}
-	var matches []*Task
-	for _, pass := range []struct{ all, recordedOnly bool }{{false, true}, {false, false}, {true, false}} { // the first runs no git
-		if len(matches) > 0 || !pass.all && r.Repo == nil || pass.recordedOnly && len(r.repos[0].records) == 0 {
+	return r.search(ctx, match)
+}
+
+// scope is how much of the fleet a search takes in.
+type scope struct{ all, recordedOnly bool }
+
+func (r *reading) search(ctx context.Context, match func(*Task) bool) (matches []*Task, err error) {
+	for _, s := range []scope{{false, true}, {false, false}, {true, false}} { // the first runs no git
+		if len(matches) > 0 || !s.all && r.Repo == nil || s.recordedOnly && len(r.repos[0].records) == 0 {
 			continue
 		}
-		r.recordedOnly = pass.recordedOnly
-		if matches, err = r.tasks(ctx, pass.all); err != nil {
-			return nil, err
+		if r.recordedOnly = s.recordedOnly; r.searched[s] == nil {
+			if r.searched[s], err = r.tasks(ctx, s.all); err != nil {
+				return nil, err
+			}
 		}
-		matches = slices.DeleteFunc(matches, func(t *Task) bool { return pass.recordedOnly && t.Removed || !match(t) })
+		matches = slices.DeleteFunc(slices.Clone(r.searched[s]), func(t *Task) bool { return s.recordedOnly && t.Removed || !match(t) })
 	}
 	for _, t := range matches {
 		t.readStatus(r.live)

@@ -58,10 +58,11 @@ type reading struct {
 	loose   []*state.Task // those outside git
 
 	recordedOnly bool
+	searched     map[scope][]*Task
 }
 
 func (f *Fleet) read(ctx context.Context) (*reading, error) {
-	r := &reading{Fleet: f}
+	r := &reading{Fleet: f, searched: map[scope][]*Task{}}
 	var placeErr error
 	var finding sync.WaitGroup
 	finding.Go(func() { r.Place, placeErr = f.Place() })
