@@ -68,8 +68,8 @@ func tooMany() error {
 
 func (e Entry) check(agents []string) error {
 	switch {
-	case e.Count < 0 || e.Count > MaxTasks:
-		return fault.New(fault.Usage, "the count is %d", e.Count).Hint(fmt.Sprint("give one from 1 to the limit of ", MaxTasks))
+	case e.Count > MaxTasks:
+		return tooMany()
 	case e.Branch != "" && (e.Count > 1 || e.Prefix != ""):
 		return fault.New(fault.Usage, "a branch names one task, so it cannot go with a count or a prefix").Hint("give only the prefix")
 	case e.Command != "" && len(agents) > 0:

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -82,7 +83,7 @@ func (e *Entry) parse(raw json.RawMessage, note func(string, ...any)) error {
 		return fault.New(fault.Usage, "it is not an object").Hint(`write it as: {"prompt": "what to do"}`)
 	}
 	var description string
-	var count *int
+	var count json.Number // which may be in quotes, or end in .0
 	fields := map[string]any{
 		"prompt": &e.Prompt, "description": &description, "agent": &e.Agent, "cmd": &e.Command, "branch": &e.Branch, "branchPrefix": &e.Prefix,
 		"count": &count, "base": &e.Base, "cwd": &e.Dir, "after": (*names)(&e.After),
@@ -106,9 +107,9 @@ func (e *Entry) parse(raw json.RawMessage, note func(string, ...any)) error {
 	for _, word := range []*string{&e.Agent, &e.Branch, &e.Prefix, &e.Base, &e.Dir} {
 		*word = strings.TrimSpace(*word)
 	}
-	if count != nil {
-		if e.Count = *count; e.Count == 0 {
-			return fault.New(fault.Usage, "the count is 0").Hint("leave the entry out instead")
+	if n, _ := count.Float64(); count != "" {
+		if e.Count = int(min(n, MaxTasks+1)); n < 1 || n != math.Trunc(n) {
+			return fault.New(fault.Usage, "the count is %s", count).Hint("give a whole number above zero")
 		}
 	}
 	if e.Prompt = cmp.Or(e.Prompt, description); strings.TrimSpace(e.Prompt+e.Command) == "" {
