@@ -132,6 +132,11 @@ func (s *Session) View() (v View) {
 }
 
 func (s *Session) change(edit func(*View)) error {
+	unlock, err := state.Lock(context.Background(), filepath.Join(s.dir, "view.lock"), time.Second)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	v := s.View()
 	v.Trouble = ""
 	edit(&v)

@@ -69,7 +69,13 @@ func (s spare) conditions(ctx context.Context) string {
 // Take moves the spare into a worktree that has no files yet, and reports whether that is now a checkout of commit.
 // If not, it is left for git to fill. Update has git bring the files that it finds there to the commit.
 func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, update func() error) (bool, error) {
-	made := spare{repo}.claim(ctx, w, commit)
+	s := spare{repo}
+	label, _ := os.Stat(s.path(ready))
+	if label == nil {
+		return false, nil
+	}
+	const coarseClock = 25 * time.Millisecond
+	taken, made := time.Now().Add(-coarseClock), s.claim(ctx, w, commit)
 	if made == "" {
 		return false, nil
 	}
@@ -78,14 +84,18 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 			return false, err
 		}
 	}
-	return freshen(w, len(commit)/2), nil
+	if freshen(w, len(commit)/2, func(changed time.Time) bool { return changed.After(label.ModTime()) && changed.Before(taken) }) {
+		return true, nil
+	}
+	names, err := small.List(w.Path) // it has been meddled with, so none of it is kept
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == ".git" }) {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(w.Path, name)))
+	}
+	return false, errors.Join(err, os.RemoveAll(w.IndexFile()))
 }
 
 // claim returns the commit that the spare was made at, or "" if there is none that will do.
 func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made string) {
-	if !small.Exists(s.path(ready)) {
-		return ""
-	}
 	unlock, err := s.lock(ctx, 0)
 	if err != nil {
 		return ""
@@ -120,35 +130,36 @@ func sameKind(a, b string) bool {
 }
 
 // freshen gives the files the time of now, as a checkout would, since build tools go by it. The index is told, or git
-// would read each again. It reports whether every file was just as the index had it.
-func freshen(w *git.Worktree, hashSize int) bool {
+// would read each again. It reports whether every file was just as the index had it, and no folder had changed while it was kept.
+func freshen(w *git.Worktree, hashSize int, whileKept func(time.Time) bool) bool {
 	data, _ := os.ReadFile(w.IndexFile())
 	entries, _, plain := git.ParseIndex(data, hashSize)
 	var group errgroup.Group
 	for part := range slices.Chunk(entries, len(entries)/runtime.NumCPU()+1) {
-		group.Go(func() error { return touch(w.Path, part) })
+		group.Go(func() error { return touch(w.Path, part, whileKept) })
 	}
 	if group.Wait() != nil || !plain {
-		_ = os.Remove(w.IndexFile()) // so that git writes every file anew
 		return false
 	}
 	git.SealIndex(data, hashSize)
 	return os.WriteFile(w.IndexFile(), data, 0o666) == nil
 }
 
-func touch(root string, entries []git.IndexEntry) (err error) {
+func touch(root string, entries []git.IndexEntry, whileKept func(time.Time) bool) (err error) {
 	folder, current := -1, "?"
 	defer func() { _ = unix.Close(folder) }()
 	for _, entry := range entries {
 		dir, name := filepath.Split(entry.Path)
+		var st unix.Stat_t
 		if dir != current {
 			_ = unix.Close(folder)
 			if folder, err = unix.Open(root+"/"+dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
 				return err
 			}
-			current = dir
+			if current = dir; unix.Fstat(folder, &st) != nil || whileKept(time.Unix(st.Mtim.Unix())) {
+				return errors.New(dir + " has been changed")
+			}
 		}
-		var st unix.Stat_t
 		if err := unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil || !entry.Matches(&st) && !entry.IsSubmodule() {
 			return errors.New(entry.Path + " has been changed")
 		}

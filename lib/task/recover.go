@@ -70,6 +70,9 @@ func Recover(ctx context.Context, f *fleet.Fleet) (undone []string) {
 		for _, id := range slices.Sorted(maps.Keys(intent.Tasks)) {
 			err = errors.Join(err, recoverSpawn(ctx, f, id, intent.Tasks[id]))
 		}
+		if intent.Op == opSpawn { // those that it had queued have not been looked at
+			err = errors.Join(err, advance(ctx, f))
+		}
 		for _, step := range intent.Steps {
 			switch t := &step.Task; {
 			case !t.Here && !small.Exists(t.GitDir):
