@@ -80,7 +80,7 @@ demo: build
 crash:
 	go test ./cmd/fl -run TestRandomKills -kills 1000 -timeout 1h
 
-FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead review:FuzzReadIndex
+FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead git:FuzzParseIndex
 fuzz:
 	for target in $(FUZZ); do go test ./lib/$${target%:*} -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(or $(FUZZTIME),1m) || exit; done
 

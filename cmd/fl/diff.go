@@ -9,7 +9,6 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/review"
-	"fl/lib/task"
 )
 
 func (a *app) diff() *command {
@@ -25,6 +24,7 @@ func (a *app) diff() *command {
 	sinceSeen := c.FlagSet.Bool("since-seen", false, "show only what has changed since you last ran fl diff for its patch, or approved it")
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, args []string) error {
+		a.Eager = true
 		var other *fleet.Task
 		if len(args) == 2 && !*sinceSeen {
 			var err error
@@ -35,14 +35,11 @@ func (a *app) diff() *command {
 		}
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
 			defer a.busy("reading %s", t.Ref)()
-			s, err := diffOf(ctx, t, other, *sinceSeen)
+			s, err := diffOf(ctx, t, other, *sinceSeen, other == nil && !*stat && !*nameStatus && !*asJSON)
 			if err != nil {
 				return err
 			}
 			d := s.Diff
-			if s.Unproved {
-				defer task.WarmSoon(t)
-			}
 			if len(d.Conflicts) > 0 {
 				a.note("%s conflicts with %s in %s; these are its own changes", t.Ref, t.Target, fault.List(d.Conflicts))
 			}
@@ -64,25 +61,28 @@ func (a *app) diff() *command {
 				format = []string{fmt.Sprint("--stat=", cmp.Or(a.out.Width, uncut)), "--stat-graph-width=50"}
 			}
 			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error {
-				return s.Write(ctx, w, a.out.Colour, other == nil && !*stat && !*nameStatus, format...)
+				return s.Write(ctx, w, a.out.Colour, format...)
 			})
 		})
 	})
 }
 
-func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen bool) (review.Shown, error) {
+func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (review.Shown, error) {
 	if other == nil && !sinceSeen {
-		return t.Show(ctx)
+		return t.Show(ctx, seen)
 	}
 	s, err := t.Snapshot(ctx)
 	if err != nil {
 		return review.Shown{}, err
 	}
-	shown := review.Shown{Commit: s.Commit, Nested: s.Nested}
+	var d review.Diff
 	if sinceSeen {
-		shown.Diff, _, err = s.SinceSeen(ctx)
+		d, _, err = s.SinceSeen(ctx)
 	} else {
-		shown.Diff, err = t.Compare(ctx, s, other)
+		d, err = t.Compare(ctx, s, other)
 	}
-	return shown, err
+	if err != nil {
+		return review.Shown{}, err
+	}
+	return s.Show(ctx, d, seen), nil
 }

@@ -94,10 +94,3 @@ func (a *app) settle() *command {
 		return nil
 	})
 }
-
-func (a *app) warm() *command {
-	return newCommand(task.WarmCommand, "ID", "", "").runs(func(ctx context.Context, args []string) error {
-		task.Warm(ctx, a.Fleet, strings.Join(args, ""))
-		return nil
-	})
-}

@@ -22,6 +22,9 @@ type Fleet struct {
 	Flags map[string]string // settings given on the command line
 
 	Alias string // what this machine is called by the one that the user is at, if that is another
+	// Eager has git read the branches and settings while the tasks are read, for a command that will need them.
+	Eager bool
+
 	// Note gets what the user should know that is neither a result nor an error.
 	Note func(format string, args ...any)
 	// Also, if set, returns repositories whose worktrees belong to the fleet even if none has a record.

@@ -14,6 +14,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fault"
+	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/small"
 	"fl/lib/state"
@@ -128,16 +129,14 @@ func (r *reading) find(ctx context.Context, name string) (*Task, error) {
 		}
 		return t, err
 	}
-	var known []string
-	matches, err := r.search(ctx, func(t *Task) bool {
-		known = append(known, t.Ref)
-		return t.Name == name || strings.Contains(name, ":") && (t.qualified() == name || t.Repo+":"+t.Name == name || ":"+t.ID == name)
+	matches, err := r.search(ctx, func(t *state.Task) bool {
+		return t.Name == name || strings.Contains(name, ":") && (qualified(t) == name || t.Repo+":"+t.Name == name || ":"+t.ID == name)
 	})
 	switch {
 	case err != nil:
 		return nil, err
 	case len(matches) == 0:
-		return nil, fault.New(fault.Failed, "no task is named %q", name).Hint("see: fl ls --all").Suggest(name, known)
+		return nil, fault.New(fault.Failed, "no task is named %q", name).Hint("see: fl ls --all").Suggest(name, Refs(r.searched[true]))
 	case len(matches) > 1:
 		return nil, fault.New(fault.Usage, "%q could be any of: %s", name, fault.List(Refs(matches))).Hint("give one of those")
 	}
@@ -151,12 +150,13 @@ func (f *Fleet) Current(ctx context.Context) (*Task, error) {
 		return nil, err
 	}
 	id := os.Getenv(hold.EnvID)
-	matches, err := f.search(ctx, func(t *Task) bool {
+	matches, err := f.search(ctx, func(t *state.Task) bool {
 		if t.Here { // several can share a directory, so only its own agent is inside one
 			return t.ID == id && small.Within(f.Dir, t.Path)
 		}
-		return t.Worktree != nil && t.Path == place.Top
+		return t.Path == place.Top
 	})
+	matches = slices.DeleteFunc(matches, func(t *Task) bool { return !t.Here && t.Worktree == nil })
 	if len(matches) == 0 {
 		return nil, err
 	}
@@ -165,7 +165,7 @@ func (f *Fleet) Current(ctx context.Context) (*Task, error) {
 
 // ByID returns the task with that id.
 func (f *Fleet) ByID(ctx context.Context, id string) (*Task, error) {
-	matches, err := f.search(ctx, func(t *Task) bool { return t.ID == id })
+	matches, err := f.search(ctx, func(t *state.Task) bool { return t.ID == id })
 	if len(matches) > 0 {
 		return matches[0], nil
 	}
@@ -187,7 +187,7 @@ func (f *Fleet) Reload(ctx context.Context, t *Task) (*Task, error) {
 }
 
 // search returns the matching tasks of this repository or, if it has none, of all.
-func (f *Fleet) search(ctx context.Context, match func(*Task) bool) ([]*Task, error) {
+func (f *Fleet) search(ctx context.Context, match func(*state.Task) bool) ([]*Task, error) {
 	r, err := f.read(ctx)
 	if err != nil {
 		return nil, err
@@ -195,25 +195,44 @@ func (f *Fleet) search(ctx context.Context, match func(*Task) bool) ([]*Task, er
 	return r.search(ctx, match)
 }
 
-// scope is how much of the fleet a search takes in.
-type scope struct{ all, recordedOnly bool }
-
-func (r *reading) search(ctx context.Context, match func(*Task) bool) (matches []*Task, err error) {
-	for _, s := range []scope{{false, true}, {false, false}, {true, false}} { // the first runs no git
-		if len(matches) > 0 || !s.all && r.Repo == nil || s.recordedOnly && len(r.repos[0].records) == 0 {
+func (r *reading) search(ctx context.Context, match func(*state.Task) bool) (matches []*Task, err error) {
+	matches = r.inPlace(ctx, match)
+	for _, all := range []bool{false, true} {
+		if len(matches) > 0 || !all && r.Repo == nil {
 			continue
 		}
-		if r.recordedOnly = s.recordedOnly; r.searched[s] == nil {
-			if r.searched[s], err = r.tasks(ctx, s.all); err != nil {
+		if r.searched[all] == nil {
+			if r.searched[all], err = r.tasks(ctx, all); err != nil {
 				return nil, err
 			}
 		}
-		matches = slices.DeleteFunc(slices.Clone(r.searched[s]), func(t *Task) bool { return s.recordedOnly && t.Removed || !match(t) })
+		matches = slices.DeleteFunc(slices.Clone(r.searched[all]), func(t *Task) bool { return !match(&t.Task) })
 	}
 	for _, t := range matches {
 		t.readStatus(r.live)
 	}
 	return matches, nil
+}
+
+// inPlace returns this repository's matching records as tasks, if each is where it says. It reads no other worktree, and runs no git.
+func (r *reading) inPlace(ctx context.Context, match func(*state.Task) bool) (tasks []*Task) {
+	if r.Repo == nil {
+		return nil
+	}
+	for _, record := range r.repos[0].records {
+		if !match(record) {
+			continue
+		}
+		var w *git.Worktree
+		if !record.Here {
+			if w = r.Repo.LinkedAt(ctx, record.Path); w == nil || w.Owner != record.ID {
+				return nil
+			}
+		}
+		tasks = append(tasks, r.newTask(*record, r.repos[0], w))
+	}
+	r.name(tasks)
+	return tasks
 }
 
 // Refs returns the names that find tasks.

@@ -58,11 +58,11 @@ type reading struct {
 	loose   []*state.Task // those outside git
 
 	recordedOnly bool
-	searched     map[scope][]*Task
+	searched     map[bool][]*Task // the tasks of this repository, or of all
 }
 
 func (f *Fleet) read(ctx context.Context) (*reading, error) {
-	r := &reading{Fleet: f, searched: map[scope][]*Task{}}
+	r := &reading{Fleet: f, searched: map[bool][]*Task{}}
 	var placeErr error
 	var finding sync.WaitGroup
 	finding.Go(func() { r.Place, placeErr = f.Place() })
@@ -81,7 +81,9 @@ func (f *Fleet) read(ctx context.Context) (*reading, error) {
 	}
 	if r.Repo != nil {
 		r.repos = append(r.repos, f.newRepository(ctx, r.Repo))
-		byGitDir[r.Repo.Common] = r.repos[0]
+		if byGitDir[r.Repo.Common] = r.repos[0]; f.Eager {
+			go r.repos[0].trunk()
+		}
 	}
 	if f.Also != nil {
 		for _, repo := range f.Also() {
@@ -222,14 +224,14 @@ func (r *reading) name(tasks []*Task) {
 	uses := map[string]int{}
 	for _, t := range tasks {
 		uses[t.Name]++
-		uses[t.qualified()]++
+		uses[qualified(&t.Task)]++
 	}
 	for _, t := range tasks {
 		switch {
 		case r.isLocal(t) || uses[t.Name] == 1:
 			t.Ref = t.Name
-		case uses[t.qualified()] == 1:
-			t.Ref = t.qualified()
+		case uses[qualified(&t.Task)] == 1:
+			t.Ref = qualified(&t.Task)
 		default:
 			t.Ref = t.Repo + ":" + t.Name
 		}
@@ -237,6 +239,6 @@ func (r *reading) name(tasks []*Task) {
 	}
 }
 
-func (t *Task) qualified() string { return filepath.Base(t.Repo) + ":" + t.Name }
+func qualified(t *state.Task) string { return filepath.Base(t.Repo) + ":" + t.Name }
 
 func (r *reading) isLocal(t *Task) bool { return r.Repo != nil && t.GitDir == r.Repo.Common }

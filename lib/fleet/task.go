@@ -98,7 +98,7 @@ func (t *Task) Work(ctx context.Context) (review.Work, error) {
 }
 
 // Show returns what a merge would bring, against the branches as they were when the task was read.
-func (t *Task) Show(ctx context.Context) (review.Shown, error) {
+func (t *Task) Show(ctx context.Context, seen bool) (review.Shown, error) {
 	work, err := t.workAgainst(func() (git.Refs, error) {
 		t.repo.trunk() // reads the settings beside them
 		return t.Branches()
@@ -106,7 +106,7 @@ func (t *Task) Show(ctx context.Context) (review.Shown, error) {
 	if err != nil {
 		return review.Shown{}, err
 	}
-	return work.Show(ctx, t.Holder.Store.CacheFile(t.ID))
+	return work.Show(ctx, t.Holder.Store.CacheFile(t.ID), seen)
 }
 
 func (t *Task) workAgainst(branches func() (git.Refs, error)) (review.Work, error) {

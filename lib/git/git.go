@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,8 @@ var LocalEnv = []string{
 }
 
 var program = sync.OnceValues(func() (string, error) {
+	// A goroutine that waits for a process keeps its processor for up to 10 ms, while those that feed the process wait for one.
+	runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 1)
 	path, err := exec.LookPath("git")
 	if err != nil {
 		return "", fault.New(fault.Failed, "git is not on PATH").Hint("install git 2.38 or later")
@@ -44,6 +47,7 @@ type Git struct {
 	options    []string
 	env        []string
 	stdin      string
+	input      *os.File // in place of that
 	shielded   bool
 	unattended bool
 }
@@ -125,6 +129,8 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	cmd.Stdout, cmd.Stderr = w, &stderr
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
+	} else if g.input != nil {
+		cmd.Stdin = g.input
 	}
 	err = cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)

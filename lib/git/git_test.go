@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -36,4 +37,43 @@ func TestLinkedAgreesWithGit(t *testing.T) {
 	if strings.Join(got, "\n") != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestDiscoverAgreesWithGit(t *testing.T) {
+	dir := testkit.Isolate(t)
+	testkit.Sh(t, dir, `new() { git init -q "$@"; git -C $1 commit -q --allow-empty -m start; mkdir -p $1/in/side; }
+		new r; git -C r worktree add -q ../linked; git -C r worktree add -q --detach in/nested; ln -s r/in link; new r/in/inner
+		mkdir -p linked/in r/empty/.git r/like/objects r/like/refs none; echo 'ref: refs/heads/x' >r/like/HEAD
+		git clone -q --bare r bare.git; git -C bare.git worktree add -q ../of-bare; git clone -q --bare r dot/.git; git -C dot worktree add -q ../of-dot
+		mkdir apart-git; new apart --separate-git-dir apart-git/.git
+		new moved; git -C moved config core.worktree ../in
+		new twice; printf '[core]\nBARE\n' >>twice/.git/config
+		new super; git -C super submodule -q add ../r sub
+		mkdir alias; ln -s ../r/.git alias/.git
+		new theirs; chown -R 1 theirs 2>/dev/null || :
+		new headless; rm headless/.git/HEAD`)
+	for _, ceiling := range []string{"", dir + "/r"} {
+		t.Setenv("GIT_CEILING_DIRECTORIES", ceiling)
+		for place := range strings.FieldsSeq(`r r/in/side r/.git r/.git/refs r/in/nested r/in/inner/in r/empty r/like linked linked/in link link/side none
+			bare.git of-bare dot of-dot apart apart/in moved moved/in twice super/sub alias theirs theirs/in headless`) {
+			var got string
+			if repo, top, _ := git.Discover(t.Context(), dir+"/"+place); repo != nil {
+				got = strings.TrimSpace(repo.Common + "\n" + top)
+			}
+			if want := testkit.Sh(t, dir+"/"+place, "git rev-parse --path-format=absolute --git-common-dir --show-toplevel 2>/dev/null || :"); got != want {
+				t.Errorf("in %s, under the ceiling %q: got %q, want %q", place, ceiling, got, want)
+			}
+		}
+	}
+}
+
+func FuzzParseIndex(f *testing.F) {
+	f.Add(git.FormatIndex([]git.IndexEntry{{Path: "a/b", Data: make([]byte, 60)}}, 20))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if entries, _, plain := git.ParseIndex(data, 20); plain {
+			if again, _, _ := git.ParseIndex(git.FormatIndex(entries, 20), 20); !reflect.DeepEqual(again, entries) {
+				t.Errorf("%v came back as %v", entries, again)
+			}
+		}
+	})
 }

@@ -20,14 +20,20 @@ type IndexEntry struct {
 	Data []byte // its stat data and then its blob, within the index's own bytes
 }
 
+const (
+	signature = "DIRC\x00\x00\x00\x02"
+	statSize  = 40
+)
+
 // ParseIndex reads an index of the plain kind, and reports whether it was one: version 2, with no flags or conflicts.
 // Tree is the one that git has noted the entries to be, or "".
 func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, plain bool) {
-	if len(data) < 12 || string(data[:8]) != "DIRC\x00\x00\x00\x02" {
+	if len(data) < 12 || string(data[:8]) != signature {
 		return nil, "", false
 	}
-	const statSize, flagMask = 40, 0xf000
+	const flagMask = 0xf000
 	count, rest := int(binary.BigEndian.Uint32(data[8:])), data[12:]
+	text := string(data) // one copy serves for every path
 	entries = make([]IndexEntry, 0, min(count, len(data)/statSize))
 	for nameAt := statSize + hashSize + 2; count > 0; count-- {
 		length := bytes.IndexByte(rest[min(nameAt, len(rest)):], 0)
@@ -35,7 +41,7 @@ func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, p
 		if length <= 0 || size > len(rest) || binary.BigEndian.Uint16(rest[nameAt-2:])&flagMask != 0 {
 			return nil, "", false
 		}
-		entries, rest = append(entries, IndexEntry{string(rest[nameAt : nameAt+length]), rest[:statSize+hashSize]}), rest[size:]
+		entries, rest = append(entries, IndexEntry{text[len(data)-len(rest)+nameAt:][:length], rest[:statSize+hashSize]}), rest[size:]
 	}
 	for len(rest) >= 8+hashSize { // an extension with a lower-case name changes what the entries mean
 		size := 8 + int(binary.BigEndian.Uint32(rest[4:]))
@@ -50,6 +56,21 @@ func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, p
 	}
 	return entries, tree, len(rest) == hashSize
 }
+
+// FormatIndex returns an index of some entries of a plain one.
+func FormatIndex(entries []IndexEntry, hashSize int) []byte {
+	data := binary.BigEndian.AppendUint32([]byte(signature), uint32(len(entries)))
+	for _, e := range entries {
+		data = append(binary.BigEndian.AppendUint16(append(data, e.Data...), uint16(min(len(e.Path), 0xfff))), e.Path...)
+		data = append(data, make([]byte, 8-(len(e.Data)+2+len(e.Path))%8)...)
+	}
+	data = append(data, make([]byte, hashSize)...)
+	SealIndex(data, hashSize)
+	return data
+}
+
+// Blob returns the name of the file's content, as bytes.
+func (e IndexEntry) Blob() []byte { return e.Data[statSize:] }
 
 // Field returns the nth word of the stat data.
 func (e IndexEntry) Field(n int) uint32 { return binary.BigEndian.Uint32(e.Data[4*n:]) }

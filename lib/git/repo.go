@@ -3,7 +3,6 @@ package git
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,35 +24,6 @@ type Repo struct {
 	configOnce sync.Once
 	config     map[string]string
 	configErr  error
-}
-
-// Discover returns the repository that dir is in and the top of its worktree, which is "" in a bare one.
-// Outside any repository it returns nil.
-func Discover(ctx context.Context, dir string) (repo *Repo, top string, err error) {
-	// Without a worktree git prints the first two and then fails.
-	paths, err := In(dir).Env("LC_ALL=C").Lines(ctx,
-		"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel")
-	if len(paths) < 2 {
-		if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "not a git repository") {
-			return nil, "", nil
-		}
-		return nil, "", err
-	}
-	repo = &Repo{Root: paths[0], Common: paths[0]}
-	if len(paths) > 2 {
-		top = paths[2]
-	}
-	switch parent := filepath.Dir(repo.Common); {
-	case top != "" && paths[1] == repo.Common:
-		repo.Root = top
-	case filepath.Base(repo.Common) == ".git":
-		repo.Root = parent
-	default: // a submodule names its checkout; a bare repository has none
-		if config, _ := repo.Config(ctx); config["core.worktree"] != "" {
-			repo.Root = absolute(repo.Common, config["core.worktree"])
-		}
-	}
-	return repo, top, nil
 }
 
 func absolute(base, path string) string {

@@ -59,6 +59,16 @@ func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
 	return linked, err
 }
 
+// LinkedAt returns the linked worktree whose directory that is, or nil.
+func (r *Repo) LinkedAt(ctx context.Context, path string) *Worktree {
+	if gitDir := pointer(path); filepath.Dir(gitDir) == r.Common+"/worktrees" {
+		if w := ReadWorktree(ctx, gitDir); w != nil && w.Path == path {
+			return w
+		}
+	}
+	return nil
+}
+
 // ReadWorktree returns the linked worktree whose git directory that is, or nil.
 func ReadWorktree(ctx context.Context, gitDir string) *Worktree {
 	dotGit := line(gitDir, "gitdir")

@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"unicode/utf8"
 )
 
 // Counts sums up a task's work against its merge base.
@@ -36,42 +34,42 @@ type Summary struct {
 // Summarise writes nothing to the repository. It keeps a proof in the file at cache,
 // and runs git again only if that no longer holds.
 func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summary, error) {
-	p, err := w.ends(ctx)
+	p, err := w.bothEnds(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if p.Tip == "" {
-		return nil, w.noTarget()
 	}
 	proof := readProof(cache)
 	unchanged := w.holds(ctx, proof, p.Head)
 	if unchanged && proof.Tip == p.Tip && (!wantTree || proof.Tree != "") {
 		return &proof.Summary, nil
 	}
-	var files *scanner
-	measure := func() (string, error) { return w.measure(ctx, &p) }
-	if unchanged && !proof.Dirty {
-		_, err = measure()
-	} else if files, proof, err = w.glance(ctx, p.Head, measure); err == nil {
+	var s Summary
+	read := func(paths []string) (Files, error) {
+		files, err := scan(ctx, w.Worktree, p.Head, paths)
+		if err != nil {
+			return Files{}, err
+		}
 		defer files.close()
+		s, err = w.summarise(ctx, p, files, wantTree)
+		return files.Files, err
+	}
+	if !unchanged {
+		proof, err = w.glance(ctx, &p, read)
+	} else if _, err = w.measure(ctx, &p); err == nil {
+		_, err = read(proof.Uncommitted)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s, err := w.summarise(ctx, p, files, wantTree)
-	if err != nil {
-		return nil, err
-	}
-	if s.Digest = proof.Digest; s.Digest != "" {
-		proof.Summary = s
-		proof.save(cache)
-	}
+	s.Digest = proof.Digest
+	proof.Summary = s
+	proof.save(cache)
 	return &s, nil
 }
 
-// summarise asks git. Files is nil for a worktree that is known to be clean.
 func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTree bool) (s Summary, err error) {
 	s.Head, s.Tip, s.Fork, s.TipTree = p.Head, p.Tip, p.gap.fork, p.gap.trees[p.Tip]
+	s.Dirty, s.Untracked, s.Uncommitted = files.Dirty, len(files.Untracked), files.paths()
 	if s.Base, err = w.countCommits(ctx, &p, &s.Counts); err != nil {
 		return s, err
 	}
@@ -79,17 +77,12 @@ func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTre
 	if s.Base != p.Head {
 		changes, err = w.changes(ctx, s.Base, p.Head)
 	}
-	if err == nil && files != nil && files.Dirty {
-		s.Dirty, s.Untracked, s.Uncommitted = true, len(files.Untracked), files.Uncommitted()
+	if err == nil && s.Dirty {
 		paths := slices.Clone(s.Uncommitted)
 		for _, entry := range footprintOf(changes) {
 			paths = append(paths, entry[1:])
 		}
-		// A private index means that flags had hidden something, which only a whole scan finds again.
-		if len(paths) > fewPaths || len(s.Uncommitted) == 0 || files.scratch != "" || strings.ContainsRune(strings.Join(paths, ""), utf8.RuneError) {
-			s.Uncommitted, paths = everything, everything
-		}
-		changes, err = files.changesSince(ctx, s.Base, paths)
+		changes, err = files.changesSince(ctx, s.Base, fewOrAll(paths))
 	}
 	for _, change := range changes {
 		s.Files, s.Added, s.Deleted = s.Files+1, s.Added+change.Added, s.Deleted+change.Deleted
@@ -132,6 +125,9 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 //
 // Git would read all of a large binary file only to say that it is binary, so it is shown one only if that may be a rename.
 func (s *scanner) changesSince(ctx context.Context, base string, paths []string) ([]Change, error) {
+	if err := s.narrow(paths); err != nil {
+		return nil, err
+	}
 	var plain, bulky []string
 	for _, path := range s.Untracked {
 		if isBulky(filepath.Join(s.worktree.Path, path)) {

@@ -121,6 +121,14 @@ func (w Work) ends(ctx context.Context) (p position, err error) {
 	return p, err
 }
 
+// bothEnds is ends for what has no meaning without a target.
+func (w Work) bothEnds(ctx context.Context) (p position, err error) {
+	if p, err = w.ends(ctx); err == nil && p.Tip == "" {
+		err = w.noTarget()
+	}
+	return p, err
+}
+
 // RecordUndo notes that a squash has been taken back out of its target.
 func RecordUndo(ctx context.Context, repo *git.Repo, commit string) error {
 	refs, err := repo.Refs(ctx)

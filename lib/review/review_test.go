@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"fl/lib/git"
+	"fl/lib/small"
 	"fl/lib/testkit"
 )
 
@@ -22,7 +24,7 @@ var edits = []string{
 	`[ ! -e $a ] || { rm -rf ../moved; mv $a ../moved; clear $b; mv ../moved $b; }`,
 	`echo /$a >>.gitignore`, `rm -f .gitignore`, `echo /$a >>../r/.git/info/exclude`, `: >../r/.git/info/exclude`,
 	`git add -A`, `git add -f $a || :`, `git add -N $a || :`, `git rm -rq --cached $a || :`, `git commit -qam work || :`,
-	`git update-index --assume-unchanged $a || :`,
+	`git update-index --assume-unchanged $a || :`, `echo '* text=auto' >.gitattributes; put $a "$(printf 'one\r')"`,
 	`cd ../r; date +%N >>theirs; git add .; git commit -qm moved`, `git merge -q main || git merge --abort || :`,
 }
 
@@ -36,7 +38,7 @@ const truth = `
 git ls-files --stage >../entries
 export GIT_INDEX_FILE=$PWD/../truth; rm -f $GIT_INDEX_FILE
 git update-index --index-info <../entries
-git add -A
+git -c core.safecrlf=false add -A
 git write-tree
 git diff-tree -r -M --numstat $(git merge-base HEAD main) $(git write-tree) | awk '{f++; a+=$1; d+=$2} END {print f+0, a+0, d+0}'
 git rev-list --left-right --count HEAD...main`
@@ -45,7 +47,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 	root := testkit.Isolate(t)
 	testkit.Seed(10)
 	ctx := t.Context()
-	paths := rapid.SampledFrom([]string{"f", "g", "d", "d/f", "d/e/f", "n/new"})
+	paths := rapid.SampledFrom([]string{"f", "g", "d", "d/f", "d/e/f", "d/e", "d.x", "n/new", "n/é"})
 	rapid.Check(t, func(t *rapid.T) {
 		dir, _ := os.MkdirTemp(root, "")
 		testkit.Sh(t, dir, `git init -q r; cd r; mkdir -p d/e; seq 30 >f; echo one >d/f; echo two >d/e/f
@@ -61,13 +63,16 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			}
 			testkit.Sh(t, dir+"/a", helpers+script)
 			if rapid.Bool().Draw(t, "long enough ago to be proved") {
-				time.Sleep(2 * clockTick)
+				time.Sleep(2 * small.ClockTick)
 			}
 			refs, _ := repo.Refs(ctx)
 			work := Work{repo, refs, linked[0], "id", "main", false}
-			before, err := work.Show(ctx, dir+"/cache") // with the proof of the last round
+			before, err := work.Show(ctx, dir+"/cache", false) // with the proof of the last round
 			if err != nil {
 				t.Fatal(err)
+			}
+			if rapid.Bool().Draw(t, "the diff is written, and leaves its proof") {
+				_ = before.Write(ctx, io.Discard, false, "--patch")
 			}
 			c, err := work.Summarise(ctx, dir+"/cache", rapid.Bool().Draw(t, "tree"))
 			if err != nil {
@@ -79,7 +84,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			if quick, err := work.snapshotAs(ctx, c); err != nil || quick.Tree != s.Tree {
 				t.Fatalf("a snapshot of %q alone differs: %v", c.Uncommitted, err)
 			}
-			shown, err := work.Show(ctx, dir+"/cache")
+			shown, err := work.Show(ctx, dir+"/cache", false)
 			if want, _ := s.Diff(ctx); err != nil || shown.Diff.From != want.From || shown.Diff.To != want.To || before.Diff.To != want.To {
 				t.Fatalf("shown is %+v, %v; want %+v", shown, err, want)
 			}
@@ -101,7 +106,7 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	linked, _ := repo.Linked(ctx)
 	refs, _ := repo.Refs(ctx)
 	work, cache, trace := Work{repo, refs, linked[0], "id", "main", false}, dir+"/cache", filepath.Join(dir, "trace")
-	time.Sleep(2 * clockTick)
+	time.Sleep(2 * small.ClockTick)
 	first, _ := work.Summarise(ctx, cache, false)
 	t.Setenv("GIT_TRACE", trace)
 	if again, err := work.Summarise(ctx, cache, false); err != nil || again.Counts != first.Counts || again.Files != 1 {
@@ -110,17 +115,4 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	if ran, _ := os.ReadFile(trace); len(ran) > 0 {
 		t.Errorf("git ran: %s", ran)
 	}
-}
-
-func FuzzReadIndex(f *testing.F) {
-	dir := f.TempDir()
-	f.Add([]byte("DIRC\x00\x00\x00\x02\x00\x00\x00\x01" + strings.Repeat("\x00", 62) + "a/b\x00\x00\x00\x00\x00\x00\x00"))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		_ = os.WriteFile(dir+"/index", data, 0o600)
-		for name := range readIndex(dir+"/index", 20).entries {
-			if !strings.Contains(string(data), name+"\x00") {
-				t.Errorf("made up %q", name)
-			}
-		}
-	})
 }

@@ -3,22 +3,24 @@ package review
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"fl/lib/small"
 )
 
 // Shown is a task's diff, with all that showing it takes.
 type Shown struct {
-	Diff     Diff
-	Commit   string // of the snapshot
-	Nested   []string
-	kept     *keptDiff
-	cache    string
-	Unproved bool // git had to look at every file, and will again until the worktree has been summarised
+	Diff   Diff
+	Nested []string
+	commit string // of the snapshot
+	kept   *keptDiff
+	proof  proof // if it is new
+	cache  string
+	marked func() error // if it is being marked as seen, waits for that
 }
 
 // keptDiff is a Shown that holds for as long as its worktree's proof, its target and the landings are those in Key.
@@ -33,55 +35,82 @@ type keptDiff struct {
 // DiffCache returns the file in which Show keeps a diff, given that of the proof.
 func DiffCache(cache string) string { return cache + "-diff" }
 
-// Show returns what a merge would bring. With the proof that Summarise keeps at cache, it asks git only what that leaves open.
-func (w Work) Show(ctx context.Context, cache string) (Shown, error) {
-	p, err := w.ends(ctx)
+// Show returns what a merge would bring. It shares the proof at cache with Summarise, and asks git only what that leaves open.
+// Seen says that the user is about to review it, which is on record once Write has returned.
+func (w Work) Show(ctx context.Context, cache string, seen bool) (shown Shown, err error) {
+	p, err := w.bothEnds(ctx)
 	if err != nil {
-		return Shown{}, err
+		return shown, err
 	}
-	proof, paths := readProof(cache), everything
-	key, proved := fmt.Sprint(proof.Digest, p.Tip, w.Refs.Landings), w.holds(ctx, proof, p.Head)
-	if proved {
-		var kept keptDiff
-		content, _ := small.Read(DiffCache(cache))
-		if paths = proof.Uncommitted; json.Unmarshal(content, &kept) == nil && kept.Key == key && w.Repo.Has(ctx, kept.To) && w.Repo.Has(ctx, kept.Commit) {
-			return Shown{Diff: Diff{w, kept.From, kept.To, kept.Conflicts}, Commit: kept.Commit, kept: &kept, cache: cache}, nil
+	read := func(paths []string) (Files, error) {
+		s, err := w.snapshotOf(ctx, p, paths, nil)
+		if err == nil {
+			_, err = s.Base(ctx) // without one, nothing would be seen
 		}
+		if err != nil {
+			return Files{}, err
+		}
+		shown = s.Show(ctx, Diff{}, seen)
+		shown.Diff, err = s.Diff(ctx)
+		return s.Files, err
 	}
-	s, err := w.snapshotOf(ctx, p, paths, nil)
-	if err != nil {
-		return Shown{}, err
+	proof := readProof(cache)
+	key := func() string { return fmt.Sprint(proof.Digest, p.Tip, w.Refs.Landings) }
+	if kept := (keptDiff{}); !w.holds(ctx, proof, p.Head) {
+		proof, err = w.glance(ctx, &p, read)
+		shown.proof = proof
+	} else if small.ReadJSON(DiffCache(cache), &kept) && kept.Key == key() && w.Repo.Has(ctx, kept.To) && w.Repo.Has(ctx, kept.Commit) {
+		if shown = (Shown{Diff: Diff{w, kept.From, kept.To, kept.Conflicts}, commit: kept.Commit, kept: &kept, cache: cache}); seen && !kept.Seen {
+			shown.markSeen(ctx, w)
+		}
+		return shown, nil
+	} else {
+		_, err = read(proof.Uncommitted)
 	}
-	d, err := s.Diff(ctx)
-	shown := Shown{Diff: d, Commit: s.Commit, Nested: s.Nested, Unproved: !proved, cache: cache}
-	if err == nil && proved { // if a file has changed meanwhile, this proof will never hold again
-		shown.kept = &keptDiff{Key: key, From: d.From, To: d.To, Commit: s.Commit, Conflicts: d.Conflicts}
+	if d := shown.Diff; err == nil && proof.Digest != "" { // if a file has changed meanwhile, this proof will never hold again
+		shown.cache, shown.kept = cache, &keptDiff{Key: key(), From: d.From, To: d.To, Commit: shown.commit, Conflicts: d.Conflicts}
 	}
 	return shown, err
 }
 
-// Write is Diff.Write, and with seen also records that the user has reviewed the work.
-func (s Shown) Write(ctx context.Context, w io.Writer, colour, seen bool, format ...string) (err error) {
-	var written, marked error
+// Show is Work.Show for any diff of the snapshot.
+func (s *Snapshot) Show(ctx context.Context, d Diff, seen bool) Shown {
+	shown := Shown{Diff: d, Nested: s.Nested, commit: s.Commit}
+	if seen {
+		shown.markSeen(ctx, s.Work)
+	}
+	return shown
+}
+
+func (s *Shown) markSeen(ctx context.Context, w Work) {
+	var marking errgroup.Group
+	commit := s.commit
+	marking.Go(func() error { return w.MarkSeen(ctx, commit) })
+	s.marked = marking.Wait
+}
+
+// Write is Diff.Write, and keeps for the next time what it can.
+func (s Shown) Write(ctx context.Context, w io.Writer, colour bool, format ...string) error {
 	kept, style := cmp.Or(s.kept, &keptDiff{}), fmt.Sprint(colour, format)
-	if kept.Format == style && (kept.Seen || !seen) {
+	if kept.Format == style && s.marked == nil {
 		_, err := w.Write(kept.Text)
 		return err
 	}
-	var marking sync.WaitGroup
-	if seen && !kept.Seen {
-		marking.Go(func() { marked = s.Diff.MarkSeen(ctx, s.Commit) })
-	}
+	var saving sync.WaitGroup
+	defer saving.Wait()
+	saving.Go(func() { s.proof.save(s.cache) })
 	text := &head{room: 256 << 10}
-	written = s.Diff.Write(ctx, io.MultiWriter(w, text), colour, format...)
-	if marking.Wait(); s.kept == nil || written != nil || marked != nil {
-		return cmp.Or(written, marked)
+	err := s.Diff.Write(ctx, io.MultiWriter(w, text), colour, format...)
+	if s.marked != nil {
+		kept.Seen, err = true, cmp.Or(err, s.marked())
 	}
-	if kept.Seen, kept.Format, kept.Text = kept.Seen || seen, "", nil; text.room >= 0 {
+	if s.kept == nil || err != nil {
+		return err
+	}
+	if kept.Format, kept.Text = "", nil; text.room >= 0 {
 		kept.Format, kept.Text = style, text.kept
 	}
-	content, _ := json.Marshal(kept)               // it has only plain fields
-	_ = small.Replace(DiffCache(s.cache), content) // without it the next is only slower
+	_ = small.WriteJSON(DiffCache(s.cache), kept) // without it the next is only slower
 	return nil
 }
 

@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -45,12 +44,13 @@ func (s *Snapshot) holds(head string, now Files) bool {
 	if s == nil || s.taken.IsZero() || s.Head != head || len(now.Submodules) > 0 || !reflect.DeepEqual(s.Files, now) {
 		return false
 	}
-	changes := &survey{}
+	changes := newSurvey(s.Worktree.Path)
+	defer changes.close()
 	for _, path := range now.Uncommitted() {
-		changes.stat(unix.AT_FDCWD, filepath.Join(s.Worktree.Path, path), unix.AT_SYMLINK_NOFOLLOW)
+		changes.stat(changes.root, path, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	changes.stat(unix.AT_FDCWD, s.Worktree.IndexFile(), 0)
-	return changes.settledBy(s.taken)
+	return !changes.failed && changes.settledBy(s.taken)
 }
 
 // snapshotAs takes one, for a forecast, of a worktree that has just been summed up.
@@ -89,11 +89,16 @@ func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, ea
 		s.Tree, err = s.indexTree(ctx, head)
 		return err
 	}
-	files, err := scan(ctx, s.Worktree, paths)
+	files, err := scan(ctx, s.Worktree, head, paths)
 	if err != nil {
 		return err
 	}
 	defer files.close()
+	if files.Dirty {
+		if err := files.narrow(files.paths()); err != nil {
+			return err
+		}
+	}
 	if s.light {
 		if err := files.standIn(ctx); err != nil {
 			return err
@@ -152,12 +157,12 @@ func (s *Snapshot) indexTree(ctx context.Context, head string) (string, error) {
 	if !s.Staged && len(s.Unresolved) == 0 || !small.Exists(s.Worktree.IndexFile()) {
 		return s.TreeOf(ctx, head)
 	}
-	index := newScanner(s.Worktree)
+	staged := newScanner(s.Worktree, head)
 	if s.Worktree.Missing() {
-		index.Git = strict(s.Worktree.Admin())
+		staged.Git = strict(s.Worktree.Admin())
 	}
-	defer index.close()
-	return index.writeTree(ctx, s.Unresolved)
+	defer staged.close()
+	return staged.writeTree(ctx, nil, s.Unresolved)
 }
 
 // Merged is a snapshot merged into its target, in memory.

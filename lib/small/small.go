@@ -2,6 +2,7 @@
 package small
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // Read is os.ReadFile in three system calls instead of ten: it does not offer the file to the poller.
@@ -61,6 +63,24 @@ func Replace(path string, content []byte) error {
 	}
 	return err
 }
+
+// ReadJSON reports whether a file could be read into v.
+func ReadJSON(path string, v any) bool {
+	content, err := Read(path)
+	return err == nil && json.Unmarshal(content, v) == nil
+}
+
+// WriteJSON is Replace for a value.
+func WriteJSON(path string, v any) error {
+	content, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return Replace(path, content)
+}
+
+// ClockTick is longer than the step of the clock that stamps files.
+const ClockTick = 25 * time.Millisecond
 
 // Exists reports whether there is anything at path, be it a dangling link.
 func Exists(path string) bool {

@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"io"
 	"slices"
 
 	"fl/lib/config"
@@ -54,27 +53,6 @@ func Settle(ctx context.Context, f *fleet.Fleet, ids []string) {
 		c, err := f.Config(ctx, t.Git)
 		if wanted, _ := c.On(config.Spare); wanted && err == nil {
 			_ = spare.Make(ctx, t.Git, t.Target, t.Worktree)
-		}
-	}
-}
-
-// WarmCommand is the subcommand of fl that calls Warm.
-const WarmCommand = "_warm"
-
-// WarmSoon has a large task summed up in the background, so that the next diff or listing need not ask git.
-func WarmSoon(t *fleet.Task) {
-	if spare.Pays(t.Worktree) {
-		_ = proc.Background(Environment(), "", "-C", t.Repo, WarmCommand, t.ID) // without it fl is only slower
-	}
-}
-
-// Warm fills a task's caches.
-func Warm(ctx context.Context, f *fleet.Fleet, id string) {
-	proc.Yield()
-	if t, err := f.ByID(ctx, id); err == nil {
-		f.Count(ctx, []*fleet.Task{t})
-		if shown, err := t.Show(ctx); err == nil && !shown.Unproved {
-			_ = shown.Write(ctx, io.Discard, false, false, "--patch")
 		}
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// SearchOnly opens a folder just to look names up in it, which is cheaper than to read it.
+const SearchOnly = unix.O_PATH
+
 // Clone copies a file to a new name, by reflink where the filesystem can.
 func Clone(from, to string, mode fs.FileMode) error {
 	return copyFile(from, to, mode, func(source, copy int) error { return unix.IoctlFileClone(copy, source) })
