@@ -27,7 +27,8 @@ func (a *app) bareCommand() string {
 	return "help"
 }
 
-func worksWithoutHome(name string) bool {
+// onlyPrints reports whether a command changes nothing, waits for nothing, and needs no home.
+func onlyPrints(name string) bool {
 	return slices.Contains([]string{"help", "version", "prompt", "init"}, name)
 }
 

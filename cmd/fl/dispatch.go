@@ -75,7 +75,7 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	if c.args == "" && c.FlagSet.NArg() > 0 {
 		return c.misuse("%s takes no arguments", c.Name)
 	}
-	if a.Fleet, err = fleet.Open(ctx); err != nil && !worksWithoutHome(c.Name) {
+	if a.Fleet, err = fleet.Open(ctx); err != nil && !onlyPrints(c.Name) {
 		return err
 	} else if err == nil {
 		a.Flags, a.Note, a.Alias = a.settings, a.note, alias
@@ -85,13 +85,13 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 
 // execute runs a command that has been parsed, with all that goes before and after any.
 func (a *app) execute(ctx context.Context, c *command, args []string) error {
-	if os.Getenv(sandbox.Env) != "" && !worksWithoutHome(c.Name) && c.Name != "notify" {
+	if os.Getenv(sandbox.Env) != "" && !onlyPrints(c.Name) && c.Name != "notify" {
 		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).Hint("leave your work in the worktree; it need not be committed")
 	}
 	if forwarded, err := a.forward(ctx, c, args); forwarded || err != nil {
 		return err
 	}
-	if !worksWithoutHome(c.Name) && !strings.HasPrefix(c.Name, "_") {
+	if !onlyPrints(c.Name) && !strings.HasPrefix(c.Name, "_") {
 		undone := task.Recover(ctx, a.Fleet)
 		another := slices.ContainsFunc(c.FlagSet.Args(), func(name string) bool { return !slices.Contains(undone, name) })
 		if c.Name == "undo" && len(undone) > 0 && !another && !c.given("list") { // the user is only trying again

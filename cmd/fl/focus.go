@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
@@ -20,40 +22,56 @@ func (a *app) focus() *command {
 	number := c.FlagSet.Uint("row", 0, "go to row `N` of the sidebar")
 	c.setting(a, config.Mux)
 	return c.runs(func(ctx context.Context, args []string) error {
-		s, err := session.Open(ctx, a.Fleet)
-		if err != nil {
+		if len(slices.DeleteFunc([]bool{*next, *last, *number > 0, len(args) > 0}, func(given bool) bool { return !given })) > 1 {
+			return c.misuse("give one of a name, --next, --last and --row")
+		}
+		var s *session.Session
+		var opening errgroup.Group // git is asked for the mux setting while the name is looked up
+		opening.Go(func() (err error) {
+			s, err = session.Open(ctx, a.Fleet)
+			return err
+		})
+		if !*last && !*next && *number == 0 {
+			return a.withTask(ctx, c, args, func(t *fleet.Task) error {
+				if err := opening.Wait(); err != nil {
+					return err
+				}
+				return a.goTo(ctx, s, t)
+			})
+		}
+		if err := opening.Wait(); err != nil {
 			return err
 		}
 		var t *fleet.Task
-		switch ways := len(slices.DeleteFunc([]bool{*next, *last, *number > 0, len(args) > 0}, func(given bool) bool { return !given })); {
-		case ways > 1:
-			return c.misuse("give one of a name, --next, --last and --row")
-		case *last:
+		var err error
+		if *last {
 			t, err = s.Back(ctx)
-		case *next || *number > 0:
-			rows, err := s.ReadRows(ctx)
-			switch n := int(*number); {
-			case err != nil:
-				return err
-			case n > len(rows):
-				return fault.New(fault.Failed, "there is no row %d", n).Hint("see: fl watch --sidebar")
-			case n > 0 && rows[n-1].Task == nil:
-				return s.Show(ctx, rows[n-1], true)
-			case n > 0:
-				t = rows[n-1].Task
-			default:
-				if t = session.Next(rows); t == nil {
-					a.note("nobody needs you")
-				}
-			}
-		default:
-			return a.withTask(ctx, c, args, func(t *fleet.Task) error { return a.goTo(ctx, s, t) })
+		} else {
+			t, err = a.inSidebar(ctx, s, int(*number))
 		}
 		if t == nil || err != nil {
 			return err
 		}
 		return a.goTo(ctx, s, t)
 	})
+}
+
+// inSidebar returns the task in a row or, for row 0, whoever needs the user. It goes to a plain terminal itself.
+func (a *app) inSidebar(ctx context.Context, s *session.Session, n int) (*fleet.Task, error) {
+	rows, err := s.ReadRows(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case n > len(rows):
+		return nil, fault.New(fault.Failed, "there is no row %d", n).Hint("see: fl watch --sidebar")
+	case n > 0 && rows[n-1].Task == nil:
+		return nil, s.Show(ctx, rows[n-1], true)
+	case n > 0:
+		return rows[n-1].Task, nil
+	case session.Next(rows) == nil:
+		a.note("nobody needs you")
+	}
+	return session.Next(rows), nil
 }
 
 func (a *app) goTo(ctx context.Context, s *session.Session, t *fleet.Task) error {

@@ -28,9 +28,10 @@ func run(args []string) int {
 		return int(fault.CodeOf(dashboard.Client(args[1])))
 	}
 	completeEnvironment()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C is not caught
+	ctx := context.Background()
+	if len(args) == 0 || !onlyPrints(args[0]) { // to catch signals takes two threads, which a shell prompt would wait for
+		ctx = untilInterrupted(ctx)
+	}
 	a := newApp()
 	err := a.dispatch(ctx, args)
 	if errors.Is(err, syscall.EPIPE) || a.streaming && a.unread.Load() {
@@ -38,6 +39,12 @@ func run(args []string) int {
 	}
 	a.complain(err)
 	return int(fault.CodeOf(err))
+}
+
+func untilInterrupted(ctx context.Context) context.Context {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C is not caught
+	return ctx
 }
 
 // completeEnvironment supplies what cron and services may leave out, for fl and for the git that it runs.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -10,6 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -41,7 +43,7 @@ func (c claude) args(l Launch, hook string) (before, after []string, opened stat
 		opened = l.Conversation
 		before = append(before, "--resume", opened.ID)
 	default: // choosing the id keeps resume working for a user who has turned hooks off
-		opened.ID = newUUID()
+		opened.ID = uuid.NewString()
 		if before = append(before, "--session-id", opened.ID); l.Forked != nil {
 			before = append(before, "--resume", l.Forked.Conversation, "--fork-session")
 		}
@@ -57,13 +59,6 @@ func (c claude) args(l Launch, hook string) (before, after []string, opened stat
 		after = []string{"--", l.Prompt}
 	}
 	return before, after, opened
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
 // literal keeps "!..." from being run as a shell command.
@@ -167,6 +162,5 @@ func (claude) trusts(dir string) bool {
 	var settings struct {
 		Projects map[string]struct{ HasTrustDialogAccepted bool }
 	}
-	content, _ := os.ReadFile(claudeAccount())
-	return json.Unmarshal(content, &settings) == nil && settings.Projects[dir].HasTrustDialogAccepted
+	return small.ReadJSON(claudeAccount(), &settings) && settings.Projects[dir].HasTrustDialogAccepted
 }

@@ -97,8 +97,7 @@ func (codex) conversations(dir string) (found []state.Conversation) {
 // OwnAccount returns the state that a Claude Code process keeps on file, or "". Its hooks miss an Esc, a denial and an approval.
 func OwnAccount(pid int) state.State {
 	var session struct{ Status string }
-	content, _ := small.Read(filepath.Join(claudeHome(), "sessions", strconv.Itoa(pid)+".json"))
-	_ = json.Unmarshal(content, &session) // other agents keep none
+	small.ReadJSON(filepath.Join(claudeHome(), "sessions", strconv.Itoa(pid)+".json"), &session) // other agents keep none
 	return map[string]state.State{"busy": state.Working, "waiting": state.Waiting, "idle": state.Idle, "shell": state.Idle}[session.Status]
 }
 

@@ -214,6 +214,5 @@ func (t *Task) OnOwnBranch(ctx context.Context) bool {
 	if t.Branch == t.Assigned {
 		return true
 	}
-	history, _ := t.Git.Git().Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", git.Heads+t.Branch, "--")
-	return strings.Contains(history, "renamed "+git.Heads+t.Assigned+" to ")
+	return strings.Contains(strings.Join(t.Git.Git().Reflog(ctx, git.Heads+t.Branch, "%gs"), "\n"), "renamed "+git.Heads+t.Assigned+" to ")
 }

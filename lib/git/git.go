@@ -69,6 +69,12 @@ func (g Git) Config(settings ...string) Git {
 	return g
 }
 
+// Hookless runs none of the user's hooks, of which a file monitor is one.
+func (g Git) Hookless() Git { return g.Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false") }
+
+// Literal takes paths as they are, and not as patterns.
+func (g Git) Literal() Git { return g.Env("GIT_LITERAL_PATHSPECS=1") }
+
 // Index makes git use another index file.
 func (g Git) Index(path string) Git { return g.Env("GIT_INDEX_FILE=" + path) }
 

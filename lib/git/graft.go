@@ -29,7 +29,7 @@ func (g Git) Graft(ctx context.Context, commit string, files []string, update fu
 		var others []string
 		var listing errgroup.Group
 		listing.Go(func() (err error) {
-			others, err = g.Env("GIT_LITERAL_PATHSPECS=1").Records(ctx, list...)
+			others, err = g.Literal().Records(ctx, list...)
 			return err
 		})
 		entries, err := update()

@@ -127,7 +127,7 @@ func SettleIndex(ctx context.Context, g Git, index string) error {
 	}
 	before, err := os.Stat(scratch)
 	if err == nil {
-		err = g.Index(scratch).Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false").Run(ctx, "update-index", "-q", "--refresh", "--force-write-index")
+		err = g.Index(scratch).Hookless().Run(ctx, "update-index", "-q", "--refresh", "--force-write-index")
 	}
 	if err == nil {
 		err = os.Link(scratch, lock)

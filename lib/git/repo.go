@@ -158,6 +158,12 @@ func (g Git) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	return err == nil, err
 }
 
+// Reflog returns a line in a format of git log's for each of a ref's latest moves, last first. It may have none.
+func (g Git) Reflog(ctx context.Context, ref, format string, options ...string) []string {
+	lines, _ := g.Lines(ctx, slices.Concat([]string{"log", "--walk-reflogs", "--no-show-signature", "--format=" + format}, options, []string{ref, "--"})...)
+	return lines
+}
+
 // UpdateRefs applies lines in the form of `git update-ref --stdin`, all or none.
 func (g Git) UpdateRefs(ctx context.Context, reason string, commands ...string) error {
 	if len(commands) == 0 {

@@ -43,7 +43,7 @@ func findHooks(ctx context.Context, repo *git.Repo, tip string, checkout *git.Wo
 
 // restore writes paths on disk as a commit has them.
 func restore(ctx context.Context, g git.Git, commit string, paths ...string) error {
-	return g.Config("core.hooksPath="+os.DevNull).Env("GIT_LITERAL_PATHSPECS=1").
+	return g.Hookless().Literal().
 		Run(ctx, append([]string{"restore", "--source=" + commit, "--worktree", "--"}, paths...)...)
 }
 

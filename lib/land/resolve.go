@@ -105,7 +105,7 @@ func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
 	if err != nil {
 		return err
 	}
-	g := w.Git().Shielded().Config("core.hooksPath="+os.DevNull, "branch."+w.Branch+".mergeOptions=", "rerere.enabled=false")
+	g := w.Git().Shielded().Hookless().Config("branch."+w.Branch+".mergeOptions=", "rerere.enabled=false")
 	if err := g.Retrying(ctx, "reset", "--quiet", "--mixed", s.Commit, "--"); err != nil { // commits the work; no file changes
 		return err
 	}

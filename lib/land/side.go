@@ -41,7 +41,7 @@ func fill(ctx context.Context, side *git.Worktree, head, tree string) error {
 	); err != nil {
 		return err
 	}
-	g := side.Git().Config("core.sparseCheckout=false", "core.fsmonitor=false", "core.hooksPath="+os.DevNull)
+	g := side.Git().Hookless().Config("core.sparseCheckout=false")
 	checkOut := func() error { return g.Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree) }
 	if err := g.Run(ctx, "update-ref", "--no-deref", "HEAD", head); err != nil {
 		return err

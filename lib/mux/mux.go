@@ -41,8 +41,9 @@ type Mux interface {
 	Focus(ctx context.Context, handle string) (left string, err error)
 	// Float runs a program over the current tab, at most of its size.
 	Float(ctx context.Context, dir string, program []string) error
-	// FitSidebar sets the width of the sidebar that calls it. Showing says that its tab has the focus.
-	FitSidebar(ctx context.Context, width int, showing bool) error
+	// FitSidebar sets the width of the sidebar that calls it. FitsHidden says whether it can while another tab has the focus.
+	FitSidebar(ctx context.Context, width int) error
+	FitsHidden() bool
 	// LeaveSidebar moves the focus from the sidebar that calls it to the rest of its tab.
 	LeaveSidebar(ctx context.Context) error
 	// Self returns the handle of the tab that this process was started in as its program, which is named name.

@@ -17,6 +17,7 @@ type tmux struct{ socket string }
 
 func (t tmux) ID() string         { return "tmux " + t.socket }
 func (t tmux) IsOwn() bool        { return filepath.Base(t.socket) == Own }
+func (t tmux) FitsHidden() bool   { return true }
 func (t tmux) Self(string) string { return os.Getenv("TMUX_PANE") }
 
 // script joins commands. tmux ends one at any argument with a final semicolon, so those are escaped.
@@ -96,7 +97,7 @@ func (t tmux) Float(_ context.Context, dir string, program []string) error {
 	return err
 }
 
-func (t tmux) FitSidebar(ctx context.Context, width int, _ bool) error {
+func (t tmux) FitSidebar(ctx context.Context, width int) error {
 	_, err := t.run(ctx, []string{"resize-pane", "-t", t.Self(""), "-x", strconv.Itoa(width)})
 	return err
 }

@@ -21,6 +21,7 @@ type zellij struct{ session string }
 
 func (z zellij) ID() string                 { return "zellij " + z.session }
 func (z zellij) IsOwn() bool                { return z.session == Own }
+func (z zellij) FitsHidden() bool           { return false }
 func (z zellij) Self(name string) string    { return name }
 func (z zellij) Alone(context.Context) bool { return true } // only a new tab runs the program that asks
 
@@ -158,10 +159,8 @@ func (z zellij) Float(ctx context.Context, dir string, program []string) error {
 	return err
 }
 
-func (z zellij) FitSidebar(ctx context.Context, width int, showing bool) (err error) {
-	if showing { // it can act on no other tab
-		_, err = z.action(ctx, map[int]string{Narrow: "next-swap-layout", Wide: "previous-swap-layout"}[width])
-	}
+func (z zellij) FitSidebar(ctx context.Context, width int) error {
+	_, err := z.action(ctx, map[int]string{Narrow: "next-swap-layout", Wide: "previous-swap-layout"}[width])
 	return err
 }
 

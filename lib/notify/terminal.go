@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
@@ -34,8 +33,7 @@ func Remember(store state.Store, f *os.File) {
 		devices, _ := filepath.Glob(pattern)
 		for _, device := range devices {
 			if other, err := os.Stat(device); err == nil && os.SameFile(info, other) {
-				content, _ := json.Marshal(terminal{device, proc.Identify(session), os.Getenv("TERM")})
-				_ = small.Replace(terminalFile(store), content) // there are other ways to be told
+				_ = small.WriteJSON(terminalFile(store), terminal{device, proc.Identify(session), os.Getenv("TERM")}) // there are other ways to be told
 				return
 			}
 		}
@@ -45,8 +43,7 @@ func Remember(store state.Store, f *os.File) {
 // ring sounds the terminal's bell and, unless the desktop has shown it, asks the terminal to show the message.
 func ring(store state.Store, title, body string, shown bool) {
 	var t terminal
-	content, _ := small.Read(terminalFile(store))
-	if json.Unmarshal(content, &t) != nil || !t.Session.Alive() {
+	if !small.ReadJSON(terminalFile(store), &t) || !t.Session.Alive() {
 		return
 	}
 	message := "\x1b]9;fl: " + strings.TrimSuffix(title+": "+body, ": ") + "\x1b\\"

@@ -13,12 +13,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/git"
+	"fl/lib/proc"
 	"fl/lib/review"
 )
 
@@ -36,10 +36,8 @@ func Make(ctx context.Context, planner, env []string, dir, prompt string) (strin
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var plan, log strings.Builder
-	cmd := exec.CommandContext(limited, planner[0], planner[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, slices.Concat(env, []string{"PWD=" + dir}), strings.NewReader(instructions+prompt), &plan, &log
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd := proc.Group(limited, dir, env, planner...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(instructions+prompt), &plan, &log
 	err := cmd.Run()
 	text := strings.TrimSpace(plan.String())
 	switch {

@@ -79,6 +79,15 @@ func Background(env []string, input string, args ...string) error {
 	return err
 }
 
+// Group prepares a program that has no terminal. When ctx ends, it is asked to, with all that it has started.
+func Group(ctx context.Context, dir string, env []string, argv ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"PWD=" + dir})
+	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	return cmd
+}
+
 // Yield has a background process, and all that it starts, give way to any other.
 func Yield() { _ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19) }
 

@@ -26,7 +26,7 @@ type scanner struct {
 }
 
 func newScanner(w *git.Worktree, head string) *scanner {
-	return &scanner{Git: strict(w.Git()).Env("GIT_LITERAL_PATHSPECS=1"), worktree: w, head: head}
+	return &scanner{Git: strict(w.Git()).Literal(), worktree: w, head: head}
 }
 
 // index returns the worktree's own, as it is now. Git replaces an index, and never writes into one.
@@ -39,8 +39,7 @@ func (s *scanner) index() index {
 
 // strict turns off every shortcut by which git could miss a change, and all that it would write beside an index.
 func strict(g git.Git) git.Git {
-	return g.Config("core.fsmonitor=false", "core.untrackedCache=false", "core.ignoreStat=false", "core.checkStat=default",
-		"core.trustctime=true", "core.splitIndex=false", "core.safecrlf=false", "core.hooksPath="+os.DevNull)
+	return g.Hookless().Config("core.untrackedCache=false", "core.ignoreStat=false", "core.checkStat=default", "core.trustctime=true", "core.splitIndex=false", "core.safecrlf=false")
 }
 
 // narrow gives a scanner that has read only some paths a private index that serves for these.

@@ -235,7 +235,7 @@ func (s *Snapshot) Unmerged(ctx context.Context) bool {
 func (s *Snapshot) squashedByHand(ctx context.Context, base, path string) bool {
 	const most = 20
 	g := s.Repo.Git()
-	candidates, _ := g.Env("GIT_LITERAL_PATHSPECS=1").Lines(ctx, "rev-list", "--reverse", s.Tip, "^"+base, "--", path)
+	candidates, _ := g.Literal().Lines(ctx, "rev-list", "--reverse", s.Tip, "^"+base, "--", path)
 	return slices.ContainsFunc(candidates[:min(most, len(candidates))], func(commit string) bool {
 		then := *s
 		then.Tip = commit
@@ -262,7 +262,7 @@ func (s *Snapshot) StagedOnly(ctx context.Context) bool {
 // behind while detached, so that nothing but its reflog knows of it.
 func (s *Snapshot) Visited(ctx context.Context) (commits []string, stranded bool) {
 	g := s.Worktree.Admin()
-	lines, _ := g.Lines(ctx, "log", "--walk-reflogs", "--max-count=200", "--no-show-signature", "--format=%H %gs", "HEAD", "--") // there may be no reflog
+	lines := g.Reflog(ctx, "HEAD", "%H %gs", "--max-count=200")
 	var left []string
 	for i, line := range lines {
 		commit, _, _ := strings.Cut(line, " ")

@@ -128,8 +128,6 @@ func (s *Session) Select(ctx context.Context, row Row) error {
 // Complain has the sidebars show why a key failed, until the view next changes.
 func (s *Session) Complain(err error) {
 	if err != nil {
-		v := s.View()
-		v.Trouble = strings.TrimSuffix(err.Error()+"; "+fault.HintOf(err), "; ")
-		_ = s.write("view", v) // there is no other way to say it
+		_ = s.change(func(v *View) { v.Trouble = strings.TrimSuffix(err.Error()+"; "+fault.HintOf(err), "; ") }) // there is no other way to say it
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -80,15 +79,9 @@ type Tab struct {
 	Process  proc.ID   `json:"process"` // zero until its program has started
 }
 
-func (s *Session) read(name string, v any) bool {
-	content, err := small.Read(filepath.Join(s.dir, name))
-	return err == nil && json.Unmarshal(content, v) == nil
-}
+func (s *Session) read(name string, v any) bool { return small.ReadJSON(filepath.Join(s.dir, name), v) }
 
-func (s *Session) write(name string, v any) error {
-	content, _ := json.Marshal(v) // it has only plain fields
-	return small.Replace(filepath.Join(s.dir, name), content)
-}
+func (s *Session) write(name string, v any) error { return s.Store.Post(filepath.Join(s.dir, name), v) }
 
 // lock keeps a tab from being opened twice. Keys share a few locks, so that none need be deleted.
 func (s *Session) lock(ctx context.Context, key string) (unlock func(), err error) {
@@ -125,22 +118,37 @@ type View struct {
 	Collapsed bool   `json:"collapsed"`
 }
 
+// viewFile is below the folder that the sidebars watch.
+const viewFile = "shared/view"
+
 // View returns the view.
 func (s *Session) View() (v View) {
-	s.read("view", &v)
+	s.read(viewFile, &v)
 	return v
 }
 
+// change wakes the sidebars only if one could look different. Mostly they do not care which tab is showing.
 func (s *Session) change(edit func(*View)) error {
 	unlock, err := state.Lock(context.Background(), filepath.Join(s.dir, "view.lock"), time.Second)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	v := s.View()
-	v.Trouble = ""
-	edit(&v)
-	return s.write("view", v)
+	was := s.View()
+	now := was
+	now.Trouble = ""
+	if edit(&now); now == was {
+		return nil
+	} else if err := s.write(viewFile, now); err != nil {
+		return err
+	}
+	if was.Last = now.Last; s.Mux == nil || s.Mux.FitsHidden() {
+		was.Current = now.Current
+	}
+	if now == was {
+		return nil
+	}
+	return s.write("changed", nil)
 }
 
 // Row is a line of the sidebar.

@@ -1,4 +1,4 @@
-// Package small reads and writes the small files that a listing touches by the hundred.
+// Package small has what the rest share: above all, quick ways with the small files that a listing touches by the hundred.
 package small
 
 import (
@@ -46,11 +46,15 @@ func List(dir string) ([]string, error) {
 // Replace swaps in a private file whole, without waiting for the disk: for what a crash makes stale anyway.
 // While it is written, its name starts with a dot.
 func Replace(path string, content []byte) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	return ReplaceFrom(filepath.Dir(path), path, content)
+}
+
+// ReplaceFrom is Replace with the writing done in another folder of that filesystem.
+func ReplaceFrom(drafts, path string, content []byte) error {
+	if err := errors.Join(os.MkdirAll(drafts, 0o700), os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(dir, ".new")
+	f, err := os.CreateTemp(drafts, ".new")
 	if err != nil {
 		return err
 	}
@@ -100,6 +104,14 @@ func FromHome(path string) string {
 		return filepath.Join(os.Getenv("HOME"), rest)
 	}
 	return path
+}
+
+// First returns the first item that matches, or the zero value.
+func First[T any](items []T, match func(T) bool) (item T) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		item = items[i]
+	}
+	return item
 }
 
 // Within reports whether path is dir or below it.

@@ -74,8 +74,7 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 	if label == nil {
 		return false, nil
 	}
-	const coarseClock = 25 * time.Millisecond
-	taken, made := time.Now().Add(-coarseClock), s.claim(ctx, w, commit)
+	taken, made := time.Now().Add(-small.ClockTick), s.claim(ctx, w, commit)
 	if made == "" {
 		return false, nil
 	}
@@ -209,8 +208,7 @@ func (s spare) serves(model *git.Worktree, hashSize int) bool {
 
 func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err error) {
 	w := &git.Worktree{Path: s.path("files"), GitDir: s.path("")}
-	g := (&git.Worktree{Path: w.Path, GitDir: s.Common}).Git().Index(w.IndexFile()).
-		Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false", "core.untrackedCache=false")
+	g := (&git.Worktree{Path: w.Path, GitDir: s.Common}).Git().Index(w.IndexFile()).Hookless().Config("core.untrackedCache=false")
 	if err := os.MkdirAll(w.Path, 0o777); err != nil {
 		return false, err
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"fl/lib/small"
 )
 
 // Format is the version of state.json that this program reads and writes.
@@ -159,10 +161,7 @@ func NewID() string { return strings.ToLower(rand.Text()[:10]) }
 
 // Task returns the task with that id, or nil.
 func (r *Records) Task(id string) *Task {
-	if i := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.ID == id }); i >= 0 {
-		return r.Tasks[i]
-	}
-	return nil
+	return small.First(r.Tasks, func(t *Task) bool { return t.ID == id })
 }
 
 // DropTask forgets a task.
@@ -172,10 +171,7 @@ func (r *Records) DropTask(id string) {
 
 // Step returns the step with that id, or nil.
 func (r *Records) Step(id string) *Step {
-	if i := slices.IndexFunc(r.Steps, func(s *Step) bool { return s.ID == id }); i >= 0 {
-		return r.Steps[i]
-	}
-	return nil
+	return small.First(r.Steps, func(s *Step) bool { return s.ID == id })
 }
 
 // PutStep saves a step in place of its earlier version. A step with nothing left to undo is dropped.

@@ -97,17 +97,10 @@ func (s Store) Live() Live {
 	return live
 }
 
-func readJSON(path string, v any) bool {
-	content, err := small.Read(path)
-	return err == nil && json.Unmarshal(content, v) == nil
-}
-
-func replaceJSON(path string, v any) error {
-	content, err := json.Marshal(v)
-	if err != nil {
-		return err
-	}
-	return small.Replace(path, content)
+// Post replaces a file in a folder that is watched. It is written elsewhere, so that each watcher is woken only once.
+func (s Store) Post(path string, v any) error {
+	content, _ := json.Marshal(v) // it has only plain fields
+	return small.ReplaceFrom(filepath.Join(s.Dir, "drafts"), path, content)
 }
 
 // Status returns a task's status now.
@@ -121,7 +114,7 @@ func (l Live) Status(id string) Status {
 		case "json":
 			// The lock is read first: a holder that exits in good order drops its file before its lock.
 			held := l.store.Holder(id) != 0
-			if status := (Status{Held: held}); readJSON(l.store.liveFile(id, kind), &status) {
+			if status := (Status{Held: held}); small.ReadJSON(l.store.liveFile(id, kind), &status) {
 				return status.orphanedUnless(held || l.store.Holder(id) != 0)
 			}
 			if !small.Exists(l.store.liveFile(id, kind)) {
@@ -133,7 +126,7 @@ func (l Live) Status(id string) Status {
 		}
 	}
 	status := Status{State: Dormant}
-	readJSON(l.store.TaskFile(id, "status.json"), &status)
+	small.ReadJSON(l.store.TaskFile(id, "status.json"), &status)
 	status.Process = proc.ID{}
 	if mark != "" {
 		status.State = mark
@@ -170,12 +163,12 @@ func (l Live) Counts() map[State]int {
 
 // Publish saves the status of a running agent. Only its holder may.
 func (s Store) Publish(id string, status Status) error {
-	return replaceJSON(s.liveFile(id, "json"), status)
+	return s.Post(s.liveFile(id, "json"), status)
 }
 
 // Settle saves the status of a task whose agent has ended.
 func (s Store) Settle(id string, status Status) error {
-	err := replaceJSON(s.TaskFile(id, "status.json"), status)
+	err := small.WriteJSON(s.TaskFile(id, "status.json"), status)
 	if err != nil {
 		return err // the live file stays, and with it the conversation's id
 	}
@@ -257,7 +250,7 @@ type claim struct {
 
 // Claim tells other commands that this process is busy with a task, until it calls release or dies.
 func (s Store) Claim(id string, purpose Purpose) (release func(), err error) {
-	return func() { s.Unclaim(id) }, replaceJSON(s.liveFile(id, "claim"), claim{purpose, proc.Identify(os.Getpid())})
+	return func() { s.Unclaim(id) }, s.Post(s.liveFile(id, "claim"), claim{purpose, proc.Identify(os.Getpid())})
 }
 
 // Unclaim drops a task's claim.
@@ -266,7 +259,7 @@ func (s Store) Unclaim(id string) { _ = os.Remove(s.liveFile(id, "claim")) }
 // Claimed returns why a running process has claimed the task, or "".
 func (l Live) Claimed(id string) Purpose {
 	for _, kind := range l.files[id] {
-		if c := (claim{}); kind == "claim" && readJSON(l.store.liveFile(id, kind), &c) && c.Process.Alive() {
+		if c := (claim{}); kind == "claim" && small.ReadJSON(l.store.liveFile(id, kind), &c) && c.Process.Alive() {
 			return c.Purpose
 		}
 	}

@@ -64,10 +64,7 @@ func clashingBranch(refs git.Refs, name string) string {
 
 // named returns the task that has that name, in any letter case, or nil.
 func named(tasks []*fleet.Task, name string) *fleet.Task {
-	if i := slices.IndexFunc(tasks, func(t *fleet.Task) bool { return !t.Removed && strings.EqualFold(t.Name, name) }); i >= 0 {
-		return tasks[i]
-	}
-	return nil
+	return small.First(tasks, func(t *fleet.Task) bool { return !t.Removed && strings.EqualFold(t.Name, name) })
 }
 
 // freeName returns name, with a number added if a task or a branch has it.

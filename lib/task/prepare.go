@@ -20,6 +20,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/hold"
+	"fl/lib/proc"
 	"fl/lib/review"
 	"fl/lib/small"
 	"fl/lib/state"
@@ -122,10 +123,8 @@ func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Write
 
 // RunShell runs one of the user's commands with no terminal. Whatever it leaves in its process group ends with it.
 func RunShell(ctx context.Context, command, dir string, env []string, output io.Writer) error {
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", command)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, slices.Concat(env, []string{"PWD=" + dir}), output, output
-	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd := proc.Group(ctx, dir, env, "/bin/sh", "-c", command)
+	cmd.Stdout, cmd.Stderr = output, output
 	err := cmd.Run()
 	if cmd.Process != nil {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)

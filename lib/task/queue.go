@@ -137,10 +137,7 @@ func (r *round) count(t *fleet.Task) {
 }
 
 func (r *round) task(id string) *fleet.Task {
-	if i := slices.IndexFunc(r.tasks, func(t *fleet.Task) bool { return t.ID == id }); i >= 0 {
-		return r.tasks[i]
-	}
-	return nil
+	return small.First(r.tasks, func(t *fleet.Task) bool { return t.ID == id })
 }
 
 // obstacle says what keeps a task from starting, if anything: as starting if that will pass, and as waiting if it needs the user.

@@ -68,8 +68,7 @@ func rebuildRepo(ctx context.Context, store state.Store, repo *git.Repo, logged 
 	recordOf := func(w *git.Worktree) *state.Task {
 		t := cmp.Or(logged[w.Owner], &state.Task{ID: cmp.Or(w.Owner, state.NewID()), Name: cmp.Or(w.Branch, filepath.Base(w.Path))})
 		if t.Repo, t.GitDir, t.Path = repo.Root, repo.Common, w.Path; t.Target == "" { // the log has lost its record
-			history, _ := repo.Git().Output(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%gs", git.Heads+w.Branch, "--")
-			_, t.Base, t.OwnsBranch = strings.Cut(history, createdFrom)
+			_, t.Base, t.OwnsBranch = strings.Cut(strings.Join(repo.Git().Reflog(ctx, git.Heads+w.Branch, "%gs"), "\n"), createdFrom)
 			if t.Target = t.Base; refs.Tips[t.Target] == "" || slices.ContainsFunc(linked, func(other *git.Worktree) bool { return other.Owner != "" && other.Branch == t.Base }) {
 				t.Target = repo.DefaultBranch(ctx, refs)
 			}

@@ -153,7 +153,7 @@ func Return(ctx context.Context, f *fleet.Fleet, t *fleet.Task, to state.Moment)
 
 // moveTo changes a worktree from a snapshot of it to another moment. A file edited since the snapshot stops it.
 func moveTo(ctx context.Context, s *review.Snapshot, to state.Moment) error {
-	g := s.Worktree.Git().Shielded().Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false")
+	g := s.Worktree.Git().Shielded().Hookless()
 	scratch := filepath.Join(s.Worktree.GitDir, "fl-index")
 	defer os.Remove(scratch)
 	files := g.Index(scratch).Config("core.splitIndex=false")

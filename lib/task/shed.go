@@ -43,8 +43,7 @@ func shed(ctx context.Context, repo *git.Repo, step *state.Step) (late bool, err
 	root := step.Removal.Trash
 	scratch := filepath.Join(trashDir(repo, step), "index")
 	defer os.Remove(scratch)
-	g := (&git.Worktree{Path: root, GitDir: repo.Common}).Git().Index(scratch).
-		Config("core.fsmonitor=false", "core.splitIndex=false", "core.sparseCheckout=false", "core.hooksPath="+os.DevNull)
+	g := (&git.Worktree{Path: root, GitDir: repo.Common}).Git().Index(scratch).Hookless().Config("core.splitIndex=false", "core.sparseCheckout=false")
 	if err := g.Run(ctx, "read-tree", step.Removal.Snapshot); err != nil {
 		return false, err
 	}

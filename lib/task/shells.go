@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -58,8 +57,7 @@ func (s Shells) Start(shell Shell) (hold.Client, error) {
 		shell.Command = kind.Command
 	}
 	shell.Created = time.Now()
-	about, _ := json.Marshal(shell) // it has only plain fields
-	if err := small.Replace(s.TaskFile(shell.Key, aboutShell), about); err != nil {
+	if err := small.WriteJSON(s.TaskFile(shell.Key, aboutShell), shell); err != nil {
 		return hold.Client{}, err
 	}
 	return s.Client(shell.Key), hold.Start(hold.Spec{
@@ -73,7 +71,7 @@ func (s Shells) Running() (running []Shell) {
 	keys, _ := small.List(s.TaskFile("", ""))
 	for _, key := range keys {
 		var shell Shell
-		if about, _ := small.Read(s.TaskFile(key, aboutShell)); s.Holder(key) != 0 && json.Unmarshal(about, &shell) == nil {
+		if s.Holder(key) != 0 && small.ReadJSON(s.TaskFile(key, aboutShell), &shell) {
 			running = append(running, shell)
 		}
 	}

@@ -35,8 +35,7 @@ func hasHadWork(ctx context.Context, t *fleet.Task) bool {
 	if t.Review.Files > 0 || !t.Merged.IsZero() {
 		return true
 	}
-	history, _ := t.Git.Git().Lines(ctx, "log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", git.Heads+t.Branch, "--")
-	for _, entry := range history {
+	for _, entry := range t.Git.Git().Reflog(ctx, git.Heads+t.Branch, "%H %gs") {
 		if commit, action, _ := strings.Cut(entry, " "); strings.HasPrefix(action, "commit") {
 			landed, _ := t.Git.Git().Contains(ctx, t.Review.Tip, commit)
 			return landed

@@ -113,7 +113,7 @@ func mendTarget(ctx context.Context, repo *git.Repo, target, at, other string, s
 	if w == nil || err != nil {
 		return err
 	}
-	g := w.Git().Shielded().Env("GIT_LITERAL_PATHSPECS=1").Config("core.hooksPath=" + os.DevNull)
+	g := w.Git().Shielded().Literal().Hookless()
 	changes, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=all", at, other)
 	var moved, back []string
 	for change := range slices.Chunk(changes, 2) {
@@ -147,10 +147,9 @@ func mendTarget(ctx context.Context, repo *git.Repo, target, at, other string, s
 
 // changedSince reports whether a file was written after a time or, if it is gone, may have been deleted since.
 func changedSince(path string, since time.Time) bool {
-	const coarseClock = 25 * time.Millisecond
 	info, err := os.Lstat(path)
 	if err != nil && path != "/" {
 		return changedSince(filepath.Dir(path), since)
 	}
-	return err == nil && info.ModTime().After(since.Add(-coarseClock))
+	return err == nil && info.ModTime().After(since.Add(-small.ClockTick))
 }

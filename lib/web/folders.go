@@ -179,6 +179,15 @@ func (s *server) findTask(ctx context.Context, a address) (*fleet.Task, error) {
 	return nil, refuse(http.StatusNotFound, "Worktree %s not found in %s/%s", a.Branch, a.Org, a.Repo)
 }
 
+// postedTask returns the task that a request's body is the address of.
+func (s *server) postedTask(w http.ResponseWriter, r *http.Request) (*fleet.Task, error) {
+	var body address
+	if err := decode(w, r, &body); err != nil {
+		return nil, err
+	}
+	return s.findTask(r.Context(), body)
+}
+
 // taskNamed finds a task by its id, or as the command line would.
 func (s *server) taskNamed(ctx context.Context, name string) (*fleet.Task, error) {
 	v, err := s.view(ctx)

@@ -85,8 +85,7 @@ func loadJobs(store state.Store, announce func(any)) *jobs {
 	names, _ := small.List(js.dir)
 	for _, name := range names {
 		var saved savedJob
-		content, _ := os.ReadFile(filepath.Join(js.dir, name))
-		if json.Unmarshal(content, &saved) == nil && saved.Version == jobFormat && saved.Job != nil && !saved.Process.Alive() {
+		if small.ReadJSON(filepath.Join(js.dir, name), &saved) && saved.Version == jobFormat && saved.Job != nil && !saved.Process.Alive() {
 			saved.Job.of, js.all = js, append(js.all, saved.Job)
 		}
 	}
@@ -130,8 +129,7 @@ func (j *job) change(edit func()) {
 	defer j.of.mu.Unlock()
 	j.Updated = now()
 	edit()
-	content, _ := json.Marshal(savedJob{jobFormat, proc.Identify(os.Getpid()), j}) // it has only plain fields
-	_ = small.Replace(j.file(), content)                                           // the work matters more than its report
+	_ = small.WriteJSON(j.file(), savedJob{jobFormat, proc.Identify(os.Getpid()), j}) // the work matters more than its report
 	j.of.announce(object{"task": j})
 }
 

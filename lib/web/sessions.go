@@ -196,11 +196,7 @@ func (s *server) open(ctx context.Context, t *fleet.Task, o opening) (id string,
 
 // edit runs the editor in a terminal, which one with a window of its own soon leaves.
 func (s *server) edit(w http.ResponseWriter, r *http.Request) error {
-	var body address
-	if err := decode(w, r, &body); err != nil {
-		return err
-	}
-	t, err := s.findTask(r.Context(), body)
+	t, err := s.postedTask(w, r)
 	if err != nil {
 		return err
 	}

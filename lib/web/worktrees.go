@@ -194,11 +194,7 @@ func (t *tail) Write(data []byte) (int, error) {
 
 // removeWorktree asks nothing about unmerged work, as agentrix's clients expect. That work stays until the user drops it.
 func (s *server) removeWorktree(w http.ResponseWriter, r *http.Request) error {
-	var body address
-	if err := decode(w, r, &body); err != nil {
-		return err
-	}
-	t, err := s.findTask(r.Context(), body)
+	t, err := s.postedTask(w, r)
 	if err != nil {
 		return err
 	}

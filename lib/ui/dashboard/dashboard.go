@@ -26,6 +26,7 @@ import (
 	"fl/lib/hold"
 	"fl/lib/pr"
 	"fl/lib/remote"
+	"fl/lib/small"
 	"fl/lib/ui"
 )
 
@@ -78,7 +79,7 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 		changed: make(chan struct{}, 1), recount: make(chan struct{}, 1), columns: hold.TerminalSize(os.Stdout).Cols,
 	}
 	d.marked, d.view = map[string]bool{}, taskView
-	d.loadPreferences()
+	small.ReadJSON(d.preferencesFile(), &d.preferences)
 	first := make(chan struct{})
 	go d.watch(sync.OnceFunc(func() { close(first) }))
 	<-first

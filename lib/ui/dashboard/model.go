@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,14 +37,8 @@ func (d *dashboard) preferencesFile() string {
 	return filepath.Join(d.fleet.Store.Dir, "dashboard.json")
 }
 
-func (d *dashboard) loadPreferences() {
-	content, _ := small.Read(d.preferencesFile())
-	_ = json.Unmarshal(content, &d.preferences) // the defaults serve
-}
-
 func (d *dashboard) savePreferences() {
-	content, _ := json.Marshal(d.preferences)
-	if err := small.Replace(d.preferencesFile(), content); err != nil {
+	if err := small.WriteJSON(d.preferencesFile(), d.preferences); err != nil {
 		d.complain(err.Error())
 	}
 }
@@ -135,11 +128,7 @@ func (d *dashboard) move(by int) {
 }
 
 func (d *dashboard) task(id string) *fleet.Task {
-	tasks := d.visible()
-	if i := slices.IndexFunc(tasks, func(t *fleet.Task) bool { return t.ID == id }); i >= 0 {
-		return tasks[i]
-	}
-	return nil
+	return small.First(d.visible(), func(t *fleet.Task) bool { return t.ID == id })
 }
 
 // current returns the task under the cursor, or nil.

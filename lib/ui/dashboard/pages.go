@@ -43,8 +43,10 @@ func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view
 		lines, err = taskPage(ctx, f, s, t)
 	case v == agentView:
 		lines, err = agentPage(ctx, s, t)
+	case v == logView:
+		lines, err = logPage(ctx, s, t)
 	default:
-		lines, err = workPage(ctx, s, t, v)
+		lines, err = workPage(ctx, f, s, t, v)
 	}
 	if err != nil {
 		return wrapped(s, strings.Split(agent.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n"))
@@ -87,24 +89,30 @@ func agentPage(ctx context.Context, s ui.Style, t *fleet.Task) ([]string, error)
 	return screen, err
 }
 
-func workPage(ctx context.Context, s ui.Style, t *fleet.Task, v view) (lines []string, err error) {
+func logPage(ctx context.Context, s ui.Style, t *fleet.Task) (lines []string, err error) {
 	snapshot, err := t.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if v == logView {
-		commits, err := snapshot.Commits(ctx)
-		if files := snapshot.Uncommitted(); len(files) > 0 {
-			lines = append(lines, s.Dim("not yet committed: "+fault.List(files)))
-		} else if len(commits) == 0 {
-			lines = append(lines, s.Dim("no commits yet"))
-		}
-		return append(lines, s.Commits(commits)...), err
+	commits, err := snapshot.Commits(ctx)
+	if files := snapshot.Uncommitted(); len(files) > 0 {
+		lines = append(lines, s.Dim("not yet committed: "+fault.List(files)))
+	} else if len(commits) == 0 {
+		lines = append(lines, s.Dim("no commits yet"))
 	}
-	d, err := snapshot.Diff(ctx)
+	return append(lines, s.Commits(commits)...), err
+}
+
+func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, err error) {
+	work, err := t.Work(ctx)
 	if err != nil {
 		return nil, err
 	}
+	shown, err := work.Show(ctx, f.Store.CacheFile(t.ID), false)
+	if err != nil {
+		return nil, err
+	}
+	d := shown.Diff
 	if len(d.Conflicts) > 0 {
 		lines = append(lines, s.Paint("conflicts with "+ui.Text(t.Target)+" in "+fault.List(d.Conflicts), color.FgRed))
 	}

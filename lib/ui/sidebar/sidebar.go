@@ -124,15 +124,15 @@ func (b *sidebar) draw(ctx context.Context) {
 
 // fit asks for the width that the view calls for. It asks again after a while, since Zellij can swallow a swap of layouts.
 func (b *sidebar) fit(ctx context.Context, size hold.Size, view session.View) {
-	width, showing := mux.Wide, view.Current == b.own
+	width, able := mux.Wide, view.Current == b.own || b.Mux.FitsHidden()
 	if view.Collapsed {
 		width = mux.Narrow
 	}
-	if now := fmt.Sprint(width, size, showing); now != b.fitted {
+	if now := fmt.Sprint(width, size, able); now != b.fitted {
 		b.fitted, b.tries, b.retry = now, 3, nil
 	}
-	if size.Cols != width && b.tries > 0 && b.retry == nil {
-		_ = b.Mux.FitSidebar(ctx, width, showing) // it reads at any width
+	if able && size.Cols != width && b.tries > 0 && b.retry == nil {
+		_ = b.Mux.FitSidebar(ctx, width) // it reads at any width
 		b.tries, b.retry = b.tries-1, time.After(time.Second)
 	}
 }
