@@ -168,7 +168,7 @@ func (r *reading) tasksOf(ctx context.Context, repo *repository) ([]*Task, error
 			continue
 		}
 		record := foreign(w, repo.trunk())
-		record.Name = Unique(record.Name, func(name string) bool { return taken[name] })
+		record.Name = small.Unique(record.Name, func(name string) bool { return taken[name] })
 		add(record, w).Recorded = false
 	}
 	for _, record := range repo.merged {
@@ -208,15 +208,6 @@ func foreign(w *git.Worktree, target string) state.Task {
 		ID: strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:10]), Name: cmp.Or(branch, filepath.Base(w.Path)),
 		Branch: branch, Target: target, Created: made,
 	}
-}
-
-// Unique returns name, or the first of name-2, name-3 and so on that is not taken.
-func Unique(name string, taken func(string) bool) string {
-	candidate := name
-	for n := 2; taken(candidate); n++ {
-		candidate = fmt.Sprintf("%s-%d", name, n)
-	}
-	return candidate
 }
 
 // name gives each task the shortest name that finds it from here.

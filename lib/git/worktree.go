@@ -96,38 +96,6 @@ func (r *Repo) Checkout(ctx context.Context, branch string) (*Worktree, error) {
 	return nil, err
 }
 
-// Add registers a worktree at path, with no files in it yet.
-func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, error) {
-	if err := r.Git().Shielded().Run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch); err != nil {
-		return nil, err
-	}
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return nil, err
-	}
-	w := &Worktree{Path: path, GitDir: pointer(path), Branch: branch}
-	return w, w.SetOwner(owner)
-}
-
-// Populate checks out the files of a worktree that Add made, as `git worktree add` would.
-func (r *Repo) Populate(ctx context.Context, w *Worktree, parallel bool) error {
-	g := In(w.Path)
-	if config, _ := r.Config(ctx); parallel && config["checkout.workers"] == "" {
-		g = g.Config("checkout.workers=0")
-	}
-	return g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
-}
-
-// AfterCheckout runs the hook with which `git worktree add` ends.
-func (r *Repo) AfterCheckout(ctx context.Context, w *Worktree, head string) error {
-	hooks, err := r.Hooks(ctx, r.Root)
-	if err != nil || !HasHook(hooks, "post-checkout") {
-		return err
-	}
-	return In(w.Path).Config("core.hooksPath="+hooks).
-		Run(ctx, "hook", "run", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
-}
-
 // Hooks returns the folder from which git would take hooks in the checkout at dir.
 func (r *Repo) Hooks(ctx context.Context, dir string) (string, error) {
 	if config, err := r.Config(ctx); config["core.hookspath"] == "" && config["extensions.worktreeconfig"] == "" {
@@ -160,10 +128,11 @@ func pointer(dir string) string {
 
 // Link points a worktree and its git directory at each other.
 func (w *Worktree) Link() error {
-	dotGit := filepath.Join(w.Path, ".git")
-	return errors.Join(
-		os.WriteFile(dotGit, []byte("gitdir: "+w.GitDir+"\n"), 0o666),
-		os.WriteFile(filepath.Join(w.GitDir, "gitdir"), []byte(dotGit+"\n"), 0o666))
+	return errors.Join(os.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+w.GitDir+"\n"), 0o666), w.notePath())
+}
+
+func (w *Worktree) notePath() error {
+	return os.WriteFile(filepath.Join(w.GitDir, "gitdir"), []byte(filepath.Join(w.Path, ".git")+"\n"), 0o666)
 }
 
 // Missing reports whether the worktree's directory is gone. When that cannot be told, it is not.
@@ -220,9 +189,9 @@ func (w *Worktree) Borrowed() string {
 	return ""
 }
 
-// Head returns the commit that the worktree is really on, or "" on an unborn branch.
+// Head returns the commit that the worktree is really on, or "" on an unborn branch. Refs may be unread.
 func (w *Worktree) Head(ctx context.Context, refs Refs) (string, error) {
-	if w.Branch != "" {
+	if w.Branch != "" && refs.Tips != nil {
 		return refs.Tips[w.Branch], nil
 	}
 	return w.Admin().Resolve(ctx, "HEAD")

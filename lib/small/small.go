@@ -4,6 +4,7 @@ package small
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -112,6 +113,15 @@ func First[T any](items []T, match func(T) bool) (item T) {
 		item = items[i]
 	}
 	return item
+}
+
+// Unique returns name, or the first of name-2, name-3 and so on that is not taken.
+func Unique(name string, taken func(string) bool) string {
+	candidate := name
+	for n := 2; taken(candidate); n++ {
+		candidate = fmt.Sprintf("%s-%d", name, n)
+	}
+	return candidate
 }
 
 // Within reports whether path is dir or below it.

@@ -72,7 +72,7 @@ func freeName(name string, tasks []*fleet.Task, refs git.Refs) string {
 	if parent := clashingBranch(refs, name); parent != "" && len(parent) < len(name) {
 		name = strings.ReplaceAll(name, "/", "-") // no number would free it
 	}
-	return fleet.Unique(name, func(name string) bool { return named(tasks, name) != nil || clashingBranch(refs, name) != "" })
+	return small.Unique(name, func(name string) bool { return named(tasks, name) != nil || clashingBranch(refs, name) != "" })
 }
 
 // freePath returns where a worktree of that name can go.
@@ -83,7 +83,7 @@ func freePath(dir, name string, tasks []*fleet.Task) string {
 			entries = append(entries, filepath.Base(t.Path))
 		}
 	}
-	return filepath.Join(dir, fleet.Unique(strings.ReplaceAll(name, "/", "-"), func(name string) bool {
+	return filepath.Join(dir, small.Unique(strings.ReplaceAll(name, "/", "-"), func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(entry, name) })
 	}))
 }

@@ -21,6 +21,7 @@ import (
 type stock struct {
 	refs    git.Refs
 	tasks   []*fleet.Task
+	model   *spawning         // the first whose worktree git made. It is filled last, so that the others can be made like it
 	planned map[string]origin // what --base gets from each of the batch's names
 }
 
@@ -71,8 +72,14 @@ func register(ctx context.Context, batch []*spawning, next func(*spawning)) (int
 		return nil, err
 	}
 	for _, s := range batch {
-		s.err = s.branchOff(ctx)
-		next(s)
+		if s.err = s.branchOff(ctx); s != s.model {
+			next(s)
+		}
+	}
+	for _, repo := range stocks {
+		if repo.model != nil {
+			next(repo.model)
+		}
 	}
 	return intent, nil
 }
@@ -142,8 +149,12 @@ func (s *spawning) branchOff(ctx context.Context) (err error) {
 	}
 	switch {
 	case err != nil || s.Here:
+	case r.OwnsBranch && s.model != nil:
+		s.worktree, err = s.Repo.AddLike(ctx, s.model.worktree, r.Path, r.Branch, r.ID)
 	case r.OwnsDir:
-		s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID)
+		if s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID); err == nil && s.model == nil {
+			s.model = s
+		}
 	default:
 		err = s.worktree.SetOwner(r.ID)
 	}

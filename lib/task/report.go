@@ -43,10 +43,10 @@ func Follow(t state.Task, status state.Status, seen bool) {
 
 // Changed does what follows a change of state. Having no terminal, it logs what goes wrong.
 func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
-	records, err := f.Store.Load()
 	t := &state.Task{ID: change.Event.ID, Name: change.Event.Name, Repo: change.Event.Repo}
-	if err == nil {
-		t = cmp.Or(records.Task(t.ID), t)
+	now, _ := fleet.At(ctx, f.Store, t.Repo).ByID(ctx, t.ID) // the user is told even of one that has gone
+	if now != nil {
+		t = &now.Task
 	}
 	var telling sync.WaitGroup
 	defer telling.Wait()
@@ -57,10 +57,7 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 			}
 		})
 	}
-	if t.GitDir == "" || t.Here {
-		return
-	}
-	if now, err := f.In(repoOf(t)).ByID(ctx, t.ID); err == nil {
+	if now != nil {
 		if err := PinTurn(ctx, f, now); err != nil && now.Worktree.Verify() == nil {
 			logEvent(f, t, "checkpoint-failed", change.Event.State, err.Error())
 		}

@@ -47,7 +47,7 @@ func restore(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.St
 	}
 	if removal.Admin != "" {
 		t.Path = freePath(filepath.Dir(t.Path), filepath.Base(t.Path), tasks)
-		removal.Admin = fleet.Unique(removal.Admin, small.Exists)
+		removal.Admin = small.Unique(removal.Admin, small.Exists)
 	}
 	removal.Pending = true
 	if err := f.Store.Update(ctx, func(records *state.Records) error {

@@ -36,7 +36,7 @@ func PinTurn(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 	if last, _ := small.Read(pinned); string(last) == turn || t.Worktree.Missing() {
 		return nil
 	}
-	s, err := t.Snapshot(ctx)
+	s, err := review.Work{Repo: t.Git, Worktree: t.Worktree, ID: t.ID}.Snapshot(ctx) // with no target, it need not read every branch
 	if err == nil {
 		err = t.Worktree.Verify() // it may have been removed meanwhile
 	}

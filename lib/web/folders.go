@@ -108,7 +108,7 @@ func (s *server) viewOf(tasks []*fleet.Task) view {
 		}
 		dir := strings.TrimSuffix(repo.Root, "/"+mainCheckout)
 		org := cmp.Or(strings.Trim(filepath.Base(filepath.Dir(dir)), "/"), "root")
-		v.repos = append(v.repos, repository{repo, org, fleet.Unique(filepath.Base(dir), func(name string) bool { return v.named(org, name) >= 0 }), false})
+		v.repos = append(v.repos, repository{repo, org, small.Unique(filepath.Base(dir), func(name string) bool { return v.named(org, name) >= 0 }), false})
 	}
 	return v
 }

@@ -187,7 +187,7 @@ func (s *server) open(ctx context.Context, t *fleet.Task, o opening) (id string,
 	if o.Prompt != "" {
 		command = append(command, o.Prompt)
 	}
-	label := fleet.Unique("shell", func(name string) bool {
+	label := small.Unique("shell", func(name string) bool {
 		return slices.ContainsFunc(existing, func(one session) bool { return one.Label == name })
 	})
 	id, err = task.OpenShell(s.fleet.Store, &t.Task, label, command)

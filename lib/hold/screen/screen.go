@@ -66,8 +66,10 @@ func (s *Screen) Write(data []byte) { s.filter.feed(data, s.draw, s.osc) }
 
 func (s *Screen) draw(text []byte) {
 	// x/vt lacks CSI u, which restores the cursor as ESC 8 does.
-	for line := range bytes.Lines(bytes.ReplaceAll(text, []byte("\x1b[u"), []byte("\x1b8"))) {
+	lines := slices.Collect(bytes.Lines(bytes.ReplaceAll(text, []byte("\x1b[u"), []byte("\x1b8"))))
+	for i, line := range lines {
 		s.emulate(line)
+		s.scrollAhead(lines[i:])
 		s.keepHistory()
 	}
 }

@@ -90,6 +90,18 @@ func TestARepaintEqualsAReplay(t *testing.T) {
 	})
 }
 
+func TestAFloodDrawsAsATrickleDoes(t *testing.T) {
+	testkit.Seed(300)
+	lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\r\n", "\n", "a line that wraps\r\n", "just ten..\n", "\x1b[32mb\x1b[K\x1b[m\r\n", "\x1b[Ac\r\n"}), 0, 12)
+	rapid.Check(t, func(t *rapid.T) {
+		output := strings.Join(slices.Concat(lines.Draw(t, "first"), pieces.Draw(t, "then"), lines.Draw(t, "last")), "")
+		flood, trickle := drawn(10, 5, output), drawn(10, 5, strings.SplitAfter(output, "\n")...)
+		if got, want := append(picture(flood), flood.history), append(picture(trickle), trickle.history); !reflect.DeepEqual(got, want) {
+			t.Fatalf("got  %#v\nwant %#v", got, want)
+		}
+	})
+}
+
 func TestUndoLeavesDefaultModes(t *testing.T) {
 	testkit.Seed(200)
 	rapid.Check(t, func(t *rapid.T) {

@@ -1,0 +1,68 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"fl/lib/small"
+)
+
+// Add registers a worktree at path, with no files in it yet.
+func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, error) {
+	if err := r.Git().Shielded().Run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--", path, branch); err != nil {
+		return nil, err
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	w := &Worktree{Path: path, GitDir: pointer(path), Branch: branch}
+	return w, w.SetOwner(owner)
+}
+
+// AddLike is Add for a new branch, given a worktree that Add has just made. It copies what git wrote for that one,
+// since git would read every other worktree again for each of a batch. The caller keeps others from doing so at once.
+func (r *Repo) AddLike(ctx context.Context, model *Worktree, path, branch, owner string) (w *Worktree, err error) {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.Mkdir(path, 0o777)); err != nil {
+		return nil, err
+	}
+	defer os.Remove(path) // if it is still empty
+	draft := &Worktree{GitDir: r.Private("new-worktree"), Branch: branch}
+	defer os.RemoveAll(draft.GitDir)
+	if draft.Path, err = filepath.EvalSymlinks(path); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.RemoveAll(draft.GitDir), os.CopyFS(draft.GitDir, os.DirFS(model.GitDir)), os.RemoveAll(draft.GitDir+"/logs")); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(draft.Admin().Shielded().Run(ctx, "symbolic-ref", "HEAD", Heads+branch), draft.SetOwner(owner), draft.notePath()); err != nil {
+		return nil, err
+	}
+	w = &Worktree{draft.Path, small.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), small.Exists), branch, owner}
+	if err := os.Rename(draft.GitDir, w.GitDir); err != nil {
+		return nil, err
+	}
+	return w, w.Link()
+}
+
+// Populate checks out the files of a worktree that Add made, as `git worktree add` would.
+func (r *Repo) Populate(ctx context.Context, w *Worktree, parallel bool) error {
+	g := In(w.Path)
+	if config, _ := r.Config(ctx); parallel && config["checkout.workers"] == "" {
+		g = g.Config("checkout.workers=0")
+	}
+	return g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
+}
+
+// AfterCheckout runs the hook with which `git worktree add` ends.
+func (r *Repo) AfterCheckout(ctx context.Context, w *Worktree, head string) error {
+	hooks, err := r.Hooks(ctx, r.Root)
+	if err != nil || !HasHook(hooks, "post-checkout") {
+		return err
+	}
+	return In(w.Path).Config("core.hooksPath="+hooks).
+		Run(ctx, "hook", "run", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
+}
