@@ -68,7 +68,7 @@ func crashWorld(t *testing.T, name string) func(strike func(fl func(args string)
 	}
 	c := crashes[name]
 	run("the fixture", crashFixture+c.before)
-	if err := testkit.Settle(dir); err != nil {
+	if err := testkit.Settle(dir, 5*time.Minute); err != nil {
 		t.Fatal(err)
 	}
 	run("the copy", "mkdir -p r.worktrees saved; cp -a r r.worktrees home saved")

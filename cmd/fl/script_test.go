@@ -201,7 +201,7 @@ func running(ts *testscript.TestScript, neg bool, args []string) {
 
 // quiet waits until all that the script has started has ended.
 func quiet(ts *testscript.TestScript, _ bool, _ []string) {
-	eventually(ts, false, `^\[\] <nil>`, func() string { return fmt.Sprint(proc.Marked("FL_TEST_WORLD=" + ts.Getenv("WORK"))) })
+	ts.Check(testkit.Settle(ts.Getenv("WORK"), patience))
 }
 
 // need PROGRAM... skips the script, or under CI fails it, if a program is missing.

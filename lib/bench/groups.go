@@ -127,7 +127,7 @@ func conflicts(w *world) {
 }
 
 // idle waits for what a command leaves to the background, so that it is not charged to the next trial.
-func (w *world) idle() { check(testkit.Settle(w.dir)) }
+func (w *world) idle() { check(testkit.Settle(w.dir, 5*time.Minute)) }
 
 // settle waits for the disk too.
 func (w *world) settle() {

@@ -152,7 +152,7 @@ func touch(root string, entries []git.IndexEntry, whileKept func(time.Time) bool
 		var st unix.Stat_t
 		if dir != current {
 			_ = unix.Close(folder)
-			if folder, err = unix.Open(root+"/"+dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+			if folder, err = unix.Open(root+"/"+dir, small.SearchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
 				return err
 			}
 			if current = dir; unix.Fstat(folder, &st) != nil || whileKept(time.Unix(st.Mtim.Unix())) {

@@ -107,13 +107,13 @@ func SystemBin(dir string) error {
 }
 
 // Settle waits until all that was started in the environment that Env made for dir has ended by itself.
-func Settle(dir string) error {
+func Settle(dir string, limit time.Duration) error {
 	none := func() bool {
 		left, err := proc.Marked(ownMark + dir)
 		return err == nil && len(left) == 0
 	}
 	// A process that starts another and ends while the table is read is missed, and so is the other.
-	if !proc.Await(context.Background(), 5*time.Minute, func() bool { return none() && none() }) { //nolint:staticcheck // they are two readings
+	if !proc.Await(context.Background(), limit, func() bool { return none() && none() }) { //nolint:staticcheck // they are two readings
 		return fmt.Errorf("processes of %s go on", dir)
 	}
 	return nil
