@@ -89,11 +89,11 @@ func (s *survey) walk(paths []string, counts func(path string) bool) {
 	var folders []string
 	sort := func(dir string, paths []string, note func(name string) unix.Stat_t) {
 		for _, path := range paths {
-			if !counts(path) {
-				continue
-			} else if path == "" || strings.HasSuffix(path, "/") {
+			switch {
+			case !counts(path):
+			case path == "" || strings.HasSuffix(path, "/"):
 				folders = append(folders, path)
-			} else {
+			default:
 				note(path[len(dir):])
 			}
 		}
