@@ -38,6 +38,7 @@ type dashboard struct {
 	dir     string // holds the two sockets
 	style   ui.Style
 	changed chan struct{}
+	typed   chan struct{} // the input line has changed
 	recount chan struct{}
 
 	mu sync.Mutex
@@ -49,7 +50,6 @@ type dashboard struct {
 	undoneIn *fleet.Task       // the last that was merged or removed from here, which may be on another machine
 	columns  int
 	served   []string // the ids of the rows that fzf was last given
-	owed     bool     // fzf has been told to reload, and has not yet asked for the rows
 	away     []string // the command that has the terminal, if any
 	failure  error
 }
@@ -76,7 +76,7 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 	}
 	d := &dashboard{
 		ctx: ctx, fleet: f, all: all || place.Repo == nil, dir: dir, style: ui.Style{Terminal: true, Colour: ui.ColourWanted()},
-		changed: make(chan struct{}, 1), recount: make(chan struct{}, 1), columns: hold.TerminalSize(os.Stdout).Cols,
+		changed: make(chan struct{}, 1), typed: make(chan struct{}, 1), recount: make(chan struct{}, 1), columns: hold.TerminalSize(os.Stdout).Cols,
 	}
 	d.marked, d.view = map[string]bool{}, taskView
 	small.ReadJSON(d.preferencesFile(), &d.preferences)
@@ -132,16 +132,14 @@ func (d *dashboard) watch(started func()) {
 func (d *dashboard) push(shown frame) {
 	ages := time.NewTicker(30 * time.Second)
 	defer ages.Stop()
-	var overdue <-chan time.Time
+	// An edit of the input line can make fzf drop a reload, or its result, and it does not tell. So one follows each pause.
+	var paused <-chan time.Time
 	for {
 		select {
-		case <-overdue: // fzf drops a reload when a typed key follows it closely
-			d.locked(func() {
-				if d.owed {
-					shown.rows = nil
-				}
-			})
-			continue
+		case <-d.typed:
+			paused = time.After(150 * time.Millisecond)
+		case <-paused:
+			shown.rows = nil
 		case <-d.changed:
 		case <-ages.C:
 		case <-d.ctx.Done():
@@ -149,10 +147,6 @@ func (d *dashboard) push(shown frame) {
 		}
 		d.mu.Lock()
 		next, away, failed := d.frame(), d.away != nil, d.failure != nil
-		reload := !slices.Equal(next.rows, shown.rows)
-		if reload {
-			d.owed, overdue = true, time.After(250*time.Millisecond)
-		}
 		d.mu.Unlock()
 		if away {
 			continue
@@ -165,7 +159,7 @@ func (d *dashboard) push(shown frame) {
 			}
 		}
 		add(failed, "abort")
-		add(reload, "reload-sync(rows)")
+		add(!slices.Equal(next.rows, shown.rows), "reload-sync(rows)")
 		add(next.header != shown.header, "change-header:"+next.header)
 		add(next.footer != shown.footer, "change-footer:"+next.footer)
 		add(next.label != shown.label, "change-preview-label:"+next.label)
@@ -217,7 +211,7 @@ func (d *dashboard) answer(c call) (output string) {
 		switch d.columns = c.Columns; c.Command {
 		case "rows":
 			f := d.frame()
-			output, d.served, d.owed = strings.Join(f.rows, "\x00"), f.ids, false
+			output, d.served = strings.Join(f.rows, "\x00"), f.ids
 		case awayCommand:
 			output = strings.Join(d.away, "\x00")
 		case "back":

@@ -113,6 +113,7 @@ func (d *dashboard) toList() string {
 		d.view = d.question.back
 	}
 	d.input, d.menu, d.question = nil, nil, nil
+	nudge(d.typed)
 	return "clear-query+hide-input+rebind(" + strings.Join(characters(), ",") + ")"
 }
 
@@ -123,6 +124,7 @@ func (d *dashboard) handle(c call) string {
 	case "load", "resize":
 		return ""
 	case "change":
+		nudge(d.typed)
 		if d.input != nil && d.input.change != nil {
 			d.input.change(c.Query)
 		}
