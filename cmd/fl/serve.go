@@ -15,6 +15,7 @@ func (a *app) serve() *command {
 	c := newCommand("serve", "", "show the fleet in a browser, and serve the HTTP API", `
 		Prints its URL and, unless you have set one, a new password. The page has the fleet, its terminals, diffs and
 		plans, and spawns, checks, merges and removes. It is one more view: stopping the server disturbs no agent.
+		Text that you have typed and not sent stays in the browser until you log out.
 
 		Whoever logs in has a shell as you. It listens on this machine alone unless told otherwise, and speaks plain
 		HTTP. Other users can read a command line, so give secrets in FL_PASSWORD, FL_API_KEY and FL_NGROK_API_KEY, or

@@ -1,8 +1,8 @@
 // All that the user can do, listed once for the buttons, the menus and the keys.
 import type { VNode } from "preact";
-import { loggedIn, post } from "./api";
-import { check, command, openTerminal } from "./commands";
+import { check, command, logOut, openTerminal } from "./commands";
 import { closeDialog, Dialog, openDialog } from "./dialog";
+import { hasDrafts } from "./drafts";
 import * as forms from "./forms";
 import { repos } from "./live";
 import { allowNotices, permission } from "./notices";
@@ -26,6 +26,7 @@ function ask(form: VNode) {
 export function taskActions(task: Task) {
   const gone = task.stage === "missing" || (task.stage === "merged" && !task.review);
   const running = task.pid !== null;
+  const queued = task.stage === "queued";
   const landable = !gone && task.target !== null && task.stage !== "merging" && task.review?.files !== 0;
   const now = (doing: string, work: () => Promise<unknown>) => () => track(`${doing} ${task.name}`, work());
   const run = (doing: string, name: string, flags = {}) => now(doing, () => command(name, { task: task.id, ...flags }));
@@ -37,6 +38,8 @@ export function taskActions(task: Task) {
       when: !running && !gone,
       run: task.agent ? run("Resuming", "resume") : ask(<forms.StartForm task={task} />),
     },
+    expedite: { label: "Start now", when: queued, run: run("Starting", "resume", { now: true }) },
+    fork: { label: "Fork", when: !gone && !queued && !!task.agent && task.target !== null, run: ask(<forms.ForkForm task={task} />) },
     approve: {
       label: task.approved ? "Revoke approval" : "Approve",
       key: "P",
@@ -67,13 +70,12 @@ export function repoActions(repo: Repo) {
 
 export function fleetActions() {
   const when = repos.value.length > 0;
-  const logOut = () => post("auth/logout").then(() => (loggedIn.value = false));
   return {
     spawn: { label: "New task", key: "n", when, run: ask(<forms.SpawnForm />) },
     clone: { label: "Add a repository", run: ask(<forms.CloneForm />) },
     undo: { label: "Undo the last merge or removal", key: "u", when, run: ask(<forms.UndoForm />) },
     notices: { label: "Turn on notifications", when: permission.value !== "granted", run: () => void allowNotices() },
-    logOut: { label: "Log out", run: () => track("Logging out", logOut()) },
+    logOut: { label: "Log out", run: () => (hasDrafts() ? openDialog(<forms.LogOutForm />) : track("Logging out", logOut())) },
   } satisfies Record<string, Action>;
 }
 

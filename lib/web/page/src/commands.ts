@@ -1,5 +1,5 @@
 // fl's commands, with what to say when they succeed and what to offer when they fail.
-import { Code, Failure, post, type Offer } from "./api";
+import { Code, Failure, loggedIn, post, type Offer } from "./api";
 import { shellsOf, tasks, turnsUp } from "./live";
 import { plural } from "./parts";
 import { currentTask, go, route } from "./route";
@@ -79,4 +79,9 @@ export async function openTerminal(task: Task, path: "terminal/open" | "fleet/ed
   void turnsUp(() => shellsOf(task).find(({ id }) => id === sessionId), LISTING_MS).then((listed) => {
     if (listed && currentTask.value?.id === task.id) go("task", task.id, sessionId);
   });
+}
+
+export async function logOut() {
+  await post("auth/logout");
+  loggedIn.value = false;
 }

@@ -22,6 +22,22 @@ function write(key: string, text: string) {
   }
 }
 
+function storedKeys(): string[] {
+  try {
+    return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+  } catch {
+    return [];
+  }
+}
+
+export function hasDrafts(): boolean {
+  return storedKeys().length > 0;
+}
+
+export function discardDrafts() {
+  for (const key of storedKeys()) draft(key.slice(PREFIX.length)).value = "";
+}
+
 export function draft(name: string): Signal<string> {
   const key = PREFIX + name;
   let text = drafts.get(key);

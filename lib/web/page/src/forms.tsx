@@ -2,9 +2,9 @@
 import { useSignal, type Signal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { get, post, query } from "./api";
-import { command, merge, remove, send } from "./commands";
+import { command, logOut, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
-import { draft, spend } from "./drafts";
+import { discardDrafts, draft, spend } from "./drafts";
 import { jobs, repos, rivals, turnsUp } from "./live";
 import { bind, plural, useLoad, verbatim } from "./parts";
 import { currentRepo, go } from "./route";
@@ -42,10 +42,10 @@ function RepoField({ path }: { path: Signal<string> }) {
   );
 }
 
-function BranchField({ branch }: { branch: Signal<string> }) {
+function BranchField({ branch, otherwise = "from the prompt" }: { branch: Signal<string>; otherwise?: string }) {
   return (
     <Field label="Branch">
-      <input placeholder="from the prompt" {...verbatim} {...bind(branch)} />
+      <input placeholder={otherwise} {...verbatim} {...bind(branch)} />
     </Field>
   );
 }
@@ -59,14 +59,19 @@ function given(text: Signal<string>): string | undefined {
   return text.value.trim() || undefined;
 }
 
+/** Starts a task from some drafts, and goes to it unless the user has moved on. */
+async function start(path: "fleet/spawn" | "fleet/fork", used: Signal<string>[], body: object) {
+  const from = location.hash;
+  const [task] = await spend(used, () => post<Task[]>(path, body));
+  if (task && location.hash === from) go("task", task.id);
+}
+
 export function SpawnForm() {
   const [prompt, branch, base] = [draft("spawn"), draft("spawn-branch"), draft("spawn-base")];
   const [repo, agent, plan, yolo] = [useRepoPath(), useSignal(""), useSignal(false), useSignal(false)];
-  async function submit() {
-    const from = location.hash;
+  function submit() {
     const flags = { branch: given(branch), base: given(base), agent: given(agent), plan: plan.value || undefined, yolo: yolo.value || undefined };
-    const [task] = await spend([prompt, branch, base], () => post<Task[]>("fleet/spawn", { repo: repo.value, text: given(prompt), ...flags }));
-    if (task && location.hash === from) go("task", task.id);
+    return start("fleet/spawn", [prompt, branch, base], { repo: repo.value, text: given(prompt), ...flags });
   }
   return (
     <Form title="New task" verb="Start" submit={submit}>
@@ -83,6 +88,20 @@ export function SpawnForm() {
       </div>
       <Tick on={plan}>Write a plan first</Tick>
       <Tick on={yolo}>Skip the agent’s permission prompts</Tick>
+    </Form>
+  );
+}
+
+export function ForkForm({ task }: { task: Task }) {
+  const [prompt, branch] = [draft(`fork:${task.id}`), draft(`fork-branch:${task.id}`)];
+  const submit = () => start("fleet/fork", [prompt, branch], { task: task.id, text: given(prompt), branch: given(branch) });
+  return (
+    <Form title={`Fork ${task.name}`} verb="Fork" submit={submit}>
+      <p class="dim">The new task gets a copy of this one’s work and, with Claude Code or Codex, of its conversation.</p>
+      <Field label="Prompt" hint="optional">
+        <textarea rows={5} {...bind(prompt)} />
+      </Field>
+      <BranchField branch={branch} otherwise={`${task.name}-fork`} />
     </Form>
   );
 }
@@ -234,6 +253,20 @@ export function CloseShellForm({ id, label }: { id: string; label: string }) {
   return (
     <Form title={`Close ${label}`} verb="Close shell" danger submit={() => post("terminal/close", { sessionId: id })}>
       <p>Whatever runs in it ends.</p>
+    </Form>
+  );
+}
+
+export function LogOutForm() {
+  const keep = useSignal(false);
+  async function submit() {
+    await logOut();
+    if (!keep.value) discardDrafts();
+  }
+  return (
+    <Form title="Log out" verb="Log out" danger={!keep.value} submit={submit}>
+      <p>This browser holds prompts or comments that you have not sent. Logging out deletes them.</p>
+      <Tick on={keep}>Keep them: nobody else uses this browser</Tick>
     </Form>
   );
 }

@@ -39,14 +39,14 @@ export function announce() {
     document.title = `${waiting ? `(${waiting}) ` : ""}${currentTask.value ? `${currentTask.value.name} · ` : ""}fl`;
   });
 
-  let before: Task[] | undefined;
+  let before: Map<string, State> | undefined;
   tasks.subscribe((now) => {
     for (const task of (before && now) ?? []) {
       const words = WORDS[task.state];
-      const changed = before?.find(({ id }) => id === task.id)?.state !== task.state;
+      const changed = before?.get(task.id) !== task.state;
       const watched = document.hasFocus() && currentTask.value?.id === task.id;
       if (words && changed && !watched && !task.archived && permission.value === "granted") notify(task, words).catch(console.warn);
     }
-    before = now;
+    before = now && new Map(now.map(({ id, state }) => [id, state]));
   });
 }

@@ -63,6 +63,7 @@ export function TaskView({ task }: { task: Task }) {
           <h1 class="clip">{task.name}</h1>
           <span class="dim clip grow wide">{task.title}</span>
         </div>
+        <ActionButton of={actions.expedite} />
         <ActionButton of={actions.send} class={task.stage === "ready" ? "wide" : ""} />
         <ActionButton of={actions.approve} class="wide" />
         <ActionButton of={actions.check} class="wide" />

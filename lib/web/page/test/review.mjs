@@ -47,6 +47,11 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, submit, logIn, 
   await page.reload();
   assert.equal(await comment.inputValue(), "Why this?");
 
+  sh("echo later >$W/hostile/later.txt");
+  await button("What’s new").click();
+  await see("1 file since you last looked");
+  assert.deepEqual(await page.locator(".file[aria-label] strong").allTextContents(), ["later.txt"]);
+
   sh("git config fl.editor 'echo editing; cat; :'");
   await page.keyboard.press("e");
   await see("editing", ".xterm-rows");
@@ -95,4 +100,26 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, submit, logIn, 
   await page.keyboard.press("u");
   await submit("Undo");
   assert.equal(sh("head -1 f"), "1");
+
+  // A queued task says what it waits for, and can be started sooner. Its fork has its work.
+  sh("fl spawn --branch later --after asking --cmd 'echo started | tee -a mark; exec cat'");
+  await see(status("later").message, ".fleet .gist");
+  await row("later").click();
+  await button("Start now").click();
+  await see("started", ".xterm-rows");
+  await choose("later", "Fork");
+  await submit("Fork");
+  await see("later-fork", ".head h1");
+  await until(() => sh("cat $W/later-fork/mark") === "started\nstarted");
+
+  // Logging out leaves no unsent text in the browser, unless asked to.
+  const stored = () => page.evaluate(() => JSON.stringify(localStorage));
+  await choose("fl", "Log out");
+  await dialog.getByLabel("Keep them").check();
+  await submit("Log out");
+  assert.match(await stored(), /Why this/);
+  await logIn();
+  await choose("fl", "Log out");
+  await submit("Log out");
+  await until(async () => (await stored()) === "{}");
 });
