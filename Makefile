@@ -5,7 +5,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 LINTER = .tools/golangci-lint-v2.15.0/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
-SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home shell/fl.bash completions/fl.bash
+SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home lib/testkit/other-machine shell/fl.bash completions/fl.bash
 
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json

@@ -6,8 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -94,39 +92,5 @@ func dashboard(w *world) {
 			pids = append(pids, w.holderOf(filepath.Base(dir)))
 		}
 		gauge("dashboard and 20 silent agents, CPU", idleShare(time.Minute, pids...), "%", 0.5)
-	}
-}
-
-func tabs(w *world) {
-	w.adopt(20)
-	t := w.open("fl", "up", "--mux", "tmux")
-	defer t.close()
-	t.until("Alt+")
-	go func() { _, _ = io.Copy(io.Discard, t) }()
-	outside := w.env
-	defer func() { w.env = outside }()
-	w.env = append(slices.Clip(w.env), "TMUX="+w.do("tmux", "-L", "fl", "display", "-p", "#{socket_path},#{pid},0"))
-	for _, dir := range w.worktrees()[:20] {
-		w.do("fl", "focus", filepath.Base(dir))
-	}
-	windows := strings.Fields(w.do("tmux", "list-windows", "-F", "#{window_id}"))
-	var ours, plain []time.Duration
-	for i := range 40 {
-		time.Sleep(200 * time.Millisecond) // for the sidebars to finish with the last
-		ours = append(ours, w.running("fl", "focus", filepath.Base(w.worktrees()[i%20]))())
-		time.Sleep(200 * time.Millisecond)
-		plain = append(plain, w.running("tmux", "select-window", "-t", windows[(i+7)%20])())
-	}
-	gauge("focus, added to tmux select-window", milliseconds(median(ours)-median(plain)), "ms", 10)
-	if runtime.GOOS == "linux" {
-		var pids []int
-		for _, field := range strings.Fields(w.do("tmux", "list-panes", "-a", "-F", "#{pane_pid}")) {
-			pid, _ := strconv.Atoi(field)
-			pids = append(pids, pid)
-		}
-		for _, dir := range w.worktrees()[:20] {
-			pids = append(pids, w.holderOf(filepath.Base(dir)))
-		}
-		gauge("20 tabs with sidebars and agents, CPU", idleShare(20*time.Second, pids...), "%", 1)
 	}
 }

@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"fl/lib/small"
+	"fl/lib/testkit"
 )
 
 // commands times each that no other group does. None has a target, and git status in one worktree gives the scale.
@@ -82,4 +85,22 @@ func peer(w *world) {
 		git worktree list --porcelain | sed -n 's/^worktree //p' | while read -r dir; do git -C "$dir" update-index -q --refresh --force-write-index; done`)
 	w.settle()
 	compare("ls, 50 worktrees / agent-worktree ls", 5, 0.5, w.running("fl", "ls", "--json"), w.running(wt, "ls", "--json"))
+}
+
+// remote reaches a real sshd on loopback. The baseline is what one would type without fl's shared connection.
+func remote(w *world) {
+	if w.lacks("sshd") {
+		return
+	}
+	w = w.with("XDG_RUNTIME_DIR=" + w.dir)
+	sshd := w.command(w.dir, filepath.Join(testkit.Root(), "lib/testkit/other-machine"), w.dir)
+	check(sshd.Start())
+	defer func() { _, _ = sshd.Process.Kill(), sshd.Wait() }()
+	await("sshd", func() bool { return small.Exists(filepath.Join(w.dir, "sshd.pid")) })
+	for _, dir := range w.worktrees()[:20] {
+		w.do("fl", "--on", "box", "-C", w.repo, "spawn", "--branch", filepath.Base(dir), "--cmd", "cat")
+	}
+	plain := w.running("ssh", "box", "fl", "ls", "--all", "--no-git")
+	compare("--on H ls --no-git / ssh H fl ls --no-git", 15, 0, w.running("fl", "--on", "box", "ls", "--all", "--no-git"), plain)
+	compare("ls --all --no-git, with H in remotes / the same", 15, 0, w.with("FL_REMOTES=box").running("fl", "ls", "--all", "--no-git"), plain)
 }

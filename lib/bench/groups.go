@@ -21,7 +21,8 @@ var groups = []struct {
 	name string
 	run  func(*world)
 }{
-	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"web", web}, {"spawn", spawn}, {"merge", merge},
+	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"zellij", zellijTabs}, {"remote", remote},
+	{"web", web}, {"spawn", spawn}, {"merge", merge},
 	{"commands", commands}, {"peer", peer}, {"batch", batch},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }

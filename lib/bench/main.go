@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/small"
 	"fl/lib/testkit"
 )
 
@@ -82,6 +83,22 @@ func (w *world) reset() {
 	w.sh(`fl ls -q --no-git | grep -v ^task- | fl rm --force - 2>/dev/null; fl gc --purge --force`)
 	check(testkit.EndAll(w.dir))
 	check(os.RemoveAll(w.state()))
+}
+
+// with returns the same world with more in its environment.
+func (w *world) with(variables ...string) *world {
+	other := *w
+	other.env = slices.Concat(w.env, variables)
+	return &other
+}
+
+// lacks reports whether a program is missing, and says so.
+func (w *world) lacks(program string) bool {
+	missing := !small.Exists(filepath.Join(w.dir, "system", program))
+	if missing {
+		log.Printf("%s is not installed, so what needs it is not timed", program)
+	}
+	return missing
 }
 
 func (w *world) state() string { return filepath.Join(w.dir, "home/.local/state/fl") }
