@@ -24,28 +24,39 @@ func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, 
 }
 
 // AddLike is Add for a new branch, given a worktree that Add has just made. It copies what git wrote for that one,
-// since git would read every other worktree again for each of a batch. The caller keeps others from doing so at once.
+// since git would read every other worktree again for each of a batch. The caller keeps others from doing so at once,
+// and has seen that no worktree is registered at the path.
 func (r *Repo) AddLike(ctx context.Context, model *Worktree, path, branch, owner string) (w *Worktree, err error) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.Mkdir(path, 0o777)); err != nil {
 		return nil, err
 	}
-	defer os.Remove(path) // if it is still empty
-	draft := &Worktree{GitDir: r.Private("new-worktree"), Branch: branch}
-	defer os.RemoveAll(draft.GitDir)
-	if draft.Path, err = filepath.EvalSymlinks(path); err != nil {
+	defer r.ClearDraft(path)
+	w = &Worktree{path, small.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), small.Exists), branch, owner}
+	if w.Path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
+	// It is whole before it is moved into place, where git worktree prune may be looking.
+	draft := &Worktree{GitDir: r.Private(draftDir)}
 	if err := errors.Join(os.RemoveAll(draft.GitDir), os.CopyFS(draft.GitDir, os.DirFS(model.GitDir)), os.RemoveAll(draft.GitDir+"/logs")); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(draft.Admin().Shielded().Run(ctx, "symbolic-ref", "HEAD", Heads+branch), draft.SetOwner(owner), draft.notePath()); err != nil {
+	if err := errors.Join(draft.Admin().Shielded().Run(ctx, "symbolic-ref", "HEAD", Heads+branch), draft.SetOwner(owner), w.linkAt(draft.GitDir)); err != nil {
 		return nil, err
 	}
-	w = &Worktree{draft.Path, small.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), small.Exists), branch, owner}
 	if err := os.Rename(draft.GitDir, w.GitDir); err != nil {
 		return nil, err
 	}
-	return w, w.Link()
+	return w, nil
+}
+
+const draftDir = "new-worktree"
+
+// ClearDraft deletes what an AddLike at path has left if it did not finish, and nothing if it did.
+func (r *Repo) ClearDraft(path string) {
+	if info, err := os.Lstat(path + "/.git"); err == nil && info.Mode().IsRegular() && !small.Exists(pointer(path)) {
+		_ = os.Remove(path + "/.git")
+	}
+	_, _ = os.Remove(path), os.RemoveAll(r.Private(draftDir)) // the first only if it is empty
 }
 
 // Populate checks out the files of a worktree that Add made, as `git worktree add` would.

@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"os"
 	"path/filepath"
@@ -60,10 +61,15 @@ func usualLayout(dir string) (common, top string) {
 	config := strings.ToLower(line(common, "config")) + "\n"
 	if err != nil || unreal != nil || !filepath.IsAbs(top) || filepath.Base(common) != ".git" || common != top+"/.git" && filepath.Dir(gitDir) != common+"/worktrees" ||
 		!strings.Contains(config, "\tbare = false\n") || strings.Count(config, "bare") > 1 || strings.Contains(config, "worktree") || strings.Contains(config, "extensions") ||
-		line(gitDir, "HEAD") == "" || !allMine(top, top+"/.git", gitDir, common+"/objects", common+"/refs") {
+		!isHead(line(gitDir, "HEAD")) || !allMine(top, top+"/.git", gitDir, common+"/objects", common+"/refs") {
 		return "", ""
 	}
 	return common, top
+}
+
+func isHead(content string) bool {
+	name, err := hex.DecodeString(content)
+	return strings.HasPrefix(content, "ref: refs/") || err == nil && len(name) == 20
 }
 
 func allMine(paths ...string) bool {

@@ -48,6 +48,7 @@ type Git struct {
 	env        []string
 	stdin      string
 	input      *os.File // in place of that
+	warnings   *string
 	shielded   bool
 	unattended bool
 }
@@ -82,6 +83,12 @@ func (g Git) Index(path string) Git { return g.Env("GIT_INDEX_FILE=" + path) }
 func (g Git) Feed(input string) Git {
 	g.stdin = input
 	return g
+}
+
+// Warning keeps what git writes to standard error, in English, since it may do so and yet succeed.
+func (g Git) Warning(into *string) Git {
+	g.warnings = into
+	return g.Env("LANGUAGE=en")
 }
 
 // Shielded lets git finish even if fl is interrupted or killed, for steps that must not be left half done.
@@ -138,7 +145,9 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	} else if g.input != nil {
 		cmd.Stdin = g.input
 	}
-	err = cmd.Run()
+	if err = cmd.Run(); g.warnings != nil {
+		*g.warnings = stderr.String()
+	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):

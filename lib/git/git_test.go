@@ -51,11 +51,12 @@ func TestDiscoverAgreesWithGit(t *testing.T) {
 		new super; git -C super submodule -q add ../r sub
 		mkdir alias; ln -s ../r/.git alias/.git
 		new theirs; chown -R 1 theirs 2>/dev/null || :
-		new headless; rm headless/.git/HEAD`)
+		new headless; rm headless/.git/HEAD
+		new r/junk; echo junk >r/junk/.git/HEAD`)
 	for _, ceiling := range []string{"", dir + "/r"} {
 		t.Setenv("GIT_CEILING_DIRECTORIES", ceiling)
 		for place := range strings.FieldsSeq(`r r/in/side r/.git r/.git/refs r/in/nested r/in/inner/in r/empty r/like linked linked/in link link/side none
-			bare.git of-bare dot of-dot apart apart/in moved moved/in twice super/sub alias theirs theirs/in headless`) {
+			bare.git of-bare dot of-dot apart apart/in moved moved/in twice super/sub alias theirs theirs/in headless r/junk`) {
 			var got string
 			if repo, top, _ := git.Discover(t.Context(), dir+"/"+place); repo != nil {
 				got = strings.TrimSpace(repo.Common + "\n" + top)
@@ -76,4 +77,18 @@ func FuzzParseIndex(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRelativeLinksStayRelative(t *testing.T) {
+	dir, ctx := testkit.Isolate(t), t.Context()
+	testkit.Sh(t, dir, `mkdir here; cd here; git init -q r; cd r; git commit -q --allow-empty -m start; git branch b; git worktree add -q ../a
+		echo 'gitdir: ../r/.git/worktrees/a' >../a/.git; echo ../../../../a/.git >.git/worktrees/a/gitdir # as worktree.useRelativePaths has them`)
+	repo := &git.Repo{Root: dir + "/here/r", Common: dir + "/here/r/.git"}
+	if _, err := repo.AddLike(ctx, repo.LinkedAt(ctx, dir+"/here/a"), dir+"/here/below/b", "b", "id"); err != nil {
+		t.Fatal(err)
+	}
+	got := testkit.Sh(t, dir, "mv here there; git -C there/below/b branch --show-current; cat there/r/.git/worktrees/b/gitdir")
+	if want := "b\n../../../../below/b/.git"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Graft writes the tree of a commit with some files replaced by the entries that update returns, or gone if it has none for them.
+// Graft writes the tree of a commit with some files, and all below them, replaced by the entries that update returns.
 // Unlike write-tree, it reads only the folders that they are in, and it does so while update runs.
 func (g Git) Graft(ctx context.Context, commit string, files []string, update func() ([]IndexEntry, error)) (tree string, err error) {
 	folders := sketch{}
@@ -37,7 +37,8 @@ func (g Git) Graft(ctx context.Context, commit string, files []string, update fu
 			return err
 		}
 		for _, record := range others {
-			if description, file, _ := strings.Cut(record, "\t"); !slices.Contains(files, file) {
+			description, file, _ := strings.Cut(record, "\t")
+			if !slices.ContainsFunc(files, func(top string) bool { return file == top || strings.HasPrefix(file, top+"/") }) {
 				folders.put(file, description)
 			}
 		}

@@ -127,12 +127,21 @@ func pointer(dir string) string {
 }
 
 // Link points a worktree and its git directory at each other.
-func (w *Worktree) Link() error {
-	return errors.Join(os.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+w.GitDir+"\n"), 0o666), w.notePath())
-}
+func (w *Worktree) Link() error { return w.linkAt(w.GitDir) }
 
-func (w *Worktree) notePath() error {
-	return os.WriteFile(filepath.Join(w.GitDir, "gitdir"), []byte(filepath.Join(w.Path, ".git")+"\n"), 0o666)
+// linkAt is Link for a git directory that is for now at another place. Paths that git had made relative stay so.
+func (w *Worktree) linkAt(place string) error {
+	forth, back := w.GitDir, filepath.Join(w.Path, ".git")
+	if was := line(place, "gitdir"); was != "" && !filepath.IsAbs(was) {
+		path, err := filepath.EvalSymlinks(w.Path)
+		if err != nil {
+			return err
+		}
+		forth, _ = filepath.Rel(path, w.GitDir) // both are absolute
+		back, _ = filepath.Rel(w.GitDir, filepath.Join(path, ".git"))
+	}
+	return errors.Join(os.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+forth+"\n"), 0o666),
+		os.WriteFile(filepath.Join(place, "gitdir"), []byte(back+"\n"), 0o666))
 }
 
 // Missing reports whether the worktree's directory is gone. When that cannot be told, it is not.

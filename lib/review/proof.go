@@ -80,10 +80,11 @@ func (w Work) holds(ctx context.Context, p proof, head string) bool {
 }
 
 // surveyRules begins a survey of the worktree with the files outside it that decide what git sees in it.
+// The reflog shows a HEAD that moved while git looked, and has since moved back.
 func (w Work) surveyRules(ctx context.Context) *survey {
 	s, own := newSurvey(w.Worktree.Path), w.Worktree.GitDir
 	for _, path := range slices.Concat(
-		[]string{own + "/index", own + "/" + keptOutFile, own + "/config.worktree", own + "/info/sparse-checkout", w.Repo.Common + "/shallow"},
+		[]string{own + "/index", own + "/logs/HEAD", own + "/" + keptOutFile, own + "/config.worktree", own + "/info/sparse-checkout", w.Repo.Common + "/shallow"},
 		w.Repo.RuleFiles(ctx, w.Worktree.Path, "ignore"), w.Repo.RuleFiles(ctx, w.Worktree.Path, "attributes")) {
 		s.stat(unix.AT_FDCWD, path, 0)
 	}

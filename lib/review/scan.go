@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -76,10 +77,11 @@ func scan(ctx context.Context, w *git.Worktree, head string, paths []string) (*s
 	var entries, status []string
 	var group errgroup.Group
 	readStatus := func() (err error) {
-		status, err = s.Records(ctx, append([]string{
+		var warnings string
+		status, err = s.Warning(&warnings).Records(ctx, append([]string{
 			"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=none",
 		}, pathspec...)...)
-		return err
+		return cmp.Or(err, passedOver(w, warnings))
 	}
 	group.Go(readStatus)
 	group.Go(func() (err error) {
@@ -101,6 +103,19 @@ func scan(ctx context.Context, w *git.Worktree, head string, paths []string) (*s
 	}
 	s.readStatus(status)
 	return s, nil
+}
+
+// passedOver returns an error if git status has warned of files that it could not look at, and so took for unchanged.
+func passedOver(w *git.Worktree, warnings string) error {
+	for line := range strings.Lines(warnings) {
+		about, denied := strings.CutSuffix(strings.TrimSpace(line), ": Permission denied")
+		path, isFolder := strings.CutPrefix(about, "warning: could not open directory '")
+		if denied && (isFolder || !strings.HasPrefix(about, "warning: ")) {
+			return fault.New(fault.Failed, "you may not read %s", filepath.Join(w.Path, strings.TrimSuffix(path, "'"))).
+				Hint("make it readable or, if it holds no work, have git ignore it")
+		}
+	}
+	return nil
 }
 
 // readEntries notes the submodules, and returns the files whose flags would hide an edit.
@@ -151,6 +166,8 @@ func (s *scanner) readStatus(records []string) {
 			s.Ignored = append(s.Ignored, path)
 		case code == "??" && strings.HasSuffix(path, "/"):
 			s.Nested = append(s.Nested, strings.TrimSuffix(path, "/"))
+		case strings.ContainsAny(code[1:], "DT") && s.isRepository(path): // in the place of a tracked file
+			s.Nested = append(s.Nested, path)
 		case code == "??":
 			s.Untracked = append(s.Untracked, path)
 		case code == "AA" || code == "DD" || strings.Contains(code, "U"):
@@ -167,4 +184,9 @@ func (s *scanner) readStatus(records []string) {
 			}
 		}
 	}
+}
+
+func (s *scanner) isRepository(path string) bool {
+	info, err := os.Lstat(filepath.Join(s.worktree.Path, path))
+	return err == nil && info.IsDir() && small.Exists(filepath.Join(s.worktree.Path, path, ".git"))
 }

@@ -75,12 +75,27 @@ func freeName(name string, tasks []*fleet.Task, refs git.Refs) string {
 	return small.Unique(name, func(name string) bool { return named(tasks, name) != nil || clashingBranch(refs, name) != "" })
 }
 
-// freePath returns where a worktree of that name can go.
-func freePath(dir, name string, tasks []*fleet.Task) string {
-	entries, _ := small.List(dir) // git reports a folder that cannot be used
+// takenPaths returns those of the tasks, and of worktrees that are none. Either may be gone from the disk, and come back.
+func takenPaths(ctx context.Context, repo *git.Repo, tasks []*fleet.Task) (paths []string, err error) {
 	for _, t := range tasks {
-		if !t.Removed && filepath.Dir(t.Path) == dir {
-			entries = append(entries, filepath.Base(t.Path))
+		if !t.Removed {
+			paths = append(paths, t.Path)
+		}
+	}
+	linked, err := repo.Linked(ctx)
+	for _, w := range linked {
+		paths = append(paths, w.Path)
+	}
+	return paths, err
+}
+
+// freePath returns where a worktree of that name can go.
+func freePath(dir, name string, taken []string) string {
+	entries, _ := small.List(dir) // git reports a folder that cannot be used
+	resolved, _ := filepath.EvalSymlinks(dir)
+	for _, path := range taken {
+		if parent := filepath.Dir(path); parent == dir || parent == resolved {
+			entries = append(entries, filepath.Base(path))
 		}
 	}
 	return filepath.Join(dir, small.Unique(strings.ReplaceAll(name, "/", "-"), func(name string) bool {

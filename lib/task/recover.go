@@ -122,6 +122,8 @@ func recoverSpawn(ctx context.Context, f *fleet.Fleet, id, start string) error {
 		if s.record.OwnsBranch = s.record.OwnsBranch && tip != ""; s.record.OwnsDir && (cmp.Or(tip, start) != start || !untouched(ctx, s.worktree)) {
 			f.Note("kept %s, whose spawn was cut short, since there is work in it; to start it: fl resume %[1]s", s.record.Name)
 			return nil
+		} else if s.record.OwnsDir {
+			s.Repo.ClearDraft(s.record.Path)
 		}
 	}
 	if err := s.rollBack(ctx); err != nil {

@@ -21,6 +21,7 @@ import (
 type stock struct {
 	refs    git.Refs
 	tasks   []*fleet.Task
+	taken   []string          // paths
 	model   *spawning         // the first whose worktree git made. It is filled last, so that the others can be made like it
 	planned map[string]origin // what --base gets from each of the batch's names
 }
@@ -95,6 +96,9 @@ func (s *spawning) takeStock(ctx context.Context) error {
 	s.stock = &stock{planned: map[string]origin{}}
 	tasks, err := s.Knowing(s.Place).List(ctx, false)
 	s.tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Repo != s.record.Repo })
+	if err == nil && !s.Here {
+		s.taken, err = takenPaths(ctx, s.Repo, s.tasks)
+	}
 	switch {
 	case err != nil || s.Here:
 	case len(s.tasks) > 0 && s.tasks[0].Git != nil: // the listing may have read them
@@ -110,7 +114,7 @@ func (s *spawning) reserve() {
 	r := &s.record
 	s.Prompt = s.promptFor(r.Name)
 	r.Summary = summary(s.Prompt)
-	s.tasks = append(s.tasks, &fleet.Task{Task: *r, Ref: r.Name, Recorded: true})
+	s.tasks, s.taken = append(s.tasks, &fleet.Task{Task: *r, Ref: r.Name, Recorded: true}), append(s.taken, r.Path)
 	if !s.Here {
 		s.refs.Tips[r.Branch], s.planned[r.Name] = s.start, origin{base: r.Name, commit: s.start, target: r.Target, untrusted: r.Untrusted}
 	}
@@ -199,9 +203,9 @@ func (s *spawning) place(ctx context.Context) (err error) {
 			r.Base, s.start = "origin/"+r.Branch, tip
 		}
 	}
-	r.Path, r.OwnsDir = freePath(s.Repo.WorktreeDir(), r.Name, s.tasks), true
+	r.Path, r.OwnsDir = freePath(s.Repo.WorktreeDir(), r.Name, s.taken), true
 	if s.Beside != "" {
-		r.Path = freePath(s.Beside, path.Base(r.Name), s.tasks)
+		r.Path = freePath(s.Beside, path.Base(r.Name), s.taken)
 	}
 	return nil
 }

@@ -46,7 +46,11 @@ func restore(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.St
 		}
 	}
 	if removal.Admin != "" {
-		t.Path = freePath(filepath.Dir(t.Path), filepath.Base(t.Path), tasks)
+		taken, err := takenPaths(ctx, repo, tasks)
+		if err != nil {
+			return err
+		}
+		t.Path = freePath(filepath.Dir(t.Path), filepath.Base(t.Path), taken)
 		removal.Admin = small.Unique(removal.Admin, small.Exists)
 	}
 	removal.Pending = true
