@@ -43,6 +43,7 @@ func (m *merging) run(ctx context.Context) error {
 	if m.DryRun {
 		return m.pretend(ctx)
 	}
+	task.AwaitSpawn(ctx, m.t)
 	patience := time.Hour
 	if m.Committed && m.t.Claim != "" { // its agent may be committing for a merge that waits on it
 		patience = 0

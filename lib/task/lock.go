@@ -10,6 +10,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/proc"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -79,9 +80,20 @@ func takeTurn(ctx context.Context, f *fleet.Fleet, repo *git.Repo, name string) 
 	return unlock, err
 }
 
+// AwaitSpawn waits out the moment in which an agent already runs, and the fl that started it has yet to let go.
+func AwaitSpawn(ctx context.Context, t *fleet.Task) {
+	free := func() bool { return t.Claim != state.ToStart || !t.Status.Held }
+	proc.Await(ctx, 5*time.Second, func() bool {
+		if !free() {
+			t.Refresh()
+		}
+		return free()
+	})
+}
+
 // checkUnclaimed refuses a task that another fl is starting or merging.
-func checkUnclaimed(t *fleet.Task) error {
-	if t.Claim == "" {
+func checkUnclaimed(ctx context.Context, t *fleet.Task) error {
+	if AwaitSpawn(ctx, t); t.Claim == "" {
 		return nil
 	}
 	return fault.New(fault.Refused, "another fl is about to %s %s", t.Claim, t.Ref).Hint("try again when it has finished")

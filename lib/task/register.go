@@ -14,6 +14,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -235,10 +236,15 @@ func (s *spawning) reuse(ctx context.Context) error {
 // rollBack deletes only what this spawn made. No agent has run in it.
 func (s *spawning) rollBack(ctx context.Context) (err error) {
 	r := s.record
-	if r.OwnsDir && s.worktree != nil {
-		err = errors.Join(removeAll(s.worktree.Path), removeAll(s.worktree.GitDir))
-	}
-	if r.OwnsDir {
+	if r.OwnsDir && s.Repo != nil {
+		aside := s.Repo.Private("dropped-" + r.ID) // half of a git directory could not be told for this task's
+		if s.worktree != nil {
+			err = removeAll(s.worktree.Path)
+			if small.Exists(s.worktree.GitDir) {
+				err = errors.Join(err, os.Rename(s.worktree.GitDir, aside))
+			}
+		}
+		err = errors.Join(err, removeAll(aside))
 		_ = os.Remove(filepath.Dir(r.Path)) // if it is empty
 	}
 	if r.OwnsBranch {

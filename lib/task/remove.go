@@ -51,7 +51,7 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 		return dismiss(ctx, f, t)
 	}
 	if how.Landed == nil {
-		if err := checkUnclaimed(t); err != nil {
+		if err := checkUnclaimed(ctx, t); err != nil {
 			return err
 		}
 	}

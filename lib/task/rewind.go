@@ -113,7 +113,7 @@ func Resolving(t *fleet.Task) bool {
 
 // Rewind takes a task's files and branch back to a checkpoint. What it leaves becomes a checkpoint too.
 func Rewind(ctx context.Context, f *fleet.Fleet, t *fleet.Task, number int) error {
-	if err := cmp.Or(checkUnclaimed(t), PinTurn(ctx, f, t)); err != nil {
+	if err := cmp.Or(checkUnclaimed(ctx, t), PinTurn(ctx, f, t)); err != nil {
 		return err
 	}
 	s, err := still(ctx, t)

@@ -121,7 +121,7 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 	if t.Status.Held {
 		return false, checkConfined(f, t)
 	}
-	if err := checkUnclaimed(t); err != nil {
+	if err := checkUnclaimed(ctx, t); err != nil {
 		return false, err
 	}
 	return resume(ctx, f, t, "", terminal)
