@@ -36,7 +36,9 @@ func passHookOn(globalKind string) {
 
 func (a *app) hold() *command {
 	return newCommand(hold.Command, "NAME", "", "").runs(func(context.Context, []string) error {
-		return hold.Serve(a.stdin, a.stdout, task.Follow)
+		var follower task.Follower
+		defer follower.Flush()
+		return hold.Serve(a.stdin, a.stdout, follower.Follow)
 	})
 }
 

@@ -3,9 +3,7 @@ package proc
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -58,25 +56,6 @@ func Detached(env []string, args ...string) (*exec.Cmd, error) {
 	cmd.Env = append(slices.Clip(env), detachedMark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd, nil
-}
-
-// Background starts this program detached, with a little input, and does not wait for it.
-func Background(env []string, input string, args ...string) error {
-	cmd, err := Detached(env, args...)
-	if err != nil {
-		return err
-	}
-	stdin, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(stdin, input) // here, since this process may be about to exit
-	err = errors.Join(err, stdin.Close())
-	go func() { _ = cmd.Wait() }() // only to leave no zombie
-	return err
 }
 
 // Group prepares a program that has no terminal. When ctx ends, it is asked to, with all that it has started.

@@ -82,7 +82,7 @@ func ByHand(ctx context.Context, store state.Store, kind string, hook agent.Hook
 	}
 	store.Unmark(t.ID, "")
 	store.Log(state.NewEvent(t, "state", status.State, status.Message))
-	Follow(*t, status, false)
+	new(Follower).Follow(*t, status, false)
 	return nil
 }
 

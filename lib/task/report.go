@@ -28,17 +28,26 @@ type Change struct {
 	Seen  bool
 }
 
-// Follow is what a holder does at a change of state. The work is left to another process, so that it stays small.
-func Follow(t state.Task, status state.Status, seen bool) {
+// Follower does what follows the changes of one task's state. The work is left to other processes, so that a holder stays small.
+type Follower struct{ advances, changes proc.Errands }
+
+// Flush starts what still waits after a run of changes, since the process is about to exit.
+func (f *Follower) Flush() {
+	f.advances.Flush()
+	f.changes.Flush()
+}
+
+// Follow takes one change.
+func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 	stopped := status.State == state.Dormant && status.ExitCode == nil // whoever stopped it may be about to stop the next
 	if store, _ := state.Open(); !stopped && status.State != state.Starting && status.State != state.Waiting && small.Exists(queuedMark(store)) {
-		_ = proc.Background(Environment(), "", hold.AdvanceCommand) // the queue's sentry makes up for a failure
+		f.advances.Start(Environment(), "", hold.AdvanceCommand) // the queue's sentry makes up for a failure
 	}
 	if ended := !t.Here && status.TurnEnded.Equal(status.Since); !ended && (!notify.Worthy(status.State) || seen) {
 		return
 	}
 	change, _ := json.Marshal(Change{state.NewEvent(&t, "state", status.State, status.Message), cmp.Or(status.Conversation.Title, t.Summary), seen})
-	_ = proc.Background(Environment(), string(change), ChangedCommand) // there is nobody to tell of a failure
+	f.changes.Start(Environment(), string(change), ChangedCommand)
 }
 
 // Changed does what follows a change of state. Having no terminal, it logs what goes wrong.
