@@ -225,6 +225,9 @@ func (w *watcher) count(ctx context.Context, tasks []*Task) chan counted {
 	}
 	done := make(chan counted, 1)
 	go func() {
+		if !w.Exact {
+			time.Sleep(30 * time.Millisecond) // counting takes every processor, so the states are drawn first
+		}
 		round, before := counted{tasks: stale}, cpuTime()
 		if all {
 			round.checkout = &Checkout{}
