@@ -237,14 +237,16 @@ func (s *spawning) reuse(ctx context.Context) error {
 func (s *spawning) rollBack(ctx context.Context) (err error) {
 	r := s.record
 	if r.OwnsDir && s.Repo != nil {
-		aside := s.Repo.Private("dropped-" + r.ID) // half of a git directory could not be told for this task's
+		// Each goes in one move, since half of a checkout would look like work, and half of a git directory like nobody's.
+		files, admin := filepath.Join(filepath.Dir(r.Path), ".dropped-"+r.ID), s.Repo.Private("dropped-"+r.ID)
 		if s.worktree != nil {
-			err = removeAll(s.worktree.Path)
-			if small.Exists(s.worktree.GitDir) {
-				err = errors.Join(err, os.Rename(s.worktree.GitDir, aside))
+			for _, move := range [][2]string{{s.worktree.Path, files}, {s.worktree.GitDir, admin}} {
+				if err := os.Rename(move[0], move[1]); err != nil && small.Exists(move[0]) {
+					return err
+				}
 			}
 		}
-		err = errors.Join(err, removeAll(aside))
+		err = errors.Join(removeAll(files), removeAll(admin))
 		_ = os.Remove(filepath.Dir(r.Path)) // if it is empty
 	}
 	if r.OwnsBranch {

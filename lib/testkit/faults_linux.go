@@ -161,6 +161,8 @@ func processOf(thread uint32) (pid int) {
 }
 
 func isFile(thread uint32, fd uint64) bool {
-	info, err := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", thread, fd))
-	return err == nil && info.Mode().IsRegular()
+	link := fmt.Sprintf("/proc/%d/fd/%d", thread, fd)
+	target, _ := os.Readlink(link) // an eventfd passes for regular, and has no path
+	info, err := os.Stat(link)
+	return err == nil && info.Mode().IsRegular() && strings.HasPrefix(target, "/")
 }
