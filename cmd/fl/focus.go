@@ -68,10 +68,12 @@ func (a *app) inSidebar(ctx context.Context, s *session.Session, n int) (*fleet.
 		return nil, s.Show(ctx, rows[n-1], true)
 	case n > 0:
 		return rows[n-1].Task, nil
-	case session.Next(rows) == nil:
+	}
+	t := session.Next(rows)
+	if t == nil {
 		a.note("nobody needs you")
 	}
-	return session.Next(rows), nil
+	return t, nil
 }
 
 func (a *app) goTo(ctx context.Context, s *session.Session, t *fleet.Task) error {

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"fl/lib/small"
 )
 
 // Graft writes the tree of a commit with some files, and all below them, replaced by the entries that update returns.
@@ -38,7 +40,7 @@ func (g Git) Graft(ctx context.Context, commit string, files []string, update fu
 		}
 		for _, record := range others {
 			description, file, _ := strings.Cut(record, "\t")
-			if !slices.ContainsFunc(files, func(top string) bool { return file == top || strings.HasPrefix(file, top+"/") }) {
+			if !slices.ContainsFunc(files, func(top string) bool { return small.Within(file, top) }) {
 				folders.put(file, description)
 			}
 		}
