@@ -10,7 +10,7 @@ SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: build linter page watch-page install dist man test tools lint demo crash fuzz bench clean
+.PHONY: build linter page watch-page install dist man test test-new-git tools lint demo crash properties fuzz bench clean
 
 build: page
 	$(BUILD) -o bin/fl ./cmd/fl
@@ -47,9 +47,21 @@ man:
 test: tools page
 	go test -parallel 4 ./...
 
+# The stories and properties that are about git, again on a recent one.
+test-new-git: .tools/bin/git-new page
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 -parallel 4 ./cmd/fl -run 'TestScript|TestNothingIsLost'
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/review
+
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:
-	-@$(MAKE) --no-print-directory --silent --keep-going $(AGENTS) .tools/bin/zellij
+	-@$(MAKE) --no-print-directory --silent --keep-going $(AGENTS) .tools/bin/zellij .tools/bin/git-new
+
+.tools/bin/git-new:
+	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/git' --channel conda-forge git=2.56
+	mkdir -p $(@D) .tools/new-git
+	ln -sf ../git/bin/git .tools/new-git/git
+	printf '#!/bin/sh\nexec "$$(dirname "$$(realpath "$$0")")/../git/bin/git" "$$@"\n' >$@
+	chmod +x $@
 
 .tools/bin/zellij:
 	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/zellij' --channel conda-forge zellij=0.43.1
@@ -79,6 +91,11 @@ demo: build
 # Every step of spawn, merge, rm and undo is in make test. This adds 1,000 kills at random moments.
 crash:
 	go test ./cmd/fl -run TestRandomKills -kills 1000 -timeout 1h
+
+# make test runs the same few cases each time. This runs others, and prints the seed of one that fails.
+properties:
+	go test ./cmd/fl -run TestNothingIsLost -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
+	go test ./lib/review -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
 
 FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead git:FuzzParseIndex
 fuzz:

@@ -26,11 +26,12 @@ type app struct {
 	stdin, stdout, stderr *os.File
 	out                   ui.Style // of stdout
 	*fleet.Fleet
-	settings  map[string]string // those given as flags
-	progress  progress
-	streaming bool
-	namesIn   func() ([]byte, error) // stdin, which is read once
-	unread    atomic.Bool            // the reader of stdout has gone
+	settings       map[string]string // those given as flags
+	progress       progress
+	streaming      bool
+	messagesAsJSON bool
+	namesIn        func() ([]byte, error) // stdin, which is read once
+	unread         atomic.Bool            // the reader of stdout has gone
 }
 
 func newApp() *app {

@@ -13,10 +13,12 @@ import (
 func (a *app) check() *command {
 	c := newCommand("check", "[NAME...]", "run the check on what a merge would give", `
 		Merges the task into its target as that is now, and runs the check setting on the result. It runs in a side
-		checkout, never in yours or the agent's, which is set up as a task is and keeps its ignored files from one
-		check to the next. The exit code is 4 if it fails, and 3 for a conflict.
+		checkout, never in yours or the agent's, which is set up as a task is. From one check to the next that keeps
+		only dependency folders, folders with a CACHEDIR.TAG, and what the check-keep setting names. The exit code is 4
+		if it fails, and 3 for a conflict.
 
-		A pass holds for that exact tree, check and setup, and is not run twice. A failure is always run again.`,
+		A pass holds for that exact tree, check, setup and included files, and is not run twice. A failure is always
+		run again, and the task is not ready until its content changes or a check passes.`,
 		`git config fl.check 'make test' && fl check fix-login`)
 	c.setting(a, config.Check)
 	asJSON := c.jsonFlag()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ type command struct {
 	*ffcli.Command
 	args     string // as in the usage line
 	examples []string
+
+	changesWork bool // so it waits for the repair of an operation that was cut short
 }
 
 // newCommand begins a definition. Help is paragraphs, parted by blank lines.
@@ -42,6 +45,29 @@ func (c *command) runs(exec func(ctx context.Context, args []string) error) *com
 }
 
 func (c *command) jsonFlag() *bool { return c.FlagSet.Bool("json", false, "print JSON") }
+
+// expectFlag adds the flag by which an action names the work that the user has read.
+func (c *command) expectFlag(ids *[]string) {
+	c.FlagSet.Func("expect", "exit 5 unless review.snapshot is still `ID`; give it once for each task", func(id string) error {
+		if id = strings.ToLower(strings.TrimSpace(id)); id == "" || id == "null" { // as jq gives for a task that was not counted
+			return errors.New("it needs the review.snapshot of fl status --json")
+		}
+		*ids = append(*ids, id)
+		return nil
+	})
+}
+
+// includeFlag adds the flag by which the user asks for what would be held back.
+func (c *command) includeFlag(paths *[]string) {
+	const usage = "take `PATH`, from the top of the worktree, although it is held back or would undo earlier work; may be repeated"
+	c.FlagSet.Func("include", usage, func(path string) error {
+		if !filepath.IsLocal(path) {
+			return errors.New("give a path from the top of the task's worktree, as fl status shows it")
+		}
+		*paths = append(*paths, filepath.Clean(path))
+		return nil
+	})
+}
 
 // setting adds the flag for a setting.
 func (c *command) setting(a *app, s config.Setting) {

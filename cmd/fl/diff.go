@@ -8,6 +8,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/message"
 	"fl/lib/review"
 )
 
@@ -16,6 +17,7 @@ func (a *app) diff() *command {
 		Shows the task's commits, edits and untracked files as one patch against its target as that is now. If they
 		conflict it says so, and shows the task's own changes instead. On a terminal it uses git's pager; in a pipe
 		the patch is one that git apply takes. It is never cut short, and never touches the agent's index.
+		Files that a merge would hold back are named on stderr.
 
 		With two tasks, it shows what would turn the first one's result into the other's.`,
 		`fl diff --stat fix-login`)
@@ -46,6 +48,10 @@ func (a *app) diff() *command {
 			if len(s.Nested) > 0 {
 				a.note("left out, being other repositories: %s", fault.List(s.Nested))
 			}
+			if len(s.Held) > 0 {
+				a.note("held back: %s; to land one, git add it or give fl merge --include PATH", fault.List(s.Held))
+			}
+			a.tell(message.Message{Snapshot: s.Identity.ID()})
 			format := []string{"--patch"}
 			switch {
 			case *asJSON:
@@ -84,5 +90,5 @@ func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (re
 	if err != nil {
 		return review.Shown{}, err
 	}
-	return s.Show(ctx, d, seen), nil
+	return s.Show(ctx, d, seen)
 }

@@ -92,7 +92,7 @@ func (a *app) execute(ctx context.Context, c *command, args []string) error {
 		return err
 	}
 	if !onlyPrints(c.Name) && !strings.HasPrefix(c.Name, "_") {
-		undone := task.Recover(ctx, a.Fleet)
+		undone := task.Recover(ctx, a.Fleet, !c.changesWork)
 		another := slices.ContainsFunc(c.FlagSet.Args(), func(name string) bool { return !slices.Contains(undone, name) })
 		if c.Name == "undo" && len(undone) > 0 && !another && !c.given("list") { // the user is only trying again
 			return nil

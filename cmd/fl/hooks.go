@@ -10,8 +10,8 @@ import (
 	"fl/lib/fault"
 	"fl/lib/git"
 	"fl/lib/hooks"
+	"fl/lib/proc"
 	"fl/lib/small"
-	"fl/lib/task"
 	"fl/lib/ui"
 )
 
@@ -49,7 +49,7 @@ func (a *app) hooks() *command {
 				return c.misuse("there is no hook %q; there are %s", name, fault.List(known)).Suggest(name, known)
 			}
 		}
-		self, err := task.Self()
+		var err error
 		var rows [][]string
 		for i := 0; i < len(names) && err == nil; i++ {
 			set := a.gitHook
@@ -58,7 +58,7 @@ func (a *app) hooks() *command {
 			}
 			var path string
 			var installed bool
-			if path, installed, err = set(ctx, verb, names[i], self); err == nil {
+			if path, installed, err = set(ctx, verb, names[i], proc.Self()); err == nil {
 				status := "absent"
 				if installed {
 					status = "installed"
@@ -100,7 +100,7 @@ func (a *app) gitHook(ctx context.Context, verb, name, self string) (path string
 		}
 		if small.Within(dir, place.Repo.Root) && !small.Within(dir, place.Repo.Common) {
 			if g.Run(ctx, "check-ignore", "--quiet", path) == nil {
-				return "", false, fault.New(fault.Failed, "%s is ignored, so no task would have it", path).
+				return "", false, fault.New(fault.Failed, "%s is ignored, so the tool that made it would write over fl's line", path).
 					Hint("in your hook manager's own %s, add: fl merge --committed --keep", name)
 			}
 			self = "fl" // the file may be shared with other machines

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fault"
+	"fl/lib/message"
 	"fl/lib/ui/dashboard"
 )
 
@@ -33,6 +35,9 @@ func run(args []string) int {
 		ctx = untilInterrupted(ctx)
 	}
 	a := newApp()
+	if len(args) > 0 && args[0] == message.Option {
+		a.messagesAsJSON, args = true, args[1:]
+	}
 	err := a.dispatch(ctx, args)
 	if errors.Is(err, syscall.EPIPE) || a.streaming && a.unread.Load() {
 		return 0
@@ -80,12 +85,25 @@ func (a *app) complain(err error) {
 	}
 	a.note("%v", err)
 	if hint := fault.HintOf(err); hint != "" {
-		a.note("hint: %s", hint)
+		a.tell(message.Message{Hint: hint})
 	}
 }
 
 // note tells the user something that is not a result.
 func (a *app) note(format string, args ...any) {
+	a.tell(message.Message{Note: fmt.Sprintf(format, args...)})
+}
+
+// tell writes a message to stderr, for a user or for the program that has run this one.
+func (a *app) tell(m message.Message) {
 	a.progress.clear()
-	fmt.Fprintln(a.stderr, "fl: "+agent.Printable(fmt.Sprintf(format, args...)))
+	m.Note, m.Hint = agent.Printable(m.Note), agent.Printable(m.Hint)
+	switch {
+	case a.messagesAsJSON:
+		_ = json.NewEncoder(a.stderr).Encode(m) // there is nobody else to tell
+	case m.Hint != "":
+		fmt.Fprintln(a.stderr, "fl: hint: "+m.Hint)
+	case m.Note != "":
+		fmt.Fprintln(a.stderr, "fl: "+m.Note)
+	}
 }

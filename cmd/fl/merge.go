@@ -18,8 +18,12 @@ func (a *app) merge() *command {
 		The commit is signed as yours would be, and goes through the target's commit hooks. Your own unrelated edits
 		and staging are kept. fl undo reverses it all.
 
-		It refuses, with exit code 5, an agent that is starting, working or waiting, and a merge that would
-		overwrite your uncommitted files. A conflict changes nothing, names the files and exits 3.
+		Secrets, dependency folders, links out of the worktree and files over 20 MB are held back unless they were
+		added to git; see fl-landing(7).
+
+		It refuses, with exit code 5, an agent that is starting, working or waiting, a turn that was cut short by
+		anything but you, and a merge that would overwrite your uncommitted files. A conflict changes nothing, names
+		the files and exits 3.
 
 		If the check setting is set, the merged result must pass it, or the exit code is 4. Several tasks are a queue:
 		each is checked on top of what landed before it, and one that fails does not stop the rest.
@@ -40,13 +44,19 @@ func (a *app) merge() *command {
 	c.FlagSet.BoolVar(&options.DryRun, "dry-run", false, "print what would happen, without running checks or hooks")
 	c.FlagSet.BoolVar(&options.NoCheck, "no-check", false, "skip the check")
 	c.FlagSet.BoolVar(&options.NoSquash, "no-squash", false, "keep the task's commits, with a merge commit if the target has moved")
+	c.FlagSet.BoolVar(&options.Unfinished, "unfinished", false, "land work whose last turn did not finish")
+	c.expectFlag(&options.Expect)
+	c.includeFlag(&options.Include)
 	all := c.FlagSet.Bool("all", false, "with --approved, look in every repository")
 	c.setting(a, config.Check)
 	asJSON := c.jsonFlag()
+	c.changesWork = true
 	return c.runs(func(ctx context.Context, args []string) error {
 		switch {
 		case *all && (!options.Approved || len(args) > 0):
 			return c.misuse("--all goes with --approved, and no names")
+		case options.Committed && len(options.Expect)+len(options.Include) > 0:
+			return c.misuse("--expect and --include are about all of a task's work, so they cannot go with --committed")
 		case options.Resolve && options.NoSquash:
 			return c.misuse("--resolve makes commits of fl's own in the task, which --no-squash would land")
 		case options.Resolve && (options.Approved || options.Committed):
@@ -63,6 +73,9 @@ func (a *app) merge() *command {
 				a.complain(r.Err)
 			} else if r.Outcome != land.Empty || len(args) > 0 || !options.Committed { // a hook with nothing to do is silent
 				a.tellMerge(r, *asJSON, len(tasks) == 1)
+			}
+			if len(r.Held) > 0 && r.Err == nil {
+				a.note("held back from %s: %s", r.Name, fault.List(r.Held))
 			}
 			if failure == nil && r.Err != nil {
 				failure = reported{r.Err}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"fl/lib/fleet"
+	"fl/lib/land"
 	"fl/lib/pr"
 )
 
@@ -11,14 +12,25 @@ func (a *app) pr() *command {
 	c := newCommand("pr", "[NAME...]", "push a task, and open a pull request", `
 		Pushes the task's commits, with one more for what is uncommitted, opens a pull request on its target through
 		gh, and prints the URL. Run again, it brings that pull request up to date. The worktree is not touched, and
-		nothing on the remote is overwritten but fl's own commit of uncommitted work.
+		nothing on the remote is overwritten but fl's own commit of uncommitted work. That commit and the push go
+		through the target's hooks, and what a merge would hold back is not pushed.
 
 		fl ls shows the pull request and its CI as last heard, and asks again in the background once a minute.`)
-	draft := c.FlagSet.Bool("draft", false, "open it as a draft")
+	var options pr.Options
+	var ids []string
+	c.FlagSet.BoolVar(&options.Draft, "draft", false, "open it as a draft")
+	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit, commit-msg and pre-push hooks")
+	c.expectFlag(&ids)
+	c.includeFlag(&options.Include)
 	return c.runs(func(ctx context.Context, args []string) error {
-		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
+		tasks, err := a.tasks(ctx, c, args)
+		if err != nil {
+			return err
+		}
+		options.Expected, options.Alone = land.Expect(ctx, a.Fleet, nil, ids), len(tasks) == 1
+		return each(ctx, tasks, func(t *fleet.Task) error {
 			defer a.busy("pushing %s", t.Ref)()
-			url, err := pr.Open(ctx, a.Fleet, t, *draft)
+			url, err := pr.Open(ctx, a.Fleet, t, options)
 			if err != nil {
 				return err
 			}

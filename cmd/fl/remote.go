@@ -16,6 +16,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/proc"
 	"fl/lib/remote"
 	"fl/lib/state"
 )
@@ -114,8 +115,8 @@ func (a *app) forward(ctx context.Context, c *command, parsed []string) (forward
 
 // runPart runs a command on a host or, with none, here.
 func (a *app) runPart(ctx context.Context, host string, args []string, out io.Writer) error {
-	self, err := os.Executable()
-	argv := append([]string{self}, args...)
+	var err error
+	argv := append([]string{proc.Self()}, args...)
 	if host != "" {
 		argv, err = a.sshArgv(host, host, args, false)
 	}

@@ -13,10 +13,12 @@ import (
 func (a *app) rewind() *command {
 	c := newCommand("rewind", "[NAME [N]]", "list a task's checkpoints, or go back to one", `
 		The end of each turn that changed something pins a checkpoint; a task keeps its last 200. With N, the task's
-		files and branch go back to that one. Ignored files and the conversation stay as they are. What you leave
-		becomes a checkpoint too, and fl undo returns to it. A busy agent is refused.`,
+		files and branch go back to that one. Ignored files, held-back files and the conversation stay as they are.
+		What you leave becomes a checkpoint too, and fl undo returns to it. It refuses a busy agent, and a worktree
+		that has another branch checked out.`,
 		`fl rewind fix-login 2`)
 	asJSON := c.jsonFlag()
+	c.changesWork = true
 	return c.runs(func(ctx context.Context, args []string) error {
 		if len(args) > 2 {
 			return c.misuse("rewind takes one task and one number")
@@ -46,6 +48,9 @@ func (a *app) listCheckpoints(ctx context.Context, t *fleet.Task, asJSON bool) e
 		return err
 	}
 	checkpoints, err := work.Checkpoints(ctx)
+	if err == nil && len(checkpoints) > 0 {
+		err = work.MakeCommits(ctx, checkpoints)
+	}
 	if err != nil {
 		return err
 	} else if asJSON {

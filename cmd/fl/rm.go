@@ -14,11 +14,12 @@ func (a *app) rm() *command {
 		Stops the agent, moves the worktree to the trash, and deletes the branch if fl made it. If the task has work
 		that is not in its target, it asks first, and without a terminal refuses with exit code 5.
 
-		fl undo brings all of it back, ignored files too, for 7 days. Work that was never merged stays in git, under
-		refs/fl/removed, until you run fl gc --purge --force.`,
+		fl undo brings all of it back, ignored files too, for 7 days; those that exist nowhere else are named. Work
+		that was never merged, and files that were held back, stay until you run fl gc --purge --force.`,
 		`fl rm --force dead-end`)
 	force := c.FlagSet.Bool("force", false, "remove unmerged work without asking")
 	c.FlagSet.BoolVar(force, "f", false, "the same as --force")
+	c.changesWork = true
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, err := a.deliberate(ctx, c, args)
 		if err != nil {

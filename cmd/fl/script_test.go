@@ -91,7 +91,7 @@ func runScripts(t *testing.T, dir string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fl": program("fl"), "git": program("git", "-c", "color.ui=false", "-c", "log.showSignature=false"), "sh": program("sh", "-ec"),
 			"exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
-			"need": need, "agents": agents, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
+			"need": need, "newgit": newGit, "agents": agents, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
 			"serve": serve, "api": api, "field": field, "listen": listen, "say": say, "heard": heard, "job": job,
 		},
 	})
@@ -208,9 +208,15 @@ func quiet(ts *testscript.TestScript, _ bool, _ []string) {
 func need(ts *testscript.TestScript, _ bool, args []string) {
 	for _, name := range args {
 		if _, err := os.Stat(filepath.Join(systemBin(), name)); err != nil {
-			testkit.Missing(ts.Value("t").(testscript.T), name, "install it with your package manager; for zellij, make tools does, given micromamba")
+			testkit.Missing(ts.Value("t").(testscript.T), name, "install it with your package manager; for zellij and git-new, make tools does, given micromamba")
 		}
 	}
+}
+
+// newgit has the script use a recent git, whatever the system's is.
+func newGit(ts *testscript.TestScript, _ bool, _ []string) {
+	need(ts, false, []string{"git-new"})
+	ts.Check(os.Symlink(filepath.Join(systemBin(), "git-new"), filepath.Join(ts.Getenv("WORK"), "bin", "git")))
 }
 
 // agents [TRUSTED...] installs the real agents, against the mock model.

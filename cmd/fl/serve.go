@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"maps"
+	"os"
 	"slices"
 
 	"fl/lib/config"
@@ -21,15 +23,20 @@ func (a *app) serve() *command {
 		HTTP. Other users can read a command line, so give secrets in FL_PASSWORD, FL_API_KEY and FL_NGROK_API_KEY, or
 		save them once. The API is in fl-http(7).`,
 		`fl serve --port 0`,
-		`fl serve --workdir ~/src --password "$(cat secret)" --save`)
+		`FL_PASSWORD="$(cat secret)" fl serve --workdir ~/src --save`)
 	for _, s := range append([]config.Setting{config.Target}, config.Serving...) {
 		c.setting(a, s)
 	}
 	for short, s := range map[string]config.Setting{"H": config.Host, "p": config.Port, "w": config.Workdir, "P": config.Password, "u": config.UI} {
 		c.FlagSet.Var(c.FlagSet.Lookup(s.Name).Value, short, "`"+s.Value+"`"+valueMark+"the same as --"+s.Name)
 	}
-	save := c.FlagSet.Bool("save", false, "write the settings given here to the config file, which is made private, and exit")
+	save := c.FlagSet.Bool("save", false, "write the settings given here, and any secrets in the environment, to the config file, which is made private, and exit")
 	return c.runs(func(ctx context.Context, _ []string) error {
+		for _, secret := range config.Secrets {
+			if value := os.Getenv(secret.EnvName()); *save && value != "" {
+				a.settings[secret.Name] = cmp.Or(a.settings[secret.Name], value)
+			}
+		}
 		options, err := web.OptionsOf(ctx, a.Fleet)
 		switch {
 		case err != nil:

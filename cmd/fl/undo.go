@@ -18,6 +18,7 @@ func (a *app) undo() *command {
 		The target moves back only if nothing came after the merge and it was not pushed, and keeps your unrelated edits.`,
 		`fl undo --list`)
 	list := c.FlagSet.Bool("list", false, "list what can be undone, last first")
+	c.changesWork = true
 	return c.runs(func(ctx context.Context, args []string) error {
 		if *list {
 			return a.listUndoable()

@@ -57,9 +57,9 @@ func builtIn() []Kind {
 	return []Kind{
 		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions"), Plan: claudePlan}, false, claude{}},
 		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox"), Plan: codexPlan}, false, codex{}},
-		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force"), Writes: words("~/.cursor ~/.config/cursor")}, false, nil},
-		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo"), Writes: words("~/.gemini")}, false, nil},
-		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto"), Writes: words("~/.config/opencode ~/.local/share/opencode ~/.local/state/opencode")}, false, nil},
+		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force"), Writes: words("~/.config/cursor")}, false, nil},
+		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo")}, false, nil},
+		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto"), Writes: words("~/.local/share/opencode ~/.local/state/opencode")}, false, nil},
 		{Shell, spec{Command: []string{shell}, Prompt: []string{}}, false, nil},
 	}
 }
@@ -182,7 +182,7 @@ func (k Kind) Plan(l Launch) (Plan, error) {
 		if len(l.Prompt) > maxArgument {
 			plan.Paste, l.Prompt = l.Prompt, ""
 		}
-		before, after, plan.Conversation = k.dialect.args(l, HookLine(l.Self))
+		before, after, plan.Conversation = k.dialect.args(l, launchHookLine(l.Self))
 	} else {
 		after = k.templated(l)
 	}

@@ -47,6 +47,14 @@ func (h Hook) State() state.State {
 // HookLine returns the shell command of a hook. With exec its parent is the agent, by which fl tells one from another.
 func HookLine(self string) string { return "exec " + shellescape.Quote(self) + " " + HookCommand }
 
+// EnvProgram holds, for an agent, a way to run fl that works for as long as its holder runs.
+const EnvProgram = "FL_TASK_PROGRAM"
+
+// launchHookLine is HookLine for an agent under a holder, whose hooks go on working after an upgrade has deleted self.
+func launchHookLine(self string) string {
+	return "test -x " + shellescape.Quote(self) + " && " + HookLine(self) + `; exec "$` + EnvProgram + `" ` + HookCommand
+}
+
 // HookGroup returns a hook as the agents' JSON settings list it.
 func HookGroup(command string) any {
 	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": hookTimeout}}}

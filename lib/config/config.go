@@ -38,10 +38,11 @@ var (
 	Wrap    = Setting{"wrap", "SHELL", "", "a command to run the agent in, such as a container's; the agent's command line is added to its end"}
 	Remotes = Setting{"remotes", "HOSTS", "", "the machines, as ssh knows them, whose tasks are listed with all of this one's: HOST,..."}
 
-	Setup    = Setting{"setup", "SHELL", "", "a command that makes a new worktree ready; it runs in the task's terminal before the agent, and before each check"}
-	Spare    = Setting{"spare", "", "true", "in a repository of over about 1,200 files, keep one checkout ready for the next spawn"}
-	Teardown = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
-	Check    = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
+	Setup     = Setting{"setup", "SHELL", "", "a command that makes a new worktree ready; it runs in the task's terminal before the agent, and before each check"}
+	Spare     = Setting{"spare", "", "true", "in a repository of over about 1,200 files, keep one checkout ready for the next spawn"}
+	Teardown  = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
+	Check     = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
+	CheckKeep = Setting{"check-keep", "PATTERNS", "", "more ignored paths that stay from one check to the next, as in a .gitignore: PATTERN,..."}
 
 	Mux       = Setting{"mux", "MUX", "auto", "the multiplexer to use: auto, none, tmux or zellij"}
 	SmartZone = Setting{"smart-zone-tokens", "N", "150000", "the context at which the sidebar's battery is empty"}
@@ -74,7 +75,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Spare, Teardown, Check, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Spare, Teardown, Check, CheckKeep, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {
@@ -141,8 +142,8 @@ func parse(path string, content []byte) (Config, error) {
 	c := Config{file: map[string]string{}, Agents: map[string]AgentSpec{}}
 	for key, value := range values {
 		name := settingName(key)
-		if words, isList := value.([]any); isList && (name == Remotes.Name || name == AllowHosts.Name) {
-			value = strings.Trim(fmt.Sprint(words), "[]")
+		if words, isList := value.([]any); isList && slices.Contains([]string{Remotes.Name, AllowHosts.Name, CheckKeep.Name}, name) {
+			value = strings.TrimSuffix(strings.TrimPrefix(fmt.Sprint(words), "["), "]")
 		}
 		switch value.(type) {
 		case string, bool, int64:

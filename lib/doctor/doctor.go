@@ -71,6 +71,7 @@ func Examine(ctx context.Context, f *fleet.Fleet) []Finding {
 	e.config(ctx)
 	e.agents(ctx)
 	e.state(ctx)
+	e.repairs()
 	e.notifications(ctx)
 	e.multiplexers(ctx)
 	return e.findings
@@ -184,6 +185,17 @@ func (e *examination) state(ctx context.Context) {
 		} else if !t.Status.Held && !t.Status.ByHand && t.Status.Process.PID != 0 {
 			e.add("state", Warning, t.Ref+" has lost its terminal", "fl resume "+t.Ref)
 		}
+	}
+}
+
+// repairs names the operations that were cut short, and that could not be put right.
+func (e *examination) repairs() {
+	for _, intent := range e.Store.Interrupted() {
+		if intent.Failure.Tries > 0 {
+			e.add("repair", Broken, fmt.Sprintf("the %s that was cut short is not yet put right: %s", intent.Op, agent.Headline(intent.Failure.Error, 300)),
+				"remove the cause, and the next command tries again; to give up, delete "+intent.Path())
+		}
+		intent.End(false)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/git"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -39,7 +40,11 @@ func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Check
 	if c.Head, err = w.Head(ctx, refs); err != nil || place.Top == "" {
 		return c, err
 	}
-	changes, err := git.In(place.Top).Output(ctx, "status", "--porcelain", "--untracked-files=normal", "--no-renames")
+	g := git.In(place.Top)
+	if t := small.First(tasks, func(t *Task) bool { return t.Worktree != nil && t.Path == place.Top }); t != nil {
+		g = t.Worktree.Git() // it may have a sandbox
+	}
+	changes, err := g.Output(ctx, "status", "--porcelain", "--untracked-files=normal", "--no-renames")
 	c.Dirty = strings.TrimSpace(changes) != ""
 	return c, err
 }

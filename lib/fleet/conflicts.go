@@ -29,7 +29,7 @@ func (f *Fleet) Conflicts(ctx context.Context, tasks []*Task) (conflicts []Confl
 		var parties []review.Party
 		for _, t := range tasks {
 			if t.GitDir == repo {
-				parties = append(parties, review.Party{Work: t.work(refs), Summary: t.Review, Lent: t.Lent})
+				parties = append(parties, review.Party{Work: t.work(refs), Summary: &t.Review.Summary, Lent: t.Lent})
 			}
 		}
 		collisions, err := review.Forecast(ctx, parties, f.Store.CacheFile(fmt.Sprintf("conflicts-%.8x", sha256.Sum256([]byte(repo)))))

@@ -35,12 +35,12 @@ func Elsewhere(host string, row Row) *Task {
 			Base: orZero(row.Base), Target: orZero(row.Target), Here: row.Target == nil, Archived: row.Archived, Agent: orZero(row.Agent), Error: orZero(row.Error),
 		},
 		Status: state.Status{
-			State: row.State, Message: orZero(row.Message), Since: since, Background: row.Background, Held: row.PID != nil,
+			State: row.State, Message: orZero(row.Message), Since: since, Background: row.Background, Held: row.PID != nil, LastTurn: state.Turn{Unfinished: orZero(row.Unfinished)},
 			Conversation: state.Conversation{Tokens: orZero(row.Tokens)},
 		},
 	}
 	if row.Review != nil {
-		t.Review = &review.Summary{Counts: *row.Review}
+		t.Review = &Review{Summary: review.Summary{Counts: *row.Review}}
 	}
 	if pr := row.PR; pr != nil {
 		t.PR = &state.PullRequest{Number: pr.Number, URL: pr.URL, State: pr.State, CI: orZero(pr.CI)}

@@ -90,7 +90,7 @@ func (f *Fleet) With(s config.Setting, value string) *Fleet {
 }
 
 // Subcommand prepares a command of fl's that goes on if this one ends, and has the settings that were given as flags.
-func (f *Fleet) Subcommand(env []string, args ...string) (*exec.Cmd, error) {
+func (f *Fleet) Subcommand(env []string, args ...string) *exec.Cmd {
 	for name, value := range f.Flags {
 		env = append(env, config.Setting{Name: name}.EnvName()+"="+value)
 	}
@@ -104,6 +104,14 @@ func (f *Fleet) Place() (Place, error) {
 		p.Repo = &git.Repo{Root: p.Repo.Root, Common: p.Repo.Common} // with its settings unread
 	}
 	return p, err
+}
+
+// IsLocal reports whether a task is of the repository that fl runs in or, outside any, of its directory.
+func (f *Fleet) IsLocal(place Place, t *state.Task) bool {
+	if place.Repo == nil {
+		return t.GitDir == "" && t.Repo == f.Dir
+	}
+	return t.GitDir == place.Repo.Common
 }
 
 // Config returns the settings for a repository, which may be nil.

@@ -5,12 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"fl/lib/agent"
 	"fl/lib/fault"
@@ -61,6 +58,7 @@ func (t *Task) readStatus(live state.Live) {
 	}
 	if s := &t.Status; s.ByHand && s.Process.PID != 0 && s.State.Busy() {
 		if own := agent.OwnAccount(s.Process.PID); own != "" && own != s.State && time.Since(s.Since) > time.Second { // the file may lag a hook
+			s.LastTurn = s.LastTurn.After(s.State, own)
 			s.State, s.Message = own, ""
 		}
 	}
@@ -76,25 +74,6 @@ func (t *Task) readStatus(live state.Live) {
 
 // Refresh reads the task's status again.
 func (t *Task) Refresh() { t.readStatus(t.Holder.Store.Live()) }
-
-// Count sets the tasks' review counts, and sorts them again. One that git cannot count is left with none.
-func (f *Fleet) Count(ctx context.Context, tasks []*Task) {
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU() + 1)
-	for _, t := range tasks {
-		if t.Review = nil; t.Worktree == nil || t.missing {
-			continue
-		}
-		group.Go(func() error {
-			if refs, err := t.repo.refs(); err == nil {
-				t.Review, _ = t.work(refs).Summarise(ctx, f.Store.CacheFile(t.ID), t.Approved != nil || t.Check != nil)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait()
-	Sort(tasks)
-}
 
 // Find returns the task that a name means: one in this repository, else the only one of that name,
 // else REPO:NAME or :ID. A dot is the task whose worktree fl runs in.

@@ -16,6 +16,8 @@ import (
 	"fl/lib/config"
 	"fl/lib/git"
 	"fl/lib/hold"
+	"fl/lib/include"
+	"fl/lib/sandbox"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -26,6 +28,8 @@ type repository struct {
 	refs     func() (git.Refs, error)
 	trunk    func() string // the target of worktrees that fl did not make
 	settings func() config.Config
+	included func() string // a digest of the ignored files that checks get copies of
+	confine  func(*git.Worktree)
 	records  []*state.Task
 	merged   []*state.Task // removed ones that are still shown
 }
@@ -37,6 +41,11 @@ func (f *Fleet) newRepository(ctx context.Context, repo *git.Repo) *repository {
 		c, _ := f.Config(ctx, repo) // commands that act report a bad config file; a listing goes on
 		return c
 	})
+	r.included = sync.OnceValue(func() string {
+		digest, _ := include.Digest(ctx, repo.Root) // without it, no pass that depends on it counts
+		return digest
+	})
+	r.confine = func(w *git.Worktree) { sandbox.Confine(ctx, repo, w) }
 	r.trunk = sync.OnceValue(func() string {
 		var reading sync.WaitGroup
 		reading.Go(func() { _, _ = r.refs() })
@@ -136,6 +145,9 @@ func (r *reading) newTask(record state.Task, repo *repository, w *git.Worktree) 
 	}
 	if w != nil {
 		t.Path, t.Branch = w.Path, cmp.Or(w.Branch, t.Branch)
+		if t.Sandbox {
+			repo.confine(w)
+		}
 	}
 	t.missing = w == nil && !t.Here || !small.Exists(t.Path)
 	return t

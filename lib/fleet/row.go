@@ -23,6 +23,7 @@ type Row struct {
 	State        state.State    `json:"state"`
 	Message      *string        `json:"message"`
 	Since        string         `json:"since"`
+	Unfinished   *state.Cause   `json:"unfinished"`
 	Stage        Stage          `json:"stage"`
 	Archived     bool           `json:"archived"`
 	Error        *string        `json:"error"`
@@ -66,7 +67,7 @@ func (t *Task) Row() Row {
 		ID: t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
 		Branch: orNull(t.Branch), Target: orNull(t.Target), Agent: orNull(t.Agent), Title: orNull(t.Title()),
 		State: s.State, Message: orNull(s.Message), Since: s.Since.UTC().Format(time.RFC3339), Stage: t.Stage(),
-		Archived: t.Archived, Error: orNull(t.Error), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,
+		Archived: t.Archived, Unfinished: orNull(s.LastTurn.Unfinished), Error: orNull(t.MergeError()), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,
 		Conversation: orNull(s.Conversation.ID), Background: s.Background, Port: orNull(t.Port),
 		Approved: t.IsApproved(), Check: orNull(t.Checked()),
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/git"
 	"fl/lib/hold"
@@ -42,10 +41,10 @@ type Task struct {
 	Host     string // "" for this machine
 	Status   state.Status
 	Claim    state.Purpose
-	Review   *review.Summary // nil until counted, and when git cannot tell
-	Rivals   []string        // what it would conflict with; only Watch sets it
-	Recorded bool            // false for a worktree that fl has had no dealings with
-	Removed  bool            // it was merged and removed, and is only shown for a while
+	Review   *Review  // nil until counted, and when git cannot tell
+	Rivals   []string // what it would conflict with; only Watch sets it
+	Recorded bool     // false for a worktree that fl has had no dealings with
+	Removed  bool     // it was merged and removed, and is only shown for a while
 
 	Git      *git.Repo     // nil outside git
 	Worktree *git.Worktree // nil if it has none, or git has forgotten it
@@ -74,14 +73,28 @@ func (t *Task) Stage() Stage {
 		return Merged
 	case t.missing && t.Claim == "":
 		return Missing
-	case t.Error != "":
+	case t.MergeError() != "":
 		return MergeFailed
-	case changed && (s == state.Done || s == state.Idle || s == state.Dormant):
+	case changed && t.hasFinished() && t.Checked() != state.NotPassed:
 		return Ready
 	case !changed && !s.Busy() && time.Since(t.Merged) < MergedFor:
 		return Merged
 	}
 	return Active
+}
+
+// hasFinished reports whether the agent is at rest after a turn that is known to have run to its end.
+func (t *Task) hasFinished() bool {
+	s := t.Status
+	return !s.State.Busy() && s.State != state.Failed && s.Subagents == 0 && s.LastTurn.Finished()
+}
+
+// MergeError returns why the last merge failed, unless that was for a check which no longer stands against the task.
+func (t *Task) MergeError() string {
+	if t.ErrorOfCheck && t.Review != nil && t.Checked() != state.NotPassed {
+		return ""
+	}
+	return t.Error
 }
 
 // IsQueued reports whether the task's agent is yet to be let start.
@@ -186,26 +199,6 @@ func (t *Task) Urgency() int {
 	return rank
 }
 
-// IsApproved reports whether the task has been counted, and is just as it was approved.
-func (t *Task) IsApproved() bool {
-	if t.published != nil {
-		return t.published.Approved
-	}
-	return t.Review != nil && t.Approved.Covers(t.Review.Tree, t.Review.Head, t.Review.Base)
-}
-
-// Checked returns the result of the last check, or "" unless the task, its target and the command are known to be as they were.
-func (t *Task) Checked() string {
-	if t.published != nil {
-		return orZero(t.published.Check)
-	}
-	c := t.Check
-	if c == nil || t.Review == nil || c.Tree != t.Review.Tree || c.Tip != t.Review.Tip || c.Command != cmp.Or(t.repo.settings().Get(config.Check), c.Command) {
-		return ""
-	}
-	return c.Result
-}
-
 // Branches returns the repository's branches as they were when the task was read.
 func (t *Task) Branches() (git.Refs, error) { return t.repo.refs() }
 
@@ -215,4 +208,14 @@ func (t *Task) OnOwnBranch(ctx context.Context) bool {
 		return true
 	}
 	return strings.Contains(strings.Join(t.Git.Git().Reflog(ctx, git.Heads+t.Branch, "%gs"), "\n"), "renamed "+git.Heads+t.Assigned+" to ")
+}
+
+// CheckOwnBranch returns an error unless the task's worktree has the task's own branch checked out. No other may be moved for it.
+func (t *Task) CheckOwnBranch(ctx context.Context) error {
+	on := t.Worktree.Branch
+	if on == "" && t.Assigned == "" || on != "" && on != t.Target && t.OnOwnBranch(ctx) {
+		return nil
+	}
+	return fault.New(fault.Refused, "%s is not on its own branch, %s, but on %s", t.Ref, t.Assigned, cmp.Or(on, "a detached HEAD")).
+		Hint("git -C %s switch %s", t.Path, t.Assigned)
 }

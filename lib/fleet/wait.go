@@ -39,7 +39,7 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 		}
 		switch {
 		case len(wanted) > 0:
-		case last == state.Dormant && t.Status.Unfinished:
+		case last == state.Dormant && t.Status.LastTurn.Unfinished != "":
 			return fault.New(fault.Failed, "%s ended before it finished", t.Ref).Hint("fl resume %s", t.Ref)
 		case last == state.Waiting && t.IsQueued():
 			return fault.New(fault.Refused, "%s cannot start: %s", t.Ref, t.Status.Message)

@@ -14,7 +14,6 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"fl/lib/hold"
-	"fl/lib/review"
 	"fl/lib/state"
 )
 
@@ -55,7 +54,7 @@ type watcher struct {
 	*Fleet
 	Watching
 	changes  *fsnotify.Watcher
-	counts   map[string]*review.Summary
+	counts   map[string]*Review
 	asked    map[string]state.Status // each task's status when it was last sent to be counted
 	holders  map[string]bool         // those that are being listened to
 	repos    map[string]bool         // those whose worktrees are being watched for
@@ -91,7 +90,7 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 	}
 	w := &watcher{
 		Fleet: f, Watching: how, changes: changes, staleAll: true, died: make(chan string),
-		counts: map[string]*review.Summary{}, asked: map[string]state.Status{}, holders: map[string]bool{}, repos: map[string]bool{},
+		counts: map[string]*Review{}, asked: map[string]state.Status{}, holders: map[string]bool{}, repos: map[string]bool{},
 	}
 	slow := time.NewTimer(slowest)
 	var counting chan counted // nil unless a round is under way

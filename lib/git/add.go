@@ -3,9 +3,9 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"fl/lib/small"
 )
@@ -19,7 +19,7 @@ func (r *Repo) Add(ctx context.Context, path, branch, owner string) (*Worktree, 
 	if err != nil {
 		return nil, err
 	}
-	w := &Worktree{Path: path, GitDir: pointer(path), Branch: branch}
+	w := &Worktree{Path: path, GitDir: Pointer(path), Branch: branch}
 	return w, w.SetOwner(owner)
 }
 
@@ -31,7 +31,7 @@ func (r *Repo) AddLike(ctx context.Context, model *Worktree, path, branch, owner
 		return nil, err
 	}
 	defer r.ClearDraft(path)
-	w = &Worktree{path, small.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), small.Exists), branch, owner}
+	w = &Worktree{Path: path, GitDir: small.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), small.Exists), Branch: branch, Owner: owner}
 	if w.Path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ const draftDir = "new-worktree"
 
 // ClearDraft deletes what an AddLike at path has left if it did not finish, and nothing if it did.
 func (r *Repo) ClearDraft(path string) {
-	if info, err := os.Lstat(path + "/.git"); err == nil && info.Mode().IsRegular() && !small.Exists(pointer(path)) {
+	if info, err := os.Lstat(path + "/.git"); err == nil && info.Mode().IsRegular() && !small.Exists(Pointer(path)) {
 		_ = os.Remove(path + "/.git")
 	}
 	_, _ = os.Remove(path), os.RemoveAll(r.Private(draftDir)) // the first only if it is empty
@@ -61,19 +61,29 @@ func (r *Repo) ClearDraft(path string) {
 
 // Populate checks out the files of a worktree that Add made, as `git worktree add` would.
 func (r *Repo) Populate(ctx context.Context, w *Worktree, parallel bool) error {
-	g := In(w.Path)
+	if err := r.ShareKeys(w.GitDir); err != nil {
+		return err
+	}
+	g := w.Git()
 	if config, _ := r.Config(ctx); parallel && config["checkout.workers"] == "" {
 		g = g.Config("checkout.workers=0")
 	}
 	return g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
 }
 
-// AfterCheckout runs the hook with which `git worktree add` ends.
-func (r *Repo) AfterCheckout(ctx context.Context, w *Worktree, head string) error {
-	hooks, err := r.Hooks(ctx, r.Root)
-	if err != nil || !HasHook(hooks, "post-checkout") {
-		return err
+// ShareKeys copies git-crypt's keys to another git directory, since git-crypt looks for them in a checkout's own.
+// A link would let a git-crypt lock there delete the user's.
+func (r *Repo) ShareKeys(gitDir string) error {
+	const keys = "git-crypt/keys"
+	names, _ := small.List(filepath.Join(r.Common, keys)) // without them, git-crypt says what is wrong
+	for _, name := range names {
+		key, err := os.ReadFile(filepath.Join(r.Common, keys, name))
+		if err == nil {
+			err = small.Replace(filepath.Join(gitDir, keys, name), key)
+		}
+		if err != nil {
+			return fmt.Errorf("copy git-crypt's key: %w", err)
+		}
 	}
-	return In(w.Path).Config("core.hooksPath="+hooks).
-		Run(ctx, "hook", "run", "post-checkout", "--", strings.Repeat("0", len(head)), head, "1")
+	return nil
 }

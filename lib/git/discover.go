@@ -56,7 +56,7 @@ func usualLayout(dir string) (common, top string) {
 		}
 		top = parent
 	}
-	gitDir := cmp.Or(pointer(top), top+"/.git")
+	gitDir := cmp.Or(Pointer(top), top+"/.git")
 	common, unreal := filepath.EvalSymlinks(absolute(gitDir, line(gitDir, "commondir")))
 	config := strings.ToLower(line(common, "config")) + "\n"
 	if err != nil || unreal != nil || !filepath.IsAbs(top) || filepath.Base(common) != ".git" || common != top+"/.git" && filepath.Dir(gitDir) != common+"/worktrees" ||

@@ -46,6 +46,9 @@ type Git struct {
 	dir        string
 	options    []string
 	env        []string
+	inherited  []string // in place of fl's own environment
+	within     func(argv []string) ([]string, error)
+	refusal    error // why it must not run at all
 	stdin      string
 	input      *os.File // in place of that
 	warnings   *string
@@ -70,8 +73,25 @@ func (g Git) Config(settings ...string) Git {
 	return g
 }
 
-// Hookless runs none of the user's hooks, of which a file monitor is one.
-func (g Git) Hookless() Git { return g.Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false") }
+// Hookless runs none of the user's hooks: neither files, nor those in git's config, nor a file monitor.
+func (g Git) Hookless() Git {
+	for _, event := range []string{"post-index-change", "reference-transaction", "post-checkout", "post-merge"} {
+		g = g.Config("hook." + event + ".enabled=false")
+	}
+	return g.Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false")
+}
+
+// Inheriting gives git, and the hooks that it runs, another environment than fl's own.
+func (g Git) Inheriting(env []string) Git {
+	g.inherited = env
+	return g
+}
+
+// Within has git run inside something else, such as a sandbox. Wrap returns the command line that does so, and may be nil.
+func (g Git) Within(wrap func(argv []string) ([]string, error)) Git {
+	g.within = wrap
+	return g
+}
 
 // Literal takes paths as they are, and not as patterns.
 func (g Git) Literal() Git { return g.Env("GIT_LITERAL_PATHSPECS=1") }
@@ -125,16 +145,19 @@ func Exited(err error, code int) bool {
 
 // Stream runs git and copies its output to w.
 func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
-	path, err := program()
+	argv, err := g.CommandLine(args...)
 	if err != nil {
 		return err
 	}
 	if g.shielded {
 		ctx = context.WithoutCancel(ctx)
 	}
-	cmd := exec.CommandContext(ctx, path, slices.Concat(g.options, args)...)
+	if g.inherited == nil {
+		g.inherited = os.Environ()
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = g.dir
-	cmd.Env = slices.Concat(proc.Without(os.Environ(), LocalEnv...), []string{"GIT_OPTIONAL_LOCKS=0", runFor(os.Getpid())}, g.env)
+	cmd.Env = slices.Concat(proc.Without(g.inherited, LocalEnv...), []string{"GIT_OPTIONAL_LOCKS=0", runFor(os.Getpid())}, g.env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: g.shielded || g.unattended}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // git then drops its lock files
 	cmd.WaitDelay = time.Second                                              // a hook may leave a child holding our pipes
@@ -162,15 +185,31 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	return fmt.Errorf("git %s: %w", args[0], err)
 }
 
+// CommandLine returns how git would be run, for a script that runs it in the same directory.
+func (g Git) CommandLine(args ...string) ([]string, error) {
+	if g.refusal != nil {
+		return nil, g.refusal
+	}
+	path, err := program()
+	if err != nil {
+		return nil, err
+	}
+	argv := slices.Concat([]string{path}, g.options, args)
+	if g.within != nil {
+		return g.within(argv)
+	}
+	return argv, nil
+}
+
 // EnvRunFor holds the pid of the fl that started a git.
 const EnvRunFor = "FL_GIT_FOR"
 
 func runFor(pid int) string { return EnvRunFor + "=" + strconv.Itoa(pid) }
 
-// RunningFor reports whether any git is still at work that the fl with that pid started.
+// RunningFor reports whether any git is still at work that the fl with that pid started. What a hook has left behind does not count.
 func RunningFor(pid int) bool {
 	marked, _ := proc.Marked(runFor(pid))
-	return slices.ContainsFunc(marked, func(id proc.ID) bool { return id.PID != os.Getpid() })
+	return slices.ContainsFunc(marked, func(id proc.ID) bool { return id.Name() == "git" })
 }
 
 // Output runs git and returns what it printed, less the final newline. It does so even with an error.
@@ -208,8 +247,14 @@ func split(out, terminator string) []string {
 // Retrying runs git for its effect, and again for a short while if another git holds a lock file.
 func (g Git) Retrying(ctx context.Context, args ...string) (err error) {
 	proc.Await(ctx, 2*time.Second, func() bool {
-		err = g.Run(ctx, args...)
-		return err == nil || !strings.Contains(err.Error(), ".lock")
+		err = g.Env("LANGUAGE=en").Run(ctx, args...)
+		return !IsLockHeld(err)
 	})
 	return err
+}
+
+// IsLockHeld reports whether Retrying failed because another git holds a lock. The second form is a reftable's.
+func IsLockHeld(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && (strings.Contains(failure.Stderr, ".lock': File exists") || strings.Contains(failure.Stderr, "cannot lock references"))
 }

@@ -3,11 +3,13 @@ package git
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"fl/lib/small"
@@ -45,6 +47,23 @@ func (r *Repo) Private(elem ...string) string {
 
 // WorktreeDir is the folder beside the repository in which fl makes worktrees.
 func (r *Repo) WorktreeDir() string { return strings.TrimSuffix(r.Root, ".git") + ".worktrees" }
+
+// madeWorktreeDir is a file that exists if fl made that folder, and did not find it there.
+const madeWorktreeDir = "made-worktree-dir"
+
+// MakeWorktreeDir makes that folder if it is missing. What goes in it reports any failure.
+func (r *Repo) MakeWorktreeDir() {
+	if os.Mkdir(r.WorktreeDir(), 0o777) == nil {
+		_ = small.Replace(r.Private(madeWorktreeDir), nil) // without it the folder only stays
+	}
+}
+
+// DropWorktreeDir deletes that folder if fl made it, and it is empty.
+func (r *Repo) DropWorktreeDir() {
+	if small.Exists(r.Private(madeWorktreeDir)) && syscall.Rmdir(r.WorktreeDir()) == nil {
+		_ = os.Remove(r.Private(madeWorktreeDir))
+	}
+}
 
 // Config returns git's settings by lower-case name. They are read once.
 func (r *Repo) Config(ctx context.Context) (map[string]string, error) {
@@ -164,6 +183,20 @@ func (g Git) Reflog(ctx context.Context, ref, format string, options ...string) 
 	return lines
 }
 
+// FormerTips returns the commits that a branch has been at, as far as its reflog goes back.
+func (r *Repo) FormerTips(ctx context.Context, branch string) (commits []string) {
+	if small.Exists(filepath.Join(r.Common, "reftable")) {
+		return r.Git().Reflog(ctx, Heads+branch, "%H")
+	}
+	log, _ := os.ReadFile(filepath.Join(r.Common, "logs", Heads, branch)) // it need not have one
+	for entry := range strings.Lines(string(log)) {
+		if fields := strings.SplitN(entry, " ", 3); len(fields) == 3 {
+			commits = append(commits, fields[0], fields[1])
+		}
+	}
+	return commits
+}
+
 // UpdateRefs applies lines in the form of `git update-ref --stdin`, all or none.
 func (g Git) UpdateRefs(ctx context.Context, reason string, commands ...string) error {
 	if len(commands) == 0 {
@@ -174,6 +207,11 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, commands ...string) 
 
 // Scaffolder is the author of the commits that Scaffold makes.
 const Scaffolder = "fl"
+
+// ScaffolderAt returns that author as a commit or a tag has it.
+func ScaffolderAt(when time.Time) string {
+	return fmt.Sprintf("%s <fl@localhost> %d +0000", Scaffolder, when.Unix())
+}
 
 // Scaffold makes a commit for fl's own use. It needs no identity and is never signed.
 func (g Git) Scaffold(ctx context.Context, message, tree string, parents ...string) (string, error) {

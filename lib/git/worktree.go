@@ -21,6 +21,9 @@ type Worktree struct {
 	GitDir string
 	Branch string // "" when HEAD is detached
 	Owner  string // the id of the task that it belongs to, if any
+
+	// Confine is set if what is in the worktree must not run outside a sandbox. It returns the settings that see to that.
+	Confine func() ([]string, error)
 }
 
 // ownerFile ties a worktree to its task across moves and renames, and is gone if it is made anew.
@@ -61,7 +64,7 @@ func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
 
 // LinkedAt returns the linked worktree whose directory that is, or nil.
 func (r *Repo) LinkedAt(ctx context.Context, path string) *Worktree {
-	if gitDir := pointer(path); filepath.Dir(gitDir) == r.Common+"/worktrees" {
+	if gitDir := Pointer(path); filepath.Dir(gitDir) == r.Common+"/worktrees" {
 		if w := ReadWorktree(ctx, gitDir); w != nil && w.Path == path {
 			return w
 		}
@@ -75,7 +78,7 @@ func ReadWorktree(ctx context.Context, gitDir string) *Worktree {
 	if dotGit == "" {
 		return nil
 	}
-	return &Worktree{filepath.Dir(absolute(gitDir, dotGit)), gitDir, checkedOut(ctx, gitDir), line(gitDir, ownerFile)}
+	return &Worktree{Path: filepath.Dir(absolute(gitDir, dotGit)), GitDir: gitDir, Branch: checkedOut(ctx, gitDir), Owner: line(gitDir, ownerFile)}
 }
 
 // Checkout returns the worktree that has branch checked out, or is rebasing or bisecting it, or nil.
@@ -96,29 +99,14 @@ func (r *Repo) Checkout(ctx context.Context, branch string) (*Worktree, error) {
 	return nil, err
 }
 
-// Hooks returns the folder from which git would take hooks in the checkout at dir.
-func (r *Repo) Hooks(ctx context.Context, dir string) (string, error) {
-	if config, err := r.Config(ctx); config["core.hookspath"] == "" && config["extensions.worktreeconfig"] == "" {
-		return filepath.Join(r.Common, "hooks"), err
-	}
-	path, err := In(dir).Output(ctx, "rev-parse", "--git-path", "hooks")
-	return absolute(dir, path), err
-}
-
-// HasHook reports whether git would run the named hook from that folder.
-func HasHook(hooks, name string) bool {
-	info, err := os.Stat(filepath.Join(hooks, name))
-	return err == nil && info.Mode()&0o111 != 0
-}
-
 // SetOwner marks the worktree as belonging to a task.
 func (w *Worktree) SetOwner(id string) error {
 	w.Owner = id
 	return os.WriteFile(filepath.Join(w.GitDir, ownerFile), []byte(id+"\n"), 0o666)
 }
 
-// pointer returns the git directory that the .git file in dir names, or "".
-func pointer(dir string) string {
+// Pointer returns the git directory that the .git file in dir names, or "".
+func Pointer(dir string) string {
 	target, ok := strings.CutPrefix(line(dir, ".git"), "gitdir: ")
 	if !ok {
 		return ""
@@ -152,7 +140,7 @@ func (w *Worktree) Missing() bool {
 
 // Verify checks that git, run in the worktree's directory, would work on this worktree and no other.
 func (w *Worktree) Verify() error {
-	named, err := os.Stat(pointer(w.Path))
+	named, err := os.Stat(Pointer(w.Path))
 	own, _ := os.Stat(w.GitDir)
 	if err != nil || !os.SameFile(named, own) {
 		return fault.New(fault.Failed, "%s is no longer linked to its repository", w.Path).
@@ -163,7 +151,13 @@ func (w *Worktree) Verify() error {
 
 // Git returns a Git bound to this worktree, which cannot fall back to a repository above it.
 func (w *Worktree) Git() Git {
-	return Git{dir: w.Path, options: []string{"--git-dir=" + w.GitDir, "--work-tree=" + w.Path}}
+	g := Git{dir: w.Path, options: []string{"--git-dir=" + w.GitDir, "--work-tree=" + w.Path}}
+	if w.Confine == nil {
+		return g
+	}
+	settings, err := w.Confine()
+	g.refusal = err
+	return g.Hookless().Config(settings...)
 }
 
 // Admin returns a Git for the worktree's HEAD and index, which works even when its directory is gone.
@@ -183,6 +177,13 @@ func (w *Worktree) Operation() string {
 	} {
 		if small.Exists(filepath.Join(w.GitDir, sign[0])) {
 			return sign[1]
+		}
+	}
+	if small.Exists(filepath.Join(w.GitDir, "reftable")) { // which keeps these two in place of files
+		for _, sign := range [][2]string{{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
+			if commit, _ := w.Admin().Resolve(context.Background(), sign[0]); commit != "" {
+				return sign[1]
+			}
 		}
 	}
 	return ""

@@ -26,9 +26,11 @@ func (h *holder) end(code int) error {
 	if status.TurnEnded = h.status.TurnEnded; h.status.State.Busy() && !h.stopping && !h.tracker.preparing {
 		status.TurnEnded = status.Since
 	}
+	status.LastTurn = h.tracker.turnAtExit(code)
 	switch {
 	case h.stopping:
-		status.State, status.Message, status.ExitCode, status.Unfinished = state.Dormant, "", nil, h.status.State.Busy()
+		status.State, status.Message, status.ExitCode = state.Dormant, "", nil
+		status.LastTurn = h.turnAtStop
 	case code != 0:
 		if status.Message = fmt.Sprintf("exited with status %d", code); h.tracker.preparing {
 			status.Message = "the setup " + status.Message
@@ -38,7 +40,10 @@ func (h *holder) end(code int) error {
 		}
 	}
 	lastScreen := strings.Join(h.screen.Styled(screen.HistoryLines), "\n")
-	err := errors.Join(small.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen)), h.Store.Settle(h.Task.ID, status))
+	save := func() error {
+		return errors.Join(small.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen)), h.Store.Settle(h.Task.ID, status))
+	}
+	err := save()
 	_ = os.Remove(socketPath(h.Store, h.Task.ID))
 	h.announce(status)
 	for _, v := range h.viewers {
@@ -58,7 +63,27 @@ func (h *holder) end(code int) error {
 	case <-flushed:
 	case <-time.After(time.Second):
 	}
+	for err != nil && h.worthSaving() {
+		h.Store.MarkUnsaved(h.Task.ID, status.State)
+		time.Sleep(retryTime)
+		err = save()
+	}
 	return err
+}
+
+// worthSaving reports whether a holder should outlive its agent, for a status that the disk has had no room for.
+func (h *holder) worthSaving() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return !h.stopping && small.Exists(h.Store.TaskFile(h.Task.ID, ""))
+}
+
+// expectEnd notes that the agent is about to be ended from outside, and how far its turn has come.
+// What it reports on its way out says nothing of that turn.
+func (h *holder) expectEnd(byUser bool) {
+	if !h.stopping {
+		h.stopping, h.turnAtStop = true, h.status.CutShort(byUser)
+	}
 }
 
 func lastScreenPath(store state.Store, id string) string { return store.TaskFile(id, "screen") }

@@ -18,6 +18,8 @@ type sight interface {
 	Lines() []string
 	// AtPrompt reports whether the agent's own process has the terminal, rather than a job that it started.
 	AtPrompt() bool
+	// AwaitsInput reports whether anything is ready to take keys from the terminal.
+	AwaitsInput() bool
 }
 
 // output records that the agent wrote something. A redraw is output that a resize asked for.
@@ -62,7 +64,7 @@ func (t *tracker) tick(s sight) {
 		t.readScreen(s)
 	}
 	if t.guessing() && due(t.lastOutput.Add(silenceTime)) {
-		t.set(condition{state: state.Idle})
+		t.takeSilence(s)
 	}
 	if t.stalling() && due(t.since.Add(stallTime)) {
 		if t.since = t.now; len(s.Lines()) > 0 {
@@ -77,6 +79,16 @@ func (t *tracker) tick(s sight) {
 	}
 }
 
+// takeSilence guesses that a silent program is idle, but only if it waits at its terminal. Any other works until it exits.
+func (t *tracker) takeSilence(s sight) {
+	if !s.AwaitsInput() {
+		t.lastOutput = t.now // so it is asked again after as long
+		return
+	}
+	t.last.Guessed, t.inTurn = true, false
+	t.set(condition{state: state.Idle})
+}
+
 func (t *tracker) readScreen(s sight) {
 	switch {
 	case t.reports:
@@ -86,6 +98,7 @@ func (t *tracker) readScreen(s sight) {
 		}
 	case t.source != fromScreen:
 	case t.isShell && s.AtPrompt():
+		t.endTurn(state.Done)
 		t.set(condition{state: state.Idle})
 	default:
 		if question := findQuestion(s.Lines()); question.state != "" {

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -36,9 +37,10 @@ type Spec struct {
 	Task       state.Task
 	Plan       agent.Plan
 	Env        []string
-	Prompt     string // the start of the first prompt, if this launch gives one
-	Prompted   bool   // an earlier launch gave it
-	Prepare    string // a shell script that runs first, in the same terminal
+	Prompt     string     // the start of the first prompt, if this launch gives one
+	Prompted   bool       // an earlier launch gave it
+	LastTurn   state.Turn // as an earlier launch left it
+	Prepare    string     // a shell script that runs first, in the same terminal
 	Size       Size
 	Light      bool
 	Automated  bool
@@ -48,10 +50,7 @@ type Spec struct {
 
 // Start runs a holder in the background, and returns once its agent runs.
 func Start(spec Spec, env []string) error {
-	cmd, err := proc.Detached(env, Command, spec.Task.Name) // the name is for ps
-	if err != nil {
-		return err
-	}
+	cmd := proc.Detached(env, Command, spec.Task.Name) // the name is for ps
 	encoded, err := json.Marshal(spec)
 	if err != nil {
 		return err
@@ -99,9 +98,12 @@ type holder struct {
 	reread   *time.Timer
 	tidy     *time.Timer
 	sentry   *time.Timer
+	resave   *time.Timer // set while the status on disk is behind
 	stopping bool
 	over     bool
 	peers    sync.WaitGroup
+
+	turnAtStop state.Turn
 }
 
 // Serve is the holder's main function. It reads a Spec, tells started how the start went, and returns when the
@@ -126,8 +128,11 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 	go func() {
 		<-signals
 		var agent proc.ID
+		h.mu.Lock()
+		h.expectEnd(false) // even if the agent has ended, and only its status is left to save
+		h.mu.Unlock()
 		h.locked(func() {
-			h.stopping, h.next.WasRunning, agent = true, true, h.process // as at a shutdown
+			h.next.WasRunning, agent = true, h.process // as at a shutdown
 			h.leaveQueue()
 		})
 		if agent.PID != 0 {
@@ -169,7 +174,7 @@ func (h *holder) start() (lock *os.File, err error) {
 	h.kind = agent.Named(h.Task.Agent)
 	h.next = state.Status{Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
 	if h.Queued {
-		h.tracker = newTracker(h.kind, "", time.Now())
+		h.tracker = newTracker(h.kind, "", h.LastTurn, time.Now())
 		h.tracker.preparing, h.tracker.queued = true, condition{state: state.Starting, message: "soon"}
 	} else if err := h.begin(); err != nil {
 		return nil, err
@@ -204,14 +209,14 @@ func (h *holder) begin() (err error) {
 		argv = append([]string{"/bin/sh", "-c", `/bin/sh -c "$0" && printf '\033]7501;` + prepared + `\a' && exec "$@"`, h.Prepare}, argv...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = h.Task.Path, h.Env
+	cmd.Dir, cmd.Env = h.Task.Path, slices.Concat(h.Env, []string{agent.EnvProgram + "=" + proc.RunningProgram()})
 	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
 		return fmt.Errorf("start the agent: %w", err)
 	}
 	if h.process = proc.Identify(cmd.Process.Pid); h.process.PID == 0 {
 		h.process.PID = cmd.Process.Pid // it has ended already
 	}
-	h.tracker = newTracker(h.kind, h.Prompt, time.Now())
+	h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
 	h.tracker.preparing, h.next.Process = h.Prepare != "", h.process
 	h.Plan.Argv, h.Env = nil, nil
 	h.begun <- true
@@ -302,7 +307,7 @@ func (h *holder) report(body string) {
 	}
 	if h.tracker.preparing {
 		if body == prepared {
-			h.tracker = newTracker(h.kind, h.Prompt, time.Now())
+			h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
 			_ = small.Replace(PreparedFile(h.Store, h.Task.ID), nil) // without it, a resume only prepares again
 		}
 		return
@@ -324,6 +329,8 @@ func (h *holder) AtPrompt() bool {
 	group, err := unix.IoctlGetInt(int(h.terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && group == h.process.PID
 }
+
+func (h *holder) AwaitsInput() bool { return !h.lineMode() || proc.ReadsTerminal(h.terminal) }
 
 // prepared is the report with which the preparation hands over to the agent.
 const prepared = "fl=prepared"

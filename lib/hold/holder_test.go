@@ -9,10 +9,11 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/hold/screen"
+	"fl/lib/state"
 )
 
 func bareHolder() *holder {
-	return &holder{tracker: newTracker(agent.Kind{}, "", time.Now()), screen: screen.New(80, 24)}
+	return &holder{tracker: newTracker(agent.Kind{}, "", state.Turn{}, time.Now()), screen: screen.New(80, 24)}
 }
 
 func TestOnlyTheTopLevelAgentChangesTheConversation(t *testing.T) {

@@ -18,6 +18,7 @@ func (h *holder) publish() {
 	}
 	now, status := t.current(), h.next
 	status.State, status.Message, status.Since = now.state, now.message, h.status.Since
+	status.LastTurn = t.last
 	status.Background, status.Subagents = len(t.shells)+len(t.subagents), len(t.subagents)
 	status.Prompted = status.Prompted || !t.reports && !t.preparing || t.prompts > 0 || t.ready && t.turns > 0 && t.promise == 0
 	if status.State == state.Failed && status.Message == "" {
@@ -32,8 +33,29 @@ func (h *holder) publish() {
 		h.rereadSoon()
 	}
 	if status.Actions = h.next.Actions; status != h.status {
-		_ = h.Store.Publish(h.Task.ID, status) // on a full disk the agent goes on, and the next change tries again
+		h.save(status)
 		h.announce(status)
+	}
+}
+
+// retryTime is the pause between tries at saving a status.
+const retryTime = time.Second
+
+// save writes the status. On a full disk the agent goes on, and it is written once there is room.
+func (h *holder) save(status state.Status) {
+	err := h.Store.Publish(h.Task.ID, status)
+	if h.resave != nil {
+		h.resave.Stop()
+	}
+	switch {
+	case err != nil:
+		h.Store.MarkUnsaved(h.Task.ID, status.State)
+		h.resave = time.AfterFunc(retryTime, func() {
+			h.locked(func() { h.save(h.status) })
+		})
+	case h.resave != nil:
+		h.Store.MarkUnsaved(h.Task.ID, "")
+		h.resave = nil
 	}
 }
 

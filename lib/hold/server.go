@@ -71,7 +71,7 @@ func (h *holder) handle(req request) response {
 	case opLook:
 		h.tracker.look()
 	case opStop:
-		h.stopping = true
+		h.expectEnd(true)
 		h.leaveQueue()
 	case opHold:
 		h.stayQueued(req)

@@ -63,15 +63,18 @@ type tracker struct {
 	lastOutput time.Time
 	unread     bool // there has been output since the screen was read
 
+	last   state.Turn // how the last turn ended, in this launch or an earlier one
+	inTurn bool       // a turn has begun since. Local commands such as /rename are reported as work, but are no turns
+
 	hooked  bool // its hooks work
 	stopped bool // they have marked the end of this turn
 	turns   int  // counts reports of activity
 	prompts int  // counts prompts that its hooks have seen
 }
 
-func newTracker(kind agent.Kind, prompt string, now time.Time) *tracker {
+func newTracker(kind agent.Kind, prompt string, last state.Turn, now time.Time) *tracker {
 	t := &tracker{
-		reports: kind.Reports(), isShell: kind.Name == agent.Shell, now: now, since: now, lastOutput: now, unread: true,
+		reports: kind.Reports(), isShell: kind.Name == agent.Shell, now: now, since: now, lastOutput: now, unread: true, last: last,
 		said: condition{state: state.Working}, children: map[string]condition{}, shells: map[string]bool{}, subagents: map[string]bool{},
 	}
 	if t.reports || t.isShell {
@@ -124,14 +127,32 @@ func (t *tracker) active(c condition) {
 	if t.said.state == state.Waiting && c.state != state.Waiting {
 		t.asked = ""
 	}
+	switch c.state {
+	case state.Working:
+		t.inTurn = t.inTurn || !t.hooked
+	case state.Failed:
+		t.inTurn = true
+		t.endTurn(c.state)
+	case state.Done, state.Idle:
+		t.endTurn(c.state)
+	}
 	t.turns++
 	t.set(c)
+}
+
+// endTurn records the state in which the turn under way, if there is one, has ended.
+func (t *tracker) endTurn(now state.State) {
+	if t.inTurn || t.last.Guessed && now == state.Done {
+		t.last = t.last.After(state.Working, now)
+	}
+	t.inTurn = false
 }
 
 // rest records that the agent is at its input box, which it also is for a moment before its first prompt.
 func (t *tracker) rest() {
 	t.ready, t.asked = true, ""
 	if t.promise == 0 {
+		t.endTurn(state.Idle)
 		t.set(condition{state: state.Idle})
 		return
 	}
@@ -195,6 +216,7 @@ func (t *tracker) reportSelf(c condition) {
 	case c.state == state.Idle:
 		t.rest()
 	case c.state == state.Done:
+		t.inTurn = t.inTurn || !t.hooked // a program need not have said that it was working
 		t.finish()
 	case c.state == state.Dormant: // sent on exit, and after a start-up dialog
 		clear(t.children)
@@ -230,11 +252,12 @@ func (t *tracker) hook(h agent.Hook) {
 	case "UserPromptSubmit":
 		if h.Subagent == "" {
 			t.prompts++
+			t.inTurn = true
 		}
 	case "PostCompact":
 		t.stopped = true
 	case "Stop":
-		t.stopped = true
+		t.stopped, t.inTurn = true, true
 		clear(t.shells)
 		for _, id := range h.Shells {
 			if h.Pending == 0 {
@@ -268,6 +291,7 @@ func (t *tracker) followHook(h agent.Hook) {
 func (t *tracker) script(s state.State, message string) {
 	if t.source != fromTerminal {
 		t.source = fromScript
+		t.inTurn = t.inTurn || s == state.Done
 		t.active(condition{state: s, message: message})
 	}
 }
@@ -298,4 +322,23 @@ func (t *tracker) ended(exitCode int, seen bool) condition {
 		return condition{state: state.Dormant}
 	}
 	return condition{state: state.Done}
+}
+
+// turnAtExit returns the last turn once the agent has exited by itself.
+func (t *tracker) turnAtExit(exitCode int) state.Turn {
+	const firstSignal = 128
+	unsure := t.said.state.Busy() || t.last.Guessed
+	switch {
+	case t.preparing:
+		return t.last
+	case t.reports && exitCode == 0 && t.inTurn: // it was told to quit
+		return state.Turn{Unfinished: state.Interrupted, ByUser: true}
+	case t.reports && !t.inTurn && t.promise == 0, !unsure:
+		return t.last
+	case exitCode > firstSignal:
+		return state.Turn{Unfinished: state.Interrupted}
+	case exitCode != 0:
+		return state.Turn{Unfinished: state.Errored}
+	}
+	return state.Turn{}
 }

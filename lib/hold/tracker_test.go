@@ -2,11 +2,14 @@ package hold
 
 import (
 	"encoding/base64"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"fl/lib/agent"
+	"fl/lib/state"
 )
 
 type picture []string
@@ -14,10 +17,13 @@ type picture []string
 func (p picture) Lines() []string { return p }
 func (picture) AtPrompt() bool    { return false }
 
+// AwaitsInput is true of every picture but the one that says otherwise.
+func (p picture) AwaitsInput() bool { return !slices.Contains(p, "reading no keys") }
+
 // play runs a story of steps, "what happens => the state after", parted by newlines.
 func play(t *testing.T, kind, prompt, story string) {
 	t.Helper()
-	tr := newTracker(agent.Named(kind), prompt, time.Unix(0, 0))
+	tr := newTracker(agent.Named(kind), prompt, state.Turn{}, time.Unix(0, 0))
 	var shown picture
 	for line := range strings.Lines(strings.TrimSpace(story)) {
 		step, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
@@ -45,6 +51,13 @@ func play(t *testing.T, kind, prompt, story string) {
 			tr.now = end
 		case "look":
 			tr.look()
+		case "exit":
+			code, _ := strconv.Atoi(rest)
+			tr.last = tr.turnAtExit(code)
+		case "turn":
+			if got := describe(tr.last); got != rest {
+				t.Fatalf("the last turn is %s, want %s, in:%s", got, rest, story)
+			}
 		default:
 			t.Fatalf("no such step: %s", step)
 		}
@@ -128,6 +141,68 @@ func TestASilentProgram(t *testing.T) {
 		after 1s => waiting: Allow this?
 		after 1h => waiting: Allow this?
 		shows more => working`)
+}
+
+func describe(turn state.Turn) string {
+	switch {
+	case turn.Finished():
+		return "finished"
+	case turn.Guessed:
+		return "guessed"
+	case turn.ByUser:
+		return "stopped"
+	}
+	return string(turn.Unfinished)
+}
+
+func TestAProgramThatReadsNoKeysWorksUntilItExits(t *testing.T) {
+	play(t, "cmd", "", `
+		shows reading no keys
+		after 1h => working
+		shows >
+		after 31s => idle
+		turn guessed
+		exit 0
+		turn finished`)
+}
+
+func TestOnlyAFinishedTurnClearsAnUnfinishedOne(t *testing.T) {
+	play(t, "claude", "go", `
+		hook UserPromptSubmit
+		osc working
+		osc error API Error => failed: API Error
+		turn error
+		osc idle => idle
+		osc working /rename
+		osc done
+		turn error
+		osc working /compact
+		hook PostCompact
+		osc done => done
+		turn error
+		hook UserPromptSubmit
+		osc working
+		osc idle => idle
+		turn stopped
+		hook UserPromptSubmit
+		osc working
+		turn stopped
+		hook Stop
+		osc done
+		turn finished
+		osc working /model
+		osc idle
+		turn finished
+		exit 137
+		turn finished`)
+}
+
+func TestAnExitInMidTurn(t *testing.T) {
+	for kind, endings := range map[string][3]string{"cmd": {"finished", "error", "interrupted"}, "codex": {"stopped", "error", "interrupted"}} {
+		for i, code := range []string{"0", "1", "137"} {
+			play(t, kind, "go", "osc working\nexit "+code+"\nturn "+endings[i])
+		}
+	}
 }
 
 func TestDetachKey(t *testing.T) {

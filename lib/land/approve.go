@@ -10,24 +10,28 @@ import (
 )
 
 // Approve marks a task's exact content as reviewed, and reports whether that differs from what the user last saw.
-func Approve(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (unseen bool, err error) {
+func Approve(ctx context.Context, f *fleet.Fleet, t *fleet.Task, expected Expectation) (unseen bool, err error) {
 	s, err := t.Snapshot(ctx)
 	if err != nil {
+		return false, err
+	}
+	if err := expected.Check(ctx, t, s); err != nil {
 		return false, err
 	}
 	if d, seenBefore, err := s.SinceSeen(ctx); err == nil && seenBefore {
 		changes, _ := d.Changes(ctx) // it is only for a remark
 		unseen = len(changes) > 0
 	}
-	base, err := s.Base(ctx)
+	work, err := s.Identity(ctx)
 	if err != nil {
 		return false, err
 	}
-	if err := task.Edit(ctx, f, t, func(r *state.Task) { r.Approved = &state.Approval{Tree: s.Tree, Head: s.Head, Base: base} }); err != nil {
+	approval := state.Approval(work)
+	if err := task.Edit(ctx, f, t, func(r *state.Task) { r.Approved = &approval }); err != nil {
 		return false, err
 	}
 	f.Store.Log(state.NewEvent(&t.Task, "approve", t.Status.State, ""))
-	return unseen, s.MarkSeen(ctx, s.Commit)
+	return unseen, s.MarkSeen(ctx, work)
 }
 
 // Approved returns the tasks whose approval holds and whose agents are at rest, oldest first.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -17,7 +18,9 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/include"
 	"fl/lib/review"
+	"fl/lib/side"
 	"fl/lib/small"
 	"fl/lib/state"
 	"fl/lib/task"
@@ -60,45 +63,56 @@ func Check(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (Checked, error) 
 
 // check runs the check on a merged tree, unless that has passed it. A failure is always run again.
 func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, s *review.Snapshot, tree string) (Checked, error) {
-	command, setup := c.Get(config.Check), c.Get(config.Setup)
-	stem := t.Git.Private("checks", fmt.Sprintf("%.12x", sha256.Sum256([]byte(tree+"\x00"+command+"\x00"+setup))))
-	outcome := Checked{t.Ref, state.Passed, tree, small.Exists(stem + ".passed"), stem + ".log"}
+	work, err := s.Identity(ctx)
+	if err != nil {
+		return Checked{}, err
+	}
+	record := &state.Check{Result: state.Passed, Command: c.Get(config.Check), Tip: s.Tip, Tree: work.Tree}
+	if !t.Untrusted {
+		if record.Included, err = include.Digest(ctx, t.Repo); err != nil {
+			return Checked{}, fmt.Errorf("read the included files: %w", err)
+		}
+	}
+	inputs := []string{tree, record.Command, record.Included, c.Get(config.Setup), c.Get(config.CheckKeep), poolOf(t, "side")}
+	stem := t.Git.Private("checks", fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(inputs, "\x00")))))
+	record.Log = stem + ".log"
+	cached := small.Exists(stem + ".passed")
 	var failure error
-	if !outcome.Cached {
-		failure = runCheck(ctx, f, t, s.Tip, tree, setup, command, outcome.Log)
-		if _, ran := failure.(*exec.ExitError); failure != nil && !ran { //nolint:errorlint // only the command's own counts
-			return Checked{}, failure
-		} else if failure != nil {
-			outcome.Result = state.NotPassed
-			failure = fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, failure, logTail(outcome.Log, 20)).
-				Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", outcome.Log, t.Ref)
-		} else if err := small.Replace(stem+".passed", nil); err != nil {
+	if !cached {
+		switch failure = runCheck(ctx, f, t, c, s.Tip, tree, record.Log); {
+		case failure == nil:
+			err = small.Replace(stem+".passed", nil)
+		case fault.CodeOf(failure) == fault.CheckFailed:
+			record.Result = state.NotPassed
+			failure = fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, failure, logTail(record.Log, 20)).
+				Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", record.Log, t.Ref)
+		default:
+			err = failure
+		}
+		if err != nil {
 			return Checked{}, err
 		}
-		f.Store.Log(state.NewEvent(&t.Task, "check", t.Status.State, outcome.Result))
+		f.Store.Log(state.NewEvent(&t.Task, "check", t.Status.State, record.Result))
 	}
-	t.Check = &state.Check{Result: outcome.Result, Command: command, Tip: s.Tip, Tree: s.Tree, Log: outcome.Log}
-	return outcome, cmp.Or(failure, f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Check = t.Check }))
+	t.Check = record
+	err = f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Check = record })
+	return Checked{t.Ref, record.Result, tree, cached, record.Log}, cmp.Or(failure, err)
 }
 
-func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, tip, tree, setup, command, logPath string) error {
-	head, err := t.Git.Git().Scaffold(ctx, "Merge of "+t.Name, tree, tip) // so that a check finds a clean checkout
-	if err != nil {
-		return err
+// poolOf returns the pool of side checkouts for one use of a task's code. What a stranger's code or a sandbox's leaves there must reach no other.
+func poolOf(t *fleet.Task, use string) string {
+	if t.Sandbox {
+		use = "sandbox-" + use
 	}
-	pool := "side"
-	if t.Untrusted { // a stranger's code gets none of the user's ignored files, and no share in the caches of other checks
-		pool = "fork"
+	if t.Untrusted {
+		use = "fork-" + use
 	}
-	side, release, err := sideCheckout(ctx, t.Git, pool, head, tree)
-	if err != nil {
-		return err
-	}
-	defer release()
-	if !t.Untrusted {
-		err = task.Include(ctx, t.Repo, side)
-	}
-	if err = cmp.Or(err, small.Replace(logPath, nil)); err != nil {
+	return use
+}
+
+// runCheck returns an error with the code CheckFailed if the work is at fault, and any other if the check could not be run.
+func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, tip, tree, logPath string) error {
+	if err := small.Replace(logPath, nil); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND, 0)
@@ -106,19 +120,56 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, tip, tree, set
 		return err
 	}
 	defer log.Close()
-	own := t.Task
+	checkout, err := openForCheck(ctx, t, c, tip, tree)
+	if err != nil {
+		fmt.Fprintln(log, "fl:", err)
+		return err
+	}
+	defer checkout.Close()
+	there := t.Task
+	there.Path = checkout.Path
 	if listener, err := net.Listen("tcp4", "127.0.0.1:0"); err == nil { // the task's own port may be in use by its agent
-		own.Port = listener.Addr().(*net.TCPAddr).Port
+		there.Port = listener.Addr().(*net.TCPAddr).Port
 		_ = listener.Close()
 	}
-	env := append(task.TaskEnvironment(f.Store, &own), task.LandingMark(t.Git))
-	if preparation := task.Preparation(side.Path, setup); preparation != "" { // each time, since the merge may change what it installs
-		if err := task.RunShell(ctx, preparation, side.Path, env, log); err != nil {
+	run := func(command string) error {
+		err := task.RunShell(ctx, f.Store, &there, command, log, task.LandingMark(t.Git))
+		if _, ran := errors.AsType[*exec.ExitError](err); ran {
+			return fault.New(fault.CheckFailed, "%w", err)
+		}
+		return err
+	}
+	if setup := c.Get(config.Setup); setup != "" { // each time, since the merge may change what it installs
+		if err := run(setup); err != nil {
 			fmt.Fprintln(log, "fl: the setup failed")
 			return err
 		}
 	}
-	return task.RunShell(ctx, command, side.Path, env, log)
+	return run(c.Get(config.Check))
+}
+
+// openForCheck returns a side checkout of a merged tree, with the user's files that a check needs.
+func openForCheck(ctx context.Context, t *fleet.Task, c config.Config, tip, tree string) (*side.Checkout, error) {
+	head, err := t.Git.Git().Scaffold(ctx, "Merge of "+t.Name, tree, tip) // so that a check finds a clean checkout
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := side.Open(ctx, side.Request{
+		Repo: t.Git, Pool: poolOf(t, "side"), Branch: t.Target, Head: head, Tree: tree,
+		Task: t.Worktree, Keep: c.List(config.CheckKeep), Sandboxed: t.Sandbox,
+	})
+	if err != nil || t.Untrusted { // a stranger's code gets none of the user's ignored files
+		return checkout, err
+	}
+	err = include.Copy(ctx, t.Repo, checkout.Worktree)
+	if err == nil && c.Get(config.Setup) == "" { // then nothing else would fill the venv that the check's PATH now leads to
+		_, err = checkout.Lend(ctx, t.Repo, task.ActiveFolders(t.Repo, side.Installed(ctx, t.Repo)))
+	}
+	if err != nil {
+		checkout.Close()
+		return nil, err
+	}
+	return checkout, nil
 }
 
 // logTail returns the last lines of a log of any size.

@@ -20,54 +20,51 @@ import (
 const signingTime = 2 * time.Minute
 
 // commit makes the commit that the target is to move to, as `git commit` there would: through its hooks, and signed.
-func (m *merging) commit(ctx context.Context, p plan, hooks hooks) (commit string, err error) {
+func (m *merging) commit(ctx context.Context, p plan, hooks *Hooks) (commit string, err error) {
 	parents := []string{p.Tip}
 	if m.NoSquash {
-		if parents, err = m.keptParents(ctx, p); err != nil || parents == nil {
-			return p.Head, err
+		var whole string
+		if parents, whole, err = m.keptParents(ctx, p, hooks); err != nil || whole != "" {
+			return whole, err
 		}
 	}
-	message, err := m.message(ctx, p.Snapshot)
-	if err != nil {
+	d := Draft{Branch: m.t.Target, Parent: parents[0], Tree: p.merged.Tree, IsMerge: len(parents) > 1, NoVerify: m.NoVerify}
+	if d.Message, err = m.message(ctx, p.Snapshot); err != nil {
 		return "", err
 	}
-	if len(parents) > 1 && m.Message == "" {
-		message = "Merge " + m.t.Name + " into " + m.t.Target + "\n"
+	if d.IsMerge && m.Message == "" {
+		d.Message = "Merge " + m.t.Name + " into " + m.t.Target + "\n"
 	}
-	tree, message, err := hooks.beforeCommit(ctx, draft{p.Tip, p.merged.Tree, message, p.changes}, m.NoVerify)
-	if err != nil {
-		return "", fault.New(fault.Failed, "the commit for %s was turned down: %w", m.t.Ref, err).
-			Hint("nothing has changed; put that right in the task, or skip the hooks: fl merge --no-verify %s", m.t.Ref)
+	if d, err = hooks.BeforeCommit(ctx, d); err != nil {
+		return "", TurnedDown(m.t, "merge", "the commit", err)
 	}
-	return write(ctx, m.t, tree, message, parents...)
+	return write(ctx, m.t, m.t.Git.Git(), d.Tree, d.Message, parents...)
 }
 
-// keptParents returns the parents of a commit that keeps the task's own in history, or nil if those are all that it takes.
-func (m *merging) keptParents(ctx context.Context, p plan) ([]string, error) {
-	ahead, err := m.t.Git.Git().Contains(ctx, p.Head, p.Tip)
-	switch {
-	case err != nil || ahead && !p.Dirty && p.merged.Tree == p.Tree:
-		return nil, err
-	case ahead:
-		return []string{p.Head}, nil
-	}
-	if behind, err := m.t.Git.Git().Contains(ctx, p.Tip, p.Head); err != nil || behind { // it has no commits
-		return []string{p.Tip}, err
-	}
-	work, err := CommitOf(ctx, m.t, p.Snapshot)
-	return []string{p.Tip, work}, err
+// TurnedDown returns the error of a command whose commit or push a hook has refused.
+func TurnedDown(t *fleet.Task, command, what string, err error) error {
+	return fault.New(fault.Failed, "%s for %s was turned down: %w", what, t.Ref, err).
+		Hint("nothing has changed; put that right in the task, or skip the hooks: fl %s --no-verify %s", command, t.Ref)
 }
 
 // CommitOf returns the task's HEAD or, if it has uncommitted work, a commit of the user's on top of that. No branch moves.
-func CommitOf(ctx context.Context, t *fleet.Task, s *review.Snapshot) (string, error) {
-	if tree, err := s.TreeOf(ctx, s.Head); err != nil || tree == s.Tree {
+// Amend, which may be nil, gets the commit before it is made.
+func CommitOf(ctx context.Context, t *fleet.Task, s *review.Snapshot, amend func(Draft) (Draft, error)) (string, error) {
+	tree, err := s.TreeOf(ctx, s.Head)
+	if err != nil || tree == s.Tree {
 		return s.Head, err
 	}
-	return write(ctx, t, s.Tree, subject(t)+"\n", s.Head)
+	d := Draft{Parent: s.Head, Tree: s.Tree, Message: subject(t) + "\n"}
+	if amend != nil {
+		if d, err = amend(d); err != nil {
+			return "", err
+		}
+	}
+	return write(ctx, t, t.Git.Git(), d.Tree, d.Message, s.Head)
 }
 
 // write makes a commit in the user's name, signed if theirs are.
-func write(ctx context.Context, t *fleet.Task, tree, message string, parents ...string) (string, error) {
+func write(ctx context.Context, t *fleet.Task, g git.Git, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
@@ -79,7 +76,7 @@ func write(ctx context.Context, t *fleet.Task, tree, message string, parents ...
 	}
 	limited, cancel := context.WithTimeout(ctx, signingTime)
 	defer cancel()
-	commit, err := t.Git.Git().Feed(message).Output(limited, args...)
+	commit, err := g.Feed(message).Output(limited, args...)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("signing took over %v", signingTime)
 	}
@@ -113,7 +110,7 @@ func Describe(ctx context.Context, t *fleet.Task, s *review.Snapshot) (string, e
 	if err != nil {
 		return "", err
 	}
-	commits = slices.DeleteFunc(commits, func(c review.Commit) bool { return c.Merge || c.Author == git.Scaffolder })
+	commits = slices.DeleteFunc(commits, func(c review.Commit) bool { return c.IsMerge() || c.Author == git.Scaffolder })
 	if len(commits) == 1 && !s.Dirty && commits[0].Message != "" {
 		return commits[0].Message + "\n", nil
 	}

@@ -15,8 +15,8 @@ import (
 	"fl/lib/task"
 )
 
-// fastForward moves a branch, together with its files if it is checked out.
-func fastForward(ctx context.Context, repo *git.Repo, target, from, to string) error {
+// fastForward moves a branch, together with its files if it is checked out. Hooked decides which hooks run there.
+func fastForward(ctx context.Context, repo *git.Repo, target, from, to string, hooked func(git.Git) git.Git) error {
 	g := repo.Git()
 	w, err := task.TargetCheckout(ctx, repo, target) // hooks take time, in which the user may have switched branch
 	if err != nil {
@@ -28,7 +28,7 @@ func fastForward(ctx context.Context, repo *git.Repo, target, from, to string) e
 	if w == nil {
 		err = g.UpdateRefs(ctx, "fl: merge", "update "+git.Heads+target+" "+to+" "+from)
 	} else {
-		err = task.Landing(git.In(w.Path), repo).Env("GIT_REFLOG_ACTION=fl merge").
+		err = task.Landing(hooked(git.In(w.Path)), repo).Env("GIT_REFLOG_ACTION=fl merge").
 			Config("branch."+target+".mergeOptions=", "submodule.recurse=false", "maintenance.auto=false").Shielded().
 			Retrying(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", to)
 	}
@@ -57,7 +57,11 @@ func explainCheckout(w *git.Worktree, err error) error {
 		}
 	}
 	if len(files) == 0 {
-		return fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("put that right, and merge again")
+		refusal := fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("put that right, and merge again")
+		if git.IsLockHeld(err) && strings.Contains(err.Error(), "index.lock") {
+			return refusal
+		}
+		return task.HalfDone(refusal) // as when a filter fails, after git has written other files
 	}
 	return overlapError(w, files)
 }

@@ -26,6 +26,8 @@ type merging struct {
 	settings  config.Config
 	command   string
 	pretended map[string]string // in a dry run, where each target would be by now
+	expected  Expectation
+	alone     bool // no other task is in the queue
 	step      *state.Step
 	result    Result
 }
@@ -39,6 +41,10 @@ func (m *merging) run(ctx context.Context) error {
 	if m.t.Worktree == nil {
 		_, err := m.t.Work(ctx)
 		return err
+	}
+	if reviewed := m.Approved || len(m.Expect) > 0; reviewed && m.Target != "" && m.Target != m.t.Target {
+		return fault.New(fault.Refused, "%s was reviewed for %s, not for %s", m.t.Ref, m.t.Target, m.Target).
+			Hint("see what it would bring there: fl merge --dry-run --target %s %s", m.Target, m.t.Ref)
 	}
 	if m.DryRun {
 		return m.pretend(ctx)
@@ -70,16 +76,21 @@ func (m *merging) run(ctx context.Context) error {
 	defer release()
 	m.step = task.NewStep(m.command, m.t)
 	landed, err := m.landOrHandBack(ctx)
-	if err == nil && landed != nil && !m.Keep && m.t.OwnsDir {
+	if err == nil && landed != nil && !m.stays() {
 		m.remove(context.WithoutCancel(ctx), landed)
 	}
 	return err
 }
 
+// stays reports whether the task goes on after it has landed.
+func (m *merging) stays() bool { return m.Keep || !m.t.OwnsDir }
+
 func (m *merging) readSettings(ctx context.Context) (err error) {
-	m.settings, err = m.f.Config(ctx, m.t.Git)
+	if m.settings, err = m.f.Config(ctx, m.t.Git); err != nil {
+		return err
+	}
 	m.NoCheck = m.NoCheck || m.settings.Get(config.Check) == ""
-	return cmp.Or(err, m.t.Present())
+	return m.t.Present()
 }
 
 // adopt gives the task a record, and the target that the user has named, if any.
@@ -91,26 +102,21 @@ func (m *merging) adopt(ctx context.Context) error {
 		return cmp.Or(err, error(fault.New(fault.Failed, "there is no local branch %q to land on", m.Target).Hint("see: git branch")))
 	}
 	m.result.Target = m.Target
-	return task.Edit(ctx, m.f, m.t, func(r *state.Task) { r.Target = m.Target })
+	return task.Edit(ctx, m.f, m.t, func(r *state.Task) { r.Target, r.Approved = m.Target, nil })
 }
 
 // quiesce makes sure that no agent is in the middle of the work.
 func (m *merging) quiesce(ctx context.Context) error {
 	t := m.t
-	doing := string(t.Status.State)
-	if !t.Status.State.Busy() {
-		if doing = "running a subagent"; t.Status.Subagents == 0 {
-			return nil
-		}
-	}
+	busy := refuseBusy(t)
 	switch {
-	case m.Stop && m.DryRun, m.Committed && !m.Stop:
+	case busy == nil, m.Stop && m.DryRun, m.Committed && !m.Stop:
 		return nil
 	case m.Stop && t.Claim == "":
 		_, err := task.Stop(ctx, m.f, t)
 		return err
 	}
-	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or stop it first: fl merge --stop %[1]s", t.Ref)
+	return busy
 }
 
 func (m *merging) remove(ctx context.Context, landed *review.Snapshot) {
@@ -164,6 +170,7 @@ func (m *merging) plan(ctx context.Context) (p plan, err error) {
 	if tip := m.pretended[m.t.GitDir+m.t.Target]; tip != "" {
 		work.Refs.Tips[m.t.Target] = tip
 	}
+	work.Include = m.Include
 	take := work.Snapshot
 	if m.Committed {
 		take = work.Committed
@@ -174,7 +181,14 @@ func (m *merging) plan(ctx context.Context) (p plan, err error) {
 	if err := m.vet(ctx, p.Snapshot); err != nil {
 		return p, err
 	}
-	if p.merged, err = p.Merge(ctx); err != nil || p.merged.Empty {
+	m.result.Held = p.Held()
+	if p.merged, err = p.Merge(ctx); err != nil {
+		return p, err
+	}
+	if p.merged.Empty {
+		return p, m.vetIncluded(p)
+	}
+	if err := m.vetTurn(ctx, p.Snapshot); err != nil {
 		return p, err
 	}
 	if len(p.merged.Conflicts) > 0 {
@@ -185,7 +199,21 @@ func (m *merging) plan(ctx context.Context) (p plan, err error) {
 	var group errgroup.Group
 	group.Go(func() error { return m.refuseMarkers(ctx, d) })
 	p.changes, err = d.Changes(ctx)
-	return p, cmp.Or(group.Wait(), err)
+	if markers := group.Wait(); markers != nil || err != nil {
+		return p, cmp.Or(markers, err)
+	}
+	if err := m.vetIncluded(p); err != nil {
+		return p, err
+	}
+	return p, m.vetDropped(ctx, p)
+}
+
+// vetIncluded is CheckIncluded for a task that is alone. In a queue, a path may be meant for another.
+func (m *merging) vetIncluded(p plan) error {
+	if !m.alone {
+		return nil
+	}
+	return CheckIncluded(m.t, p.Snapshot, review.Paths(p.changes))
 }
 
 // succeed fills in the result of a plan that has landed, or would.
@@ -202,7 +230,10 @@ func (m *merging) succeed(p plan) {
 func (m *merging) pretend(ctx context.Context) error {
 	m.t.Target = cmp.Or(m.Target, m.t.Target)
 	m.result.Target = m.t.Target
-	if err := cmp.Or(m.t.Present(), m.quiesce(ctx)); err != nil {
+	if err := m.t.Present(); err != nil {
+		return err
+	}
+	if err := m.quiesce(ctx); err != nil {
 		return err
 	}
 	p, err := m.plan(ctx)
@@ -243,11 +274,11 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	hooks, err := findHooks(ctx, m.t.Git, p.Tip, checkout)
-	defer hooks.cleanUp()
+	hooks, err := FindHooks(ctx, m.f, m.t, p.Tip, checkout)
 	if err != nil {
 		return nil, err
 	}
+	defer hooks.Close()
 	commit, err := m.commit(ctx, p, hooks)
 	if err == nil && m.Approved { // it may have been revoked during a long check
 		var records *state.Records
@@ -258,10 +289,13 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
-	if err := m.advance(context.WithoutCancel(ctx), p.Snapshot, commit); err != nil {
+	if err := hooks.outlast(p.changes); err != nil {
 		return nil, err
 	}
-	hooks.afterCommit(ctx)
+	if err := m.advance(context.WithoutCancel(ctx), p.Snapshot, commit, hooks); err != nil {
+		return nil, err
+	}
+	hooks.afterLanding(ctx, commit)
 	m.succeed(p)
 	m.result.Commit = &commit
 	return p.Snapshot, nil
@@ -287,9 +321,10 @@ func (m *merging) nothingNew(ctx context.Context, s *review.Snapshot) (*review.S
 }
 
 // advance moves the target to commit. All is recorded first, and counts only once the target holds the commit.
-func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string) error {
+func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string, hooks *Hooks) error {
 	t := m.t
-	if err := s.RecordLanding(ctx, commit, t.Lent); err != nil {
+	landed, err := s.RecordLanding(ctx, commit, t.Lent)
+	if err != nil {
 		return err
 	}
 	record := func(landing *state.Landing, merged time.Time) error {
@@ -308,12 +343,15 @@ func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string
 		if err := record(m.step.Landing, time.Now()); err != nil {
 			return err
 		}
-		if err := fastForward(ctx, t.Git, t.Target, s.Tip, commit); err != nil {
+		if err := fastForward(ctx, t.Git, t.Target, s.Tip, commit, hooks.inCheckout); err != nil {
 			return errors.Join(err, record(nil, before))
 		}
 		return nil
 	}); err != nil {
 		return err
+	}
+	if m.stays() {
+		_ = s.NoteHandOver(ctx, review.ToTarget, landed) // without it the next merge is only more wary
 	}
 	m.f.Store.Log(state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit)))
 	return nil

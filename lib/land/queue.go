@@ -16,17 +16,20 @@ import (
 
 // Options says how to merge.
 type Options struct {
-	Keep      bool // the task stays
-	Stop      bool // a busy agent is stopped first
-	Committed bool // only commits land, and the agent may be busy
-	Approved  bool // only content that was approved lands
-	Resolve   bool // a conflict or a failed check goes back to the agent
-	DryRun    bool
-	NoCheck   bool
-	NoSquash  bool
-	NoVerify  bool // the pre-commit and commit-msg hooks, and the search for conflict markers, are skipped
-	Message   string
-	Target    string // the tasks' new target, if it is to change
+	Keep       bool // the task stays
+	Stop       bool // a busy agent is stopped first
+	Committed  bool // only commits land, and the agent may be busy
+	Approved   bool // only content that was approved lands
+	Resolve    bool // a conflict or a failed check goes back to the agent
+	DryRun     bool
+	NoCheck    bool
+	NoSquash   bool
+	NoVerify   bool // the pre-commit and commit-msg hooks, and the search for conflict markers, are skipped
+	Unfinished bool // work lands even if its last turn did not finish
+	Message    string
+	Expect     []string // if there are any, only work with one of these ids lands
+	Include    []string // held-back files that land, and dropped ones whose removal does
+	Target     string   // the tasks' new target, if it is to change
 }
 
 // Outcome is how a merge ended.
@@ -48,6 +51,7 @@ type Result struct {
 	Outcome Outcome  `json:"result"`
 	Commit  *string  `json:"commit"`
 	Files   []string `json:"files"` // that landed, or that conflict
+	Held    []string `json:"held"`  // that were held back
 
 	Target      string   `json:"-"`
 	Uncommitted []string `json:"-"` // the files among them that the task had not committed
@@ -60,12 +64,13 @@ type Result struct {
 // One that fails does not stop the rest. A single undo reverses them all.
 func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Options, report func(Result)) {
 	command, pretended := state.NewID(), map[string]string{}
+	expected := Expect(ctx, f, tasks, options.Expect)
 	for _, t := range tasks {
 		if ctx.Err() != nil {
 			return
 		}
-		m := &merging{f: f, t: t, Options: options, command: command, pretended: pretended}
-		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}}
+		m := &merging{f: f, t: t, Options: options, command: command, pretended: pretended, expected: expected, alone: len(tasks) == 1}
+		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}}
 		if err := m.run(ctx); err != nil {
 			m.fail(ctx, err)
 		}
@@ -87,11 +92,12 @@ func (m *merging) fail(ctx context.Context, err error) {
 	}
 	const most = 2000
 	reason := fmt.Sprintf("%.*s", most, err)
+	ofCheck := m.result.Outcome == CheckFailed && !m.Committed // a check of the commits alone says nothing of the rest
 	if m.step == nil || reason == m.t.Error {
 		return
 	}
 	m.f.Store.Log(state.NewEvent(&m.t.Task, "merge-failed", m.t.Status.State, strings.TrimSuffix(firstLine(reason), ":")))
-	if err := m.f.Store.UpdateTask(context.WithoutCancel(ctx), m.t.ID, func(r *state.Task) { r.Error = reason }); err != nil {
+	if err := m.f.Store.UpdateTask(context.WithoutCancel(ctx), m.t.ID, func(r *state.Task) { r.Error, r.ErrorOfCheck = reason, ofCheck }); err != nil {
 		m.f.Note("cannot record the failure: %v", err)
 	}
 }

@@ -39,6 +39,7 @@ func (m *merging) landOrHandBack(ctx context.Context) (*review.Snapshot, error) 
 			m.f.Note("its agent may still be at it; to put %s back as it was: fl stop %[1]s; fl undo %[1]s", m.t.Ref)
 			return nil, failure
 		}
+		m.expected = Expectation{} // the user has asked for the work to be changed
 		landed, err = m.land(ctx)
 	}
 	if fault.CodeOf(err) == fault.Conflict && m.step.Rewind != nil { // a conflict changes nothing; the attempt stays as a checkpoint
@@ -46,7 +47,9 @@ func (m *merging) landOrHandBack(ctx context.Context) (*review.Snapshot, error) 
 			return nil, errors.Join(err, failure)
 		}
 		m.step.Rewind = nil
-		err = cmp.Or(m.f.Store.SaveStep(ctx, m.step), err)
+		if failure := m.f.Store.SaveStep(ctx, m.step); failure != nil {
+			return nil, failure
+		}
 	}
 	return landed, err
 }
@@ -59,10 +62,15 @@ func firstLine(text string) string {
 // handBack gives the agent one turn at a problem.
 func (m *merging) handBack(ctx context.Context, problem error) error {
 	t := m.t
-	s, err := t.Snapshot(ctx)
-	if err == nil && m.step.Rewind == nil {
-		err = task.Keep(ctx, m.f, t, s, m.step, "before a hand-back")
+	if err := t.CheckOwnBranch(ctx); err != nil {
+		return err
 	}
+	if m.step.Rewind == nil {
+		if err := task.Keep(ctx, m.f, t, m.step, "before a hand-back"); err != nil {
+			return err
+		}
+	}
+	s, err := t.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,18 +100,26 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fault.New(fault.TimedOut, "%s did not finish within %v", t.Ref, turnTime)
 	}
+	if cause := t.Status.LastTurn.Unfinished; err == nil && cause != "" {
+		return fault.New(fault.Refused, "the turn that %s was given %s", t.Ref, cause.Describe())
+	}
 	return err
 }
 
 // bringInTarget starts a merge of the target in the task's worktree. fl does it because a sandboxed agent cannot.
 func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
 	w := m.t.Worktree
-	if has, err := w.Git().Contains(ctx, s.Head, s.Tip); err != nil || has {
+	if has, err := w.Git().Contains(ctx, s.Head, s.Tip); err != nil || has && len(s.Inherited()) == 0 {
 		return err
 	}
 	theirs, err := s.TargetAsMerged(ctx)
 	if err != nil {
 		return err
+	}
+	if len(s.Inherited()) > 0 { // from here on, it is what the task's work starts from
+		if err := review.Inherit(w, theirs); err != nil {
+			return err
+		}
 	}
 	g := w.Git().Shielded().Hookless().Config("branch."+w.Branch+".mergeOptions=", "rerere.enabled=false")
 	if err := g.Retrying(ctx, "reset", "--quiet", "--mixed", s.Commit, "--"); err != nil { // commits the work; no file changes
@@ -171,7 +187,7 @@ func (m *merging) conclude(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	commit, err := write(ctx, m.t, s.Tree, "Merge "+m.t.Target+" into "+m.t.Name+"\n", s.Head, theirs)
+	commit, err := write(ctx, m.t, m.t.Git.Git(), s.Tree, "Merge "+m.t.Target+" into "+m.t.Name+"\n", s.Head, theirs)
 	if err != nil {
 		return err
 	}

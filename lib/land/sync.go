@@ -32,7 +32,7 @@ func Freshen(ctx context.Context, f *fleet.Fleet, repo *git.Repo, branch string)
 	if current, err := g.Contains(ctx, ours, theirs); current || err != nil {
 		return branch, err
 	}
-	if behind, _ := g.Contains(ctx, theirs, ours); behind && fastForward(ctx, repo, branch, ours, theirs) == nil {
+	if behind, _ := g.Contains(ctx, theirs, ours); behind && fastForward(ctx, repo, branch, ours, theirs, func(g git.Git) git.Git { return g }) == nil {
 		return branch, nil
 	}
 	return "origin/" + branch, nil

@@ -2,10 +2,14 @@ package land
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/review"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -14,6 +18,9 @@ func (m *merging) vet(ctx context.Context, s *review.Snapshot) error {
 	t, w := m.t, m.t.Worktree
 	refuse := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.Refused, "%s "+format, append([]any{t.Ref}, args...)...)
+	}
+	if err := m.expected.Check(ctx, t, s); err != nil {
+		return err
 	}
 	if err := m.vetApproval(ctx, t.Approved, s); err != nil {
 		return err
@@ -45,8 +52,8 @@ func (m *merging) vetApproval(ctx context.Context, approval *state.Approval, s *
 	} else if approval == nil {
 		return fault.New(fault.Refused, "%s is not approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref)
 	}
-	base, err := s.Base(ctx)
-	if err == nil && !approval.Covers(s.Tree, s.Head, base) {
+	now, err := s.Identity(ctx)
+	if err == nil && !fleet.Covers(ctx, approval, s.Work, now) {
 		return fault.New(fault.Refused, "%s has changed since it was approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref)
 	}
 	return err
@@ -72,11 +79,83 @@ func (m *merging) vetLag(ctx context.Context, s *review.Snapshot) error {
 		if shared == "" {
 			continue
 		}
-		if has, err := g.Contains(ctx, s.Tip, shared); err != nil || !has {
+		lacking, err := g.Output(ctx, append([]string{"rev-list", "--max-count=1", shared, "--not", s.Tip}, s.Inherited()...)...)
+		if err != nil || lacking != "" {
 			name := strings.TrimPrefix(remote, "refs/remotes/")
 			return fault.New(fault.Refused, "%s is behind %s, whose commits the squash of %s would swallow", t.Target, name, t.Ref).
 				Hint("bring it up to date first: git switch %s && git merge %s", t.Target, name)
 		}
 	}
 	return err
+}
+
+// vetTurn refuses work that an agent is in the middle of, or was when its turn was cut short.
+func (m *merging) vetTurn(ctx context.Context, s *review.Snapshot) error {
+	t := m.t
+	if m.Committed || m.DryRun && t.Status.State.Busy() { // the last would be stopped first
+		return nil
+	}
+	t.Refresh() // a turn may have begun while this merge waited for another
+	if err := refuseBusy(t); err != nil {
+		return err
+	}
+	turn := t.Status.LastTurn
+	if turn.Unfinished == "" || turn.ByUser || m.Unfinished {
+		return nil
+	}
+	now, err := s.Identity(ctx)
+	if err != nil || fleet.Covers(ctx, t.Approved, s.Work, now) {
+		return err
+	}
+	return fault.New(fault.Refused, "the last turn of %s %s, so its work may be half done", t.Ref, turn.Unfinished.Describe()).
+		Hint("have it go on: fl resume %[1]s; or land it as it is: fl merge --unfinished %[1]s", t.Ref)
+}
+
+func refuseBusy(t *fleet.Task) error {
+	doing := string(t.Status.State)
+	if !t.Status.State.Busy() {
+		if t.Status.Subagents == 0 {
+			return nil
+		}
+		doing = "running a subagent"
+	}
+	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or stop it first: fl merge --stop %[1]s", t.Ref)
+}
+
+// vetDropped refuses to take out of the target what has landed, and has since only been cleared from the worktree.
+func (m *merging) vetDropped(ctx context.Context, p plan) error {
+	dropped, err := p.Dropped(ctx, review.ToTarget, p.LastLanded())
+	if err != nil {
+		return fmt.Errorf("compare %s with what it has landed: %w", m.t.Ref, err)
+	}
+	changed := small.Set(review.Paths(p.changes))
+	return RefuseDropped(m.t, p.Snapshot, slices.DeleteFunc(dropped, func(file string) bool { return !changed[file] }), "merge", m.t.Target)
+}
+
+// RefuseDropped returns the refusal of a command that would take dropped files away from their recipient, unless they are all included.
+func RefuseDropped(t *fleet.Task, s *review.Snapshot, dropped []string, command, recipient string) error {
+	dropped = slices.DeleteFunc(dropped, s.Includes)
+	if len(dropped) == 0 {
+		return nil
+	}
+	const fewEnoughToType = 10
+	confirming := dropped
+	if len(dropped) > fewEnoughToType {
+		confirming = []string{"PATH"}
+	}
+	return fault.New(fault.Refused, "%s would take earlier work out of %s, since a stash, reset or clean has dropped it from the worktree: %s",
+		t.Ref, recipient, fault.List(dropped)).
+		Hint("bring it back, as with git stash pop or fl rewind; or, if it is meant to go: fl "+command+
+			strings.Repeat(" --include %s", len(confirming))+" %s", slices.Concat(confirming, []string{t.Ref})...)
+}
+
+// CheckIncluded returns an error for a path that the user has asked to include, if that would do nothing, as after a slip of the finger.
+func CheckIncluded(t *fleet.Task, s *review.Snapshot, changed []string) error {
+	for _, wanted := range s.Include {
+		if wanted != "." && !slices.ContainsFunc(changed, func(path string) bool { return small.Within(path, wanted) }) {
+			return fault.New(fault.Usage, "--include %s names nothing that %s holds back or changes", wanted, t.Ref).
+				Hint("see what is held back: fl status %s; an ignored file needs git add --force", t.Ref).Suggest(wanted, s.Held())
+		}
+	}
+	return nil
 }

@@ -87,82 +87,6 @@ func isOpen(pr *state.PullRequest) bool {
 	return pr != nil && (pr.State == "open" || pr.State == "draft")
 }
 
-// Open pushes a task's work and, unless it has an open pull request, opens one. It returns the URL.
-func Open(ctx context.Context, f *fleet.Fleet, t *fleet.Task, draft bool) (string, error) {
-	if err := needGH(); err != nil {
-		return "", err
-	}
-	s, err := t.Snapshot(ctx)
-	if err != nil {
-		return "", err
-	}
-	if operation := t.Worktree.Operation(); operation != "" || len(s.Unresolved) > 0 {
-		return "", fault.New(fault.Refused, "%s is in the middle of a %s", t.Ref, cmp.Or(operation, "merge")).Hint("finish or abort it in %s", t.Path)
-	}
-	if merged, err := s.Merge(ctx); err != nil || merged.Empty {
-		return "", cmp.Or(err, error(fault.New(fault.Failed, "%s has nothing that %s lacks", t.Ref, t.Target).Hint("fl diff %s", t.Ref)))
-	}
-	branch, replaceable := cmp.Or(t.Branch, t.Name), ""
-	if t.PR != nil {
-		if branch, replaceable = t.PR.Branch, t.PR.Pushed; branch == "" {
-			return "", fault.New(fault.Failed, "pull request %d is from a fork", t.PR.Number).Hint("push to the fork with git")
-		}
-	}
-	if branch == t.Target {
-		return "", fault.New(fault.Refused, "%s is on its own target, %s", t.Ref, branch).Hint("switch it to another branch first")
-	}
-	remote := remoteOf(ctx, t.Git, t.Target)
-	if err := vet(ctx, t, s, remote); err != nil {
-		return "", err
-	}
-	g, commit := git.In(t.Repo), replaceable
-	if was, _ := g.Output(ctx, "rev-parse", commit+"^{tree}", commit+"^"); commit == "" || was != s.Tree+"\n"+s.Head {
-		if commit, err = land.CommitOf(ctx, t, s); err != nil {
-			return "", err
-		}
-	}
-	push := []string{"push", "--quiet", "--no-follow-tags", remote, commit + ":" + git.Heads + branch}
-	if err = g.Run(ctx, push...); err != nil && replaceable != "" {
-		err = g.Run(ctx, append(push, "--force-with-lease="+git.Heads+branch+":"+replaceable)...)
-	}
-	if err != nil {
-		return "", fault.New(fault.Failed, "%w", err).Hint("if the branch has moved there, pull it in %s first", t.Path)
-	}
-	pr := state.PullRequest{Branch: branch}
-	if t.PR != nil {
-		pr = *t.PR
-	}
-	if pr.Pushed = ""; commit != s.Head {
-		pr.Pushed = commit
-	}
-	// What was pushed is recorded even if gh fails, or the next push could not replace it.
-	err = create(ctx, t, s, &pr, draft)
-	if err = errors.Join(err, task.Edit(ctx, f, t, func(r *state.Task) { r.PR = &pr })); err == nil {
-		f.Store.Log(state.NewEvent(&t.Task, "pr", t.Status.State, pr.URL))
-	}
-	return pr.URL, err
-}
-
-// vet refuses to publish what the user would not expect: conflict markers, or commits of the target's that are not yet pushed.
-func vet(ctx context.Context, t *fleet.Task, s *review.Snapshot, remote string) error {
-	base, err := s.Base(ctx)
-	if err != nil {
-		return err
-	}
-	if files, err := (review.Diff{Work: s.Work, From: base, To: s.Tree}).Markers(ctx); err != nil || len(files) > 0 {
-		return cmp.Or(err, error(fault.New(fault.Conflict, "%s has conflict markers in %s", t.Ref, fault.List(files)).Hint("remove them first")))
-	}
-	g := t.Git.Git()
-	shared, _ := g.Output(ctx, "merge-base", s.Head, s.Tip)
-	if theirs, _ := g.Resolve(ctx, "refs/remotes/"+remote+"/"+t.Target); theirs != "" {
-		if only, _ := g.Output(ctx, "rev-list", "--max-count=1", shared, "--not", "--remotes"); only != "" {
-			return fault.New(fault.Refused, "%s is built on commits of %s that are not pushed, and would publish them", t.Ref, t.Target).
-				Hint("git push %s %s", remote, t.Target)
-		}
-	}
-	return nil
-}
-
 func create(ctx context.Context, t *fleet.Task, s *review.Snapshot, pr *state.PullRequest, draft bool) error {
 	selector := pr.Branch
 	if isOpen(pr) {
@@ -195,7 +119,10 @@ func remoteOf(ctx context.Context, repo *git.Repo, target string) string {
 // Start fetches a pull request, and sets a request to start from it and land where it would.
 func Start(ctx context.Context, f *fleet.Fleet, number int, req *task.Request) error {
 	place, err := f.Place()
-	if err = cmp.Or(err, needGH()); err != nil || place.Repo == nil { // spawn explains the last
+	if err != nil || place.Repo == nil { // spawn explains the last
+		return err
+	}
+	if err := needGH(); err != nil {
 		return err
 	}
 	r, err := view(ctx, place.Repo, strconv.Itoa(number))

@@ -13,11 +13,8 @@ func Background(env []string, input string, args ...string) error {
 
 // background calls ended, from another goroutine, once the program has ended or failed to start.
 func background(env []string, input string, args []string, ended func()) error {
-	var stdin io.WriteCloser
-	cmd, err := Detached(env, args...)
-	if err == nil {
-		stdin, err = cmd.StdinPipe()
-	}
+	cmd := Detached(env, args...)
+	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}

@@ -46,16 +46,12 @@ func (id ID) signal(signals ...syscall.Signal) {
 const detachedMark = "FL_DETACHED=1"
 
 // Detached prepares this program to run in the background, in a session of its own.
-func Detached(env []string, args ...string) (*exec.Cmd, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	cmd := exec.Command(self, args...)
+func Detached(env []string, args ...string) *exec.Cmd {
+	cmd := exec.Command(Self(), args...)
 	cmd.Dir = "/"
 	cmd.Env = append(slices.Clip(env), detachedMark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd, nil
+	return cmd
 }
 
 // Group prepares a program that has no terminal. When ctx ends, it is asked to, with all that it has started.
@@ -181,8 +177,17 @@ func (id ID) Terminate() { id.signal(syscall.SIGTERM) }
 // Kill ends one process at once.
 func (id ID) Kill() { id.signal(syscall.SIGKILL) }
 
+type hurryKey struct{}
+
+// Hurried returns a context in which Await gives up after a moment, for work that can be tried again later.
+func Hurried(ctx context.Context) context.Context { return context.WithValue(ctx, hurryKey{}, true) }
+
 // Await polls until done reports true, and reports whether it did within the limit.
 func Await(ctx context.Context, limit time.Duration, done func() bool) bool {
+	const moment = 50 * time.Millisecond
+	if ctx.Value(hurryKey{}) != nil {
+		limit = min(limit, moment)
+	}
 	deadline := time.Now().Add(limit)
 	for pause := 200 * time.Microsecond; !done(); pause = min(2*pause, 20*time.Millisecond) {
 		if ctx.Err() != nil || time.Now().After(deadline) {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -61,3 +62,18 @@ func DropCode() {}
 
 // TiedToParent does nothing here: macOS cannot end a child with its parent.
 func TiedToParent() *syscall.SysProcAttr { return nil }
+
+// RunningProgram returns the program's name: macOS has no path to a running program whose file is deleted.
+func RunningProgram() string { return programName }
+
+// ReadsTerminal finds no reader: macOS does not tell of one.
+func ReadsTerminal(*os.File) bool { return false }
+
+// Name returns the name of the process's program, or "" once it has ended.
+func (id ID) Name() string {
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", id.PID)
+	if err != nil {
+		return ""
+	}
+	return unix.ByteSliceToString(p.Proc.P_comm[:])
+}

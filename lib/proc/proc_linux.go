@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -98,3 +99,28 @@ func DropCode() {
 
 // TiedToParent has a child sent SIGTERM if this process is killed.
 func TiedToParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
+
+// RunningProgram returns a path that runs this program for as long as this process lives, even once its file is deleted.
+func RunningProgram() string { return procPath(os.Getpid(), "exe") }
+
+// ReadsTerminal reports whether a process is blocked in a read of the terminal whose master that is.
+// Such a reader holds the terminal's read lock, which a read of no bytes then fails to get.
+func ReadsTerminal(master *os.File) bool {
+	number, err := unix.IoctlGetUint32(int(master.Fd()), unix.TIOCGPTN)
+	if err != nil {
+		return false
+	}
+	fd, err := unix.Open(fmt.Sprint("/dev/pts/", number), unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	_, err = unix.Read(fd, nil)
+	return errors.Is(err, unix.EAGAIN)
+}
+
+// Name returns the name of the process's program, or "" once it has ended.
+func (id ID) Name() string {
+	name, _ := os.ReadFile(procPath(id.PID, "comm"))
+	return strings.TrimSpace(string(name))
+}

@@ -18,29 +18,33 @@ type Counts struct {
 	Ahead     int  `json:"ahead"`
 	Behind    int  `json:"behind"`
 	Dirty     bool `json:"dirty"`
+
+	Snapshot string   `json:"snapshot"` // the id of all that a merge would bring
+	Held     []string `json:"held"`
 }
 
 // Summary is what can be known of a task's work without a snapshot.
 type Summary struct {
 	Counts
-	Head, Base, Tip string
-	Uncommitted     []string // the paths outside which it is as its HEAD
-	Footprint       Footprint
-	Digest          string // stands for the worktree's state, if that could be proved
-	Fork, TipTree   string // as in the gap
-	Tree            string // the name of the snapshot's, if it was asked for
+	Identity
+	Tip           string
+	Inherited     []string // as in the position
+	Uncommitted   []string // the paths outside which it is as its HEAD
+	Footprint     Footprint
+	Digest        string // stands for the worktree's state, if that could be proved
+	Fork, TipTree string // as in the gap
 }
 
 // Summarise writes nothing to the repository. It keeps a proof in the file at cache,
 // and runs git again only if that no longer holds.
-func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summary, error) {
+func (w Work) Summarise(ctx context.Context, cache string) (*Summary, error) {
 	p, err := w.bothEnds(ctx)
 	if err != nil {
 		return nil, err
 	}
 	proof := readProof(cache)
 	unchanged := w.holds(ctx, proof, p.Head)
-	if unchanged && proof.Tip == p.Tip && (!wantTree || proof.Tree != "") {
+	if unchanged && proof.Tip == p.Tip && proof.Target == w.Target {
 		return &proof.Summary, nil
 	}
 	var s Summary
@@ -50,7 +54,7 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 			return Files{}, err
 		}
 		defer files.close()
-		s, err = w.summarise(ctx, p, files, wantTree)
+		s, err = w.summarise(ctx, p, files)
 		return files.Files, err
 	}
 	if !unchanged {
@@ -67,12 +71,16 @@ func (w Work) Summarise(ctx context.Context, cache string, wantTree bool) (*Summ
 	return &s, nil
 }
 
-func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTree bool) (s Summary, err error) {
-	s.Head, s.Tip, s.Fork, s.TipTree = p.Head, p.Tip, p.gap.fork, p.gap.trees[p.Tip]
-	s.Dirty, s.Untracked, s.Uncommitted = files.Dirty, len(files.Untracked), files.paths()
+func (w Work) summarise(ctx context.Context, p position, files *scanner) (s Summary, err error) {
+	s.Head, s.Tip, s.Target, s.Fork, s.TipTree = p.Head, p.Tip, w.Target, p.gap.fork, p.gap.trees[p.Tip]
 	if s.Base, err = w.countCommits(ctx, &p, &s.Counts); err != nil {
 		return s, err
 	}
+	if err := files.admitLanded(ctx, p.own); err != nil {
+		return s, err
+	}
+	s.Dirty, s.Untracked, s.Held = files.Dirty, len(files.Untracked), files.Held()
+	s.Uncommitted, s.Inherited = files.paths(), p.inherited
 	var changes []Change
 	if s.Base != p.Head {
 		changes, err = w.changes(ctx, s.Base, p.Head)
@@ -87,14 +95,16 @@ func (w Work) summarise(ctx context.Context, p position, files *scanner, wantTre
 	for _, change := range changes {
 		s.Files, s.Added, s.Deleted = s.Files+1, s.Added+change.Added, s.Deleted+change.Deleted
 	}
-	if s.Footprint = footprintOf(changes); err != nil || !wantTree {
+	if err != nil {
 		return s, err
 	}
+	s.Footprint = footprintOf(changes)
 	if s.Dirty {
 		s.Tree, err = files.treeName(ctx, w.Repo)
 	} else {
 		s.Tree, err = w.treeAt(ctx, p, p.Head)
 	}
+	s.Snapshot = s.ID()
 	return s, err
 }
 
@@ -103,7 +113,7 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 	if p.Head == p.Tip {
 		return p.Tip, nil
 	}
-	c.Ahead, c.Behind = p.gap.ahead, p.gap.behind
+	c.Ahead, c.Behind = len(p.gap.ours), p.gap.behind
 	err := w.findLandings(ctx, p)
 	if err != nil || c.Behind == 0 && len(p.landed) == 0 {
 		return p.Tip, err
@@ -126,6 +136,9 @@ func (w Work) countCommits(ctx context.Context, p *position, c *Counts) (string,
 // Git would read all of a large binary file only to say that it is binary, so it is shown one only if that may be a rename.
 func (s *scanner) changesSince(ctx context.Context, base string, paths []string) ([]Change, error) {
 	if err := s.narrow(paths); err != nil {
+		return nil, err
+	}
+	if err := s.update(ctx, s.heldTracked(), "--assume-unchanged", "--stdin"); err != nil {
 		return nil, err
 	}
 	var plain, bulky []string

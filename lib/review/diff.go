@@ -25,6 +25,17 @@ type Change struct {
 	result     string // its new mode and blob
 }
 
+// Paths returns all that some changes touch, the old names of renamed files too.
+func Paths(changes []Change) (paths []string) {
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+		if c.From != "" {
+			paths = append(paths, c.From)
+		}
+	}
+	return paths
+}
+
 // parseChanges reads the output of --raw --numstat -z: first every file's raw record, then every file's counts.
 func parseChanges(records []string) []Change {
 	changes := []Change{}
@@ -116,7 +127,9 @@ type Commit struct {
 	Time    time.Time `json:"time"`
 	Subject string    `json:"subject"`
 	Message string    `json:"message"`
-	Merge   bool      `json:"-"`
+	Email   string    `json:"-"`
+	Tree    string    `json:"-"`
+	Parents []string  `json:"-"`
 }
 
 // Commits returns the commits that a merge would bring, newest first.
@@ -125,14 +138,21 @@ func (s *Snapshot) Commits(ctx context.Context) ([]Commit, error) {
 		return nil, s.noTarget()
 	}
 	out, err := s.Repo.Git().Output(ctx, append([]string{
-		"rev-list", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%an%x00%aI%x00%s%x00%B%x00%P%x00",
+		"rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8", "--format=%H%x00%an%x00%aI%x00%s%x00%B%x00%ae%x00%T%x00%P%x00",
 	}, s.newCommits()...)...)
+	const fieldCount = 8
 	commits := []Commit{}
-	for fields := range slices.Chunk(strings.Split(out, "\x00"), 6) {
-		if len(fields) == 6 {
+	for fields := range slices.Chunk(strings.Split(out, "\x00"), fieldCount) {
+		if len(fields) == fieldCount {
 			when, _ := time.Parse(time.RFC3339, fields[2])
-			commits = append(commits, Commit{strings.TrimSpace(fields[0]), fields[1], when, fields[3], strings.TrimSpace(fields[4]), strings.Contains(fields[5], " ")})
+			commits = append(commits, Commit{
+				Commit: strings.TrimSpace(fields[0]), Author: fields[1], Time: when, Subject: fields[3], Message: strings.TrimSpace(fields[4]),
+				Email: fields[5], Tree: fields[6], Parents: strings.Fields(fields[7]),
+			})
 		}
 	}
 	return commits, err
 }
+
+// IsMerge reports whether the commit has several parents.
+func (c Commit) IsMerge() bool { return len(c.Parents) > 1 }

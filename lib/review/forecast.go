@@ -246,6 +246,14 @@ func (f *forecast) between(ctx context.Context, a, b Party) ([]string, error) {
 		return nil, nil
 	}
 	merged, err := f.ask(ours.Commit+theirs.Commit, func() (o outcome, err error) {
+		if old := b.Summary.Inherited; len(old) > 0 && len(ours.Conflicts)+len(theirs.Conflicts) == 0 {
+			// Both results may descend from the target in its old form and its new, which git would first merge with each other.
+			ours.Commit, err = a.Repo.Git().Scaffold(ctx, "Landed work", ours.Commit+"^{tree}", append([]string{ours.Commit}, old...)...)
+			if err != nil {
+				return o, err
+			}
+			theirs.Commit = theirs.Snapshot
+		}
 		_, o.Conflicts, err = a.Repo.Git().Merge(ctx, ours.Commit, theirs.Commit)
 		return o, err
 	})

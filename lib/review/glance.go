@@ -46,7 +46,14 @@ func (w Work) glance(ctx context.Context, p *position, read func(paths []string)
 	if err != nil || len(files.Submodules)+len(files.Nested) > 0 {
 		return proof{}, err
 	}
-	ignored := slices.Sorted(slices.Values(files.Ignored))
+	ignored := slices.Clone(files.Ignored)
+	for _, held := range files.Held() {
+		if strings.HasSuffix(held, "/") { // it is enough that the folder is still there, with its marks
+			s.list(held, func([]string, func(string) unix.Stat_t) {})
+			ignored = append(ignored, held)
+		}
+	}
+	slices.Sort(ignored)
 	s.walk(others, func(name string) bool { // a .gitignore counts even if it is ignored
 		_, isIgnored := slices.BinarySearch(ignored, name)
 		return name != ".git" && (!isIgnored || !strings.HasSuffix(name, "/") && strings.HasPrefix(path.Base(name), ".git"))
@@ -54,7 +61,7 @@ func (w Work) glance(ctx context.Context, p *position, read func(paths []string)
 	if s.failed || !s.settledBy(started) {
 		return proof{}, nil
 	}
-	return proof{Summary{Head: head, Uncommitted: files.paths(), Digest: w.digest(ctx, head, s)}, s.latest, string(s.paths)}, nil
+	return proof{Summary{Identity: Identity{Head: head}, Uncommitted: files.paths(), Digest: w.digest(ctx, head, s)}, s.latest, string(s.paths)}, nil
 }
 
 // folder is one that has tracked files in or below it. Its path is empty, or ends in a slash.

@@ -1,13 +1,18 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"fl/lib/git"
 )
 
 // TaskRefs returns the prefix of the refs that hold a task's checkpoints, and what was last reviewed of it.
@@ -26,10 +31,13 @@ type Checkpoint struct {
 // maxCheckpoints is how many a task keeps.
 const maxCheckpoints = 200
 
-// Checkpoints returns the task's, oldest first.
+// A checkpoint is a tag on a tree, named for the HEAD of its time, so that git log --all shows nothing of it.
+// One more ref keeps that HEAD from git gc. In format 1 a checkpoint was a commit, and those are read too.
+
+// Checkpoints returns the task's, oldest first. MakeCommits fills in their commits.
 func (w Work) Checkpoints(ctx context.Context) ([]Checkpoint, error) {
-	lines, err := w.Repo.Git().Lines(ctx, "for-each-ref", "--sort=version:refname",
-		"--format=%(refname) %(committerdate:unix) %(objectname) %(parent) %(tree) %(subject)", TaskRefs(w.ID)+"checkpoints/")
+	const format = "%(refname) %(creatordate:unix) %(if)%(tree)%(then)%(objectname)%(end) %(parent)%(tag) %(tree)%(object) %(subject)"
+	lines, err := w.Repo.Git().Lines(ctx, "for-each-ref", "--sort=version:refname", "--format="+format, TaskRefs(w.ID)+"checkpoints/")
 	checkpoints := []Checkpoint{}
 	for _, line := range lines {
 		fields := strings.SplitN(line, " ", 6)
@@ -40,37 +48,83 @@ func (w Work) Checkpoints(ctx context.Context) ([]Checkpoint, error) {
 	return checkpoints, err
 }
 
-// Checkpoint pins the snapshot, unless the last checkpoint is the same. The caller keeps others from doing so at once.
-func (s *Snapshot) Checkpoint(ctx context.Context, message string) error {
-	all, err := s.Checkpoints(ctx)
-	var last Checkpoint
-	if len(all) > 0 {
-		last = all[len(all)-1]
-	}
-	if err != nil || last.Tree == s.Tree && last.Head == s.Head {
-		return err
-	}
-	g, prefix := s.Repo.Git(), TaskRefs(s.ID)+"checkpoints/"
-	commit, err := g.Scaffold(ctx, message, s.Tree, s.Head)
+// MakeCommits gives each checkpoint a commit that git can show. No ref holds those, but they come out the same each time.
+func (w Work) MakeCommits(ctx context.Context, checkpoints []Checkpoint) error {
+	dir, err := os.MkdirTemp("", "fl-commits")
 	if err != nil {
 		return err
 	}
-	commands := []string{fmt.Sprint("create ", prefix, last.Number+1, " ", commit)}
-	if len(all) >= maxCheckpoints {
-		commands = append(commands, fmt.Sprint("delete ", prefix, all[0].Number))
+	defer os.RemoveAll(dir)
+	args := []string{"hash-object", "-w", "-t", "commit", "--"}
+	for _, c := range checkpoints {
+		file := filepath.Join(dir, strconv.Itoa(c.Number))
+		content := fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\n%s\n", c.Tree, c.Head, git.ScaffolderAt(c.Time), c.Message)
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			return err
+		}
+		args = append(args, file)
 	}
-	return g.UpdateRefs(ctx, "fl: checkpoint", commands...)
+	commits, err := w.Repo.Git().Lines(ctx, args...)
+	for i, commit := range commits {
+		checkpoints[i].Commit = cmp.Or(checkpoints[i].Commit, commit)
+	}
+	return err
 }
 
-// MarkSeen records that the user has reviewed the snapshot with that commit.
-func (w Work) MarkSeen(ctx context.Context, commit string) error {
-	return w.Repo.Git().UpdateRefs(ctx, "fl: seen", "update "+TaskRefs(w.ID)+"seen "+commit)
+// Checkpoint pins the snapshot, unless the last checkpoint is the same, and returns the tree that came before it.
+// The caller keeps others from doing so at once.
+func (s *Snapshot) Checkpoint(ctx context.Context, message string) (previous string, err error) {
+	all, err := s.Checkpoints(ctx)
+	if err != nil {
+		return "", err
+	}
+	last := Checkpoint{Tree: s.Head}
+	if len(all) > 0 {
+		last = all[len(all)-1]
+	}
+	if last.Tree == s.Tree && last.Head == s.Head {
+		return last.Tree, nil
+	}
+	g, refs := s.Repo.Git(), TaskRefs(s.ID)
+	content := fmt.Sprintf("object %s\ntype tree\ntag %s\ntagger %s\n\n%s\n", s.Tree, s.Head, git.ScaffolderAt(time.Now()), message)
+	tag, err := g.Feed(content).Output(ctx, "mktag")
+	if err != nil {
+		return "", err
+	}
+	commands := []string{fmt.Sprint("create ", refs, "checkpoints/", last.Number+1, " ", tag), "update " + refs + "heads/" + s.Head + " " + s.Head}
+	if len(all) >= maxCheckpoints {
+		oldest := all[0]
+		commands = append(commands, fmt.Sprint("delete ", refs, "checkpoints/", oldest.Number))
+		if oldest.Head != s.Head && !slices.ContainsFunc(all[1:], func(c Checkpoint) bool { return c.Head == oldest.Head }) {
+			commands = append(commands, "delete "+refs+"heads/"+oldest.Head)
+		}
+	}
+	return last.Tree, g.UpdateRefs(ctx, "fl: checkpoint", commands...)
+}
+
+// MarkSeen records that the user has reviewed the work.
+func (w Work) MarkSeen(ctx context.Context, seen Identity) error {
+	refs := TaskRefs(w.ID)
+	return w.Repo.Git().UpdateRefs(ctx, "fl: seen", "update "+refs+"seen "+seen.Tree, "update "+refs+"seen-head "+seen.Head)
+}
+
+// lastSeen returns a commit of what MarkSeen was last given, or "".
+func (w Work) lastSeen(ctx context.Context) (string, error) {
+	g, refs := w.Repo.Git(), TaskRefs(w.ID)
+	head, err := g.Resolve(ctx, refs+"seen-head")
+	if err != nil {
+		return "", err
+	}
+	if head == "" {
+		return g.Resolve(ctx, refs+"seen") // in format 1 it was a commit
+	}
+	return g.Scaffold(ctx, "Seen work", refs+"seen^{tree}", head)
 }
 
 // SinceSeen returns what has changed since MarkSeen, and whether that was ever called. If not, it is the whole diff.
 func (s *Snapshot) SinceSeen(ctx context.Context) (d Diff, seenBefore bool, err error) {
 	g := s.Repo.Git()
-	seen, err := g.Resolve(ctx, TaskRefs(s.ID)+"seen")
+	seen, err := s.lastSeen(ctx)
 	if err != nil {
 		return d, false, err
 	} else if seen == "" {

@@ -6,15 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"fl/lib/deps"
 	"fl/lib/small"
 )
-
-// isCache reports whether an ignored folder is one that a tool can fill again.
-func isCache(dir string) bool {
-	const signature = "Signature: 8a477f597d28d172789f06886806bc55" // of the Cache Directory Tagging Specification
-	tag, _ := small.Read(filepath.Join(dir, "CACHEDIR.TAG"))
-	return filepath.Base(dir) == "node_modules" || strings.HasPrefix(string(tag), signature)
-}
 
 // SearchIgnored walks the ignored folders below root, and returns the repositories and the caches among them.
 // It does not look inside either.
@@ -31,7 +25,7 @@ func SearchIgnored(root string, ignored []string) (repos, caches []string, err e
 				return err
 			case small.Exists(filepath.Join(path, ".git")):
 				repos = append(repos, path[len(root)+1:])
-			case isCache(path):
+			case deps.IsDisposable(path):
 				caches = append(caches, path[len(root)+1:])
 			default:
 				return nil
@@ -40,4 +34,34 @@ func SearchIgnored(root string, ignored []string) (repos, caches []string, err e
 		}))
 	}
 	return repos, caches, err
+}
+
+// UniqueIgnored returns the ignored files and folders that another checkout does not have just the same.
+// It leaves out what tools fill, and fl's own plans.
+func (s *Snapshot) UniqueIgnored(other string) (unique []string) {
+	for _, top := range s.Ignored {
+		if !small.Within(top, ".plans") && s.differsFrom(other, top) {
+			unique = append(unique, top)
+		}
+	}
+	return unique
+}
+
+func (s *Snapshot) differsFrom(other, top string) (differs bool) {
+	root := s.Worktree.Path
+	_ = filepath.WalkDir(filepath.Join(root, top), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			differs = !errors.Is(err, fs.ErrNotExist)
+		case entry.IsDir() && (deps.IsInstalled(path) || deps.IsGenerated(path)):
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			differs = !small.SameContent(path, filepath.Join(other, path[len(root):]))
+		}
+		if differs {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return differs
 }

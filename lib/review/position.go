@@ -23,6 +23,7 @@ type Work struct {
 	Worktree *git.Worktree
 	ID       string
 	Target   string
+	Include  []string // the paths that snapshots take in although they are held back
 
 	light bool // its snapshots serve only for a forecast
 }
@@ -35,21 +36,23 @@ type Work struct {
 // one more parent of the target. A crash needs no cleaning up, since until the target moves the ref does not count.
 //
 // A squash that has been undone is treated as such a parent too, for the tasks that started from it meanwhile.
-// To them the target has reverted it, so they do not bring it back.
+// To them the target has reverted it, so they do not bring it back. The same goes for all that a task has inherited.
 type position struct {
-	Head   string   // the worktree's real HEAD
-	Tip    string   // the target's
-	landed []string // snapshots that the target has gained since Head left it, of any task
-	own    string   // the last of this task's
-	gap    gap
+	Head      string   // the worktree's real HEAD
+	Tip       string   // the target's
+	landed    []string // snapshots that the target has gained since Head left it, of any task; and all that is inherited
+	own       string   // the last of this task's snapshots among them
+	inherited []string // old commits of a rewritten target, on which Head is built
+	gap       gap
 }
 
 // gap is what one walk of the commits between a head and a tip has shown. It spares git the questions that it answers.
 type gap struct {
-	head, tip     string
-	ahead, behind int
-	fork          string            // their merge base, if that was plain to see
-	trees         map[string]string // by commit
+	head, tip string
+	ours      []string // the commits that only the head has
+	behind    int
+	fork      string            // their merge base, if that was plain to see
+	trees     map[string]string // by commit
 }
 
 // measure fills in the gap, and returns the head's tree if that came up.
@@ -63,7 +66,7 @@ func (w Work) measure(ctx context.Context, p *position) (headTree string, err er
 		fields := strings.Fields(line)
 		switch fields[0] {
 		case "<":
-			g.ahead++
+			g.ours = append(g.ours, fields[1])
 		case ">":
 			g.behind++
 		default:
@@ -91,16 +94,16 @@ func (w Work) treeAt(ctx context.Context, p position, commit string) (string, er
 }
 
 // RecordLanding notes that the snapshot is to become a commit. Lent are earlier snapshots from which other tasks
-// started. They land with it, so that those tasks later bring only their own work.
-func (s *Snapshot) RecordLanding(ctx context.Context, commit string, lent []string) (err error) {
+// started. They land with it, so that those tasks later bring only their own work. It returns the commit that stands for them all.
+func (s *Snapshot) RecordLanding(ctx context.Context, commit string, lent []string) (landed string, err error) {
 	g, landed := s.Repo.Git(), s.Commit
 	if len(lent) > 0 {
 		if landed, err = s.joined(ctx, s.Tree, []string{s.Commit}, lent); err != nil {
-			return err
+			return "", err
 		}
 	}
 	name := fmt.Sprintf("%s/%d-%s", s.ID, time.Now().UnixNano(), landed)
-	return g.UpdateRefs(ctx, "fl: merge", "update "+git.Landed+name+" "+commit, "update "+LandedPins+name+" "+landed)
+	return landed, g.UpdateRefs(ctx, "fl: merge", "update "+git.Landed+name+" "+commit, "update "+LandedPins+name+" "+landed)
 }
 
 // LandedAt returns the time in the name of a ref that RecordLanding made.
@@ -149,6 +152,12 @@ func (w Work) findLandings(ctx context.Context, p *position) error {
 	if p.Tip == "" || p.Tip == p.Head {
 		return nil
 	}
+	inherited, err := w.findInherited(ctx, *p)
+	if err != nil {
+		return err
+	}
+	p.inherited = append(p.inherited, inherited...)
+	p.landed = slices.Clone(p.inherited)
 	// between returns the refs under prefix whose commits one side has and the other lacks.
 	between := func(prefix, has, lacks string) ([]string, error) {
 		if !slices.ContainsFunc(w.Refs.Landings, func(ref [2]string) bool { return strings.HasPrefix(ref[0], prefix) }) {
@@ -220,12 +229,38 @@ func (w Work) base(ctx context.Context, p position) (string, error) {
 	case len(p.landed) == 0 && p.gap.fork != "" && p.gap.head == p.Head && p.gap.tip == p.Tip:
 		return p.gap.fork, nil
 	}
-	base, err := w.Repo.Git().Output(ctx, append([]string{"merge-base", p.Head, p.Tip}, p.landed...)...)
-	if git.Exited(err, 1) {
+	bases, err := w.Repo.Git().Lines(ctx, append([]string{"merge-base", "--all", p.Head, p.Tip}, p.landed...)...)
+	switch {
+	case git.Exited(err, 1):
 		return "", fault.New(fault.Failed, "%s shares no history with %s", w.Worktree.Path, w.Target).
 			Hint("if the clone is shallow: git fetch --unshallow")
+	case err != nil:
+		return "", err
+	case len(bases) > 1 && len(p.inherited) > 0:
+		return w.joinBases(ctx, bases)
 	}
-	return base, err
+	return bases[0], nil
+}
+
+// joinBases merges the bases of a task that has merged its rewritten target, and so has that in both forms.
+// The same bases always give the same commit, since it is a part of the work's identity.
+func (w Work) joinBases(ctx context.Context, bases []string) (string, error) {
+	g, joined := w.Repo.Git(), bases[0]
+	date, err := g.Output(ctx, "rev-list", "--max-count=1", "--no-commit-header", "--format=%cI", joined)
+	if err != nil {
+		return "", err
+	}
+	for _, base := range bases[1:] {
+		tree, _, err := g.Merge(ctx, joined, base)
+		if err != nil {
+			return "", err
+		}
+		joined, err = g.Env("GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date).Scaffold(ctx, "Both forms of the target", tree, joined, base)
+		if err != nil {
+			return "", err
+		}
+	}
+	return joined, nil
 }
 
 // newCommits returns the arguments for git log that select the commits which have not landed.

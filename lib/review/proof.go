@@ -84,7 +84,8 @@ func (w Work) holds(ctx context.Context, p proof, head string) bool {
 func (w Work) surveyRules(ctx context.Context) *survey {
 	s, own := newSurvey(w.Worktree.Path), w.Worktree.GitDir
 	for _, path := range slices.Concat(
-		[]string{own + "/index", own + "/logs/HEAD", own + "/" + keptOutFile, own + "/config.worktree", own + "/info/sparse-checkout", w.Repo.Common + "/shallow"},
+		[]string{own + "/index", own + "/logs/HEAD", own + "/" + keptOutFile, own + "/" + startFile, own + "/" + string(ToTarget),
+			own + "/config.worktree", own + "/info/sparse-checkout", w.Repo.Common + "/shallow"},
 		w.Repo.RuleFiles(ctx, w.Worktree.Path, "ignore"), w.Repo.RuleFiles(ctx, w.Worktree.Path, "attributes")) {
 		s.stat(unix.AT_FDCWD, path, 0)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -66,7 +67,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				time.Sleep(2 * small.ClockTick)
 			}
 			refs, _ := repo.Refs(ctx)
-			work := Work{repo, refs, linked[0], "id", "main", false}
+			work := Work{Repo: repo, Refs: refs, Worktree: linked[0], ID: "id", Target: "main"}
 			before, err := work.Show(ctx, dir+"/cache", false) // with the proof of the last round
 			if err != nil {
 				t.Fatal(err)
@@ -74,7 +75,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 			if rapid.Bool().Draw(t, "the diff is written, and leaves its proof") {
 				_ = before.Write(ctx, io.Discard, false, "--patch")
 			}
-			c, err := work.Summarise(ctx, dir+"/cache", rapid.Bool().Draw(t, "tree"))
+			c, err := work.Summarise(ctx, dir+"/cache")
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -92,7 +93,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				t.Fatalf("the base is %s; want %s", c.Base, base)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
-			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Tree != "" && c.Tree != s.Tree || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
+			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Tree != s.Tree || c.Snapshot != shown.Identity.ID() || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
 				t.Fatalf("got\n%s %+v\nwant\n%s", got, c, want)
 			}
 		}
@@ -105,11 +106,11 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
 	linked, _ := repo.Linked(ctx)
 	refs, _ := repo.Refs(ctx)
-	work, cache, trace := Work{repo, refs, linked[0], "id", "main", false}, dir+"/cache", filepath.Join(dir, "trace")
+	work, cache, trace := Work{Repo: repo, Refs: refs, Worktree: linked[0], ID: "id", Target: "main"}, dir+"/cache", filepath.Join(dir, "trace")
 	time.Sleep(2 * small.ClockTick)
-	first, _ := work.Summarise(ctx, cache, false)
+	first, _ := work.Summarise(ctx, cache)
 	t.Setenv("GIT_TRACE", trace)
-	if again, err := work.Summarise(ctx, cache, false); err != nil || again.Counts != first.Counts || again.Files != 1 {
+	if again, err := work.Summarise(ctx, cache); err != nil || !reflect.DeepEqual(again.Counts, first.Counts) || again.Files != 1 {
 		t.Errorf("got %+v, %v after %+v", again, err, first)
 	}
 	if ran, _ := os.ReadFile(trace); len(ran) > 0 {

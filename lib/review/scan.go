@@ -1,7 +1,6 @@
 package review
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -18,7 +17,7 @@ import (
 	"fl/lib/small"
 )
 
-// Files is how a worktree differs from its HEAD, whatever the user's settings and index flags say.
+// Files is how a worktree differs from its HEAD, whatever the user's settings say. What is held back is no difference.
 type Files struct {
 	Dirty      bool
 	Staged     bool
@@ -31,7 +30,9 @@ type Files struct {
 	restless   []string // those that have been changed again since they were staged
 	edited     []string
 	deleted    []string
-	flagged    bool // the index has flags that would hide an edit
+	held       []heldFile
+	shadowed   []string // tracked files whose folder a held link has replaced. Their deletion is held with it
+	flagged    bool     // the index has flags that would hide an edit
 }
 
 // Uncommitted returns the files that differ from HEAD.
@@ -39,10 +40,17 @@ func (f Files) Uncommitted() []string { return slices.Concat(f.changed, f.Unreso
 
 // paths returns what a later scan must read to find the same.
 func (f Files) paths() []string {
-	if paths := f.Uncommitted(); !f.Dirty || len(paths) > 0 && !f.flagged {
-		return fewOrAll(paths)
+	if !f.Dirty && len(f.held) == 0 {
+		return nil
 	}
-	return everything
+	paths := f.Uncommitted()
+	for _, held := range f.Held() {
+		paths = append(paths, strings.TrimSuffix(held, "/"))
+	}
+	if len(paths) == 0 || f.flagged {
+		return everything
+	}
+	return fewOrAll(paths)
 }
 
 // fewOrAll returns paths if git can be given them by name, and they can be kept as JSON.
@@ -81,7 +89,10 @@ func scan(ctx context.Context, w *git.Worktree, head string, paths []string) (*s
 		status, err = s.Warning(&warnings).Records(ctx, append([]string{
 			"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=none",
 		}, pathspec...)...)
-		return cmp.Or(err, passedOver(w, warnings))
+		if err != nil {
+			return err
+		}
+		return passedOver(w, warnings)
 	}
 	group.Go(readStatus)
 	group.Go(func() (err error) {
@@ -91,18 +102,30 @@ func scan(ctx context.Context, w *git.Worktree, head string, paths []string) (*s
 		return err
 	})
 	err := group.Wait()
-	if hidden := s.readEntries(entries); err == nil && len(hidden) > 0 {
+	hidden, skipped, gitlinks := s.readEntries(entries)
+	if err == nil && len(hidden) > 0 {
 		for _, flag := range []string{"--no-assume-unchanged", "--no-skip-worktree"} {
 			err = errors.Join(err, s.update(ctx, hidden, flag, "--stdin"))
 		}
 		s.flagged, err = true, errors.Join(err, readStatus())
 	}
+	if len(skipped) > 0 && s.isSparse(ctx) { // then it is git that set the flags, and not the user
+		skipped = nil
+	}
+	if err == nil {
+		s.readStatus(status, s.newUnmeant(ctx, skipped, gitlinks))
+		err = s.admitMoved(ctx)
+	}
 	if err != nil {
 		s.close()
 		return nil, err
 	}
-	s.readStatus(status)
 	return s, nil
+}
+
+func (s *scanner) isSparse(ctx context.Context) bool {
+	enabled, _ := s.Output(ctx, "config", "--type=bool", "core.sparseCheckout") // it fails if that is not set
+	return enabled == "true"
 }
 
 // passedOver returns an error if git status has warned of files that it could not look at, and so took for unchanged.
@@ -118,24 +141,24 @@ func passedOver(w *git.Worktree, warnings string) error {
 	return nil
 }
 
-// readEntries notes the submodules, and returns the files whose flags would hide an edit.
-func (s *scanner) readEntries(entries []string) (hidden []string) {
+// readEntries notes the submodules, and returns the files whose flags would hide an edit. Skipped are those under skip-worktree.
+// Gitlinks has the commit that the index names for each submodule.
+func (s *scanner) readEntries(entries []string) (hidden, skipped []string, gitlinks map[string]string) {
+	gitlinks = map[string]string{}
 	for _, entry := range entries {
 		info, path, _ := strings.Cut(entry, "\t")
 		switch tag := info[0]; {
 		case tag == 'h':
 			hidden = append(hidden, path)
 		case (tag == 'S' || tag == 's') && small.Exists(filepath.Join(s.worktree.Path, path)): // absent ones are sparse
-			hidden = append(hidden, path)
+			hidden, skipped = append(hidden, path), append(skipped, path)
 		}
-		if strings.HasPrefix(info[2:], gitlinkMode) && small.Exists(filepath.Join(s.worktree.Path, path, ".git")) {
-			s.Submodules = append(s.Submodules, path)
+		if strings.HasPrefix(info[2:], git.ModeSubmodule) && small.Exists(filepath.Join(s.worktree.Path, path, ".git")) {
+			s.Submodules, gitlinks[path] = append(s.Submodules, path), strings.Fields(info)[2]
 		}
 	}
-	return hidden
+	return hidden, skipped, gitlinks
 }
-
-const gitlinkMode = "160000"
 
 // keptOutFile lists, in a worktree's git directory, the files that KeepOut was given.
 const keptOutFile = "fl-kept-out"
@@ -151,14 +174,33 @@ func KeptOut(w *git.Worktree) []string {
 	return slices.Sorted(strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }))
 }
 
-func (s *scanner) readStatus(records []string) {
-	keptOut := sync.OnceValue(func() []string { return KeptOut(s.worktree) })
+func (s *scanner) readStatus(records []string, unmeant unmeant) {
+	keptOut := sync.OnceValue(func() map[string]bool { return small.Set(KeptOut(s.worktree)) })
+	isHeld := map[string]bool{}
+	for _, record := range records {
+		if path, isUntracked := strings.CutPrefix(record, "?? "); isUntracked && !keptOut()[path] {
+			if file, held := unmeant.holdUntracked(path); held {
+				s.held, isHeld[path] = append(s.held, file), true
+			}
+		}
+	}
+	heldPaths := small.NewPathSet(s.Held())
 	for _, record := range records {
 		code, path := record[:2], record[3:]
-		if code == "??" {
-			if _, found := slices.BinarySearch(keptOut(), path); found {
-				code = "!!"
-			}
+		switch {
+		case code == "??" && keptOut()[path]:
+			code = "!!"
+		case code == "??" && isHeld[path]:
+			continue
+		case code == " D" && heldPaths.Covers(path) && unmeant.dependencyFolder(filepath.Dir(path)) == "":
+			s.shadowed = append(s.shadowed, path)
+			continue
+		case strings.ContainsAny(code[1:], "MT") && unmeant.isUnmeantEdit(path):
+			s.held = append(s.held, heldFile{path: path, tracked: true, flagged: unmeant.skipped[path]})
+			code = code[:1] + " "
+		}
+		if code == "  " {
+			continue
 		}
 		s.Dirty = s.Dirty || code != "!!"
 		switch {

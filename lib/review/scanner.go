@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"fl/lib/git"
 )
@@ -85,7 +84,7 @@ func (s *scanner) update(ctx context.Context, records []string, args ...string) 
 	if err := s.detach(); err != nil {
 		return err
 	}
-	return s.Feed(strings.Join(records, "\x00")+"\x00").Run(ctx, append([]string{"update-index", "-z"}, args...)...)
+	return s.FeedPaths(records).Run(ctx, append([]string{"update-index", "-z"}, args...)...)
 }
 
 // writeTree returns the private index as a tree, after taking some files out and adding others as they are on disk.

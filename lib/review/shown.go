@@ -3,6 +3,7 @@ package review
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -14,22 +15,25 @@ import (
 
 // Shown is a task's diff, with all that showing it takes.
 type Shown struct {
-	Diff   Diff
-	Nested []string
-	commit string // of the snapshot
-	kept   *keptDiff
-	proof  proof // if it is new
-	cache  string
-	marked func() error // if it is being marked as seen, waits for that
+	Diff     Diff
+	Identity Identity
+	Nested   []string
+	Held     []string
+	kept     *keptDiff
+	proof    proof // if it is new
+	cache    string
+	marked   func() error // if it is being marked as seen, waits for that
 }
 
 // keptDiff is a Shown that holds for as long as its worktree's proof, its target and the landings are those in Key.
 type keptDiff struct {
-	Key, From, To, Commit string
-	Conflicts             []string
-	Seen                  bool
-	Format                string // in which it was last written, if that was short
-	Text                  []byte
+	Key, From, To string
+	Identity      Identity
+	Held          []string
+	Conflicts     []string
+	Seen          bool
+	Format        string // in which it was last written, if that was short
+	Text          []byte
 }
 
 // DiffCache returns the file in which Show keeps a diff, given that of the proof.
@@ -44,23 +48,23 @@ func (w Work) Show(ctx context.Context, cache string, seen bool) (shown Shown, e
 	}
 	read := func(paths []string) (Files, error) {
 		s, err := w.snapshotOf(ctx, p, paths, nil)
-		if err == nil {
-			_, err = s.Base(ctx) // without one, nothing would be seen
-		}
 		if err != nil {
 			return Files{}, err
 		}
-		shown = s.Show(ctx, Diff{}, seen)
+		if shown, err = s.Show(ctx, Diff{}, seen); err != nil {
+			return Files{}, err
+		}
 		shown.Diff, err = s.Diff(ctx)
 		return s.Files, err
 	}
 	proof := readProof(cache)
-	key := func() string { return fmt.Sprint(proof.Digest, p.Tip, w.Refs.Landings) }
+	key := func() string { return fmt.Sprint(proof.Digest, p.Tip, w.Target, w.Refs.Landings) }
 	if kept := (keptDiff{}); !w.holds(ctx, proof, p.Head) {
 		proof, err = w.glance(ctx, &p, read)
 		shown.proof = proof
-	} else if small.ReadJSON(DiffCache(cache), &kept) && kept.Key == key() && w.Repo.Has(ctx, kept.To) && w.Repo.Has(ctx, kept.Commit) {
-		if shown = (Shown{Diff: Diff{w, kept.From, kept.To, kept.Conflicts}, commit: kept.Commit, kept: &kept, cache: cache}); seen && !kept.Seen {
+	} else if small.ReadJSON(DiffCache(cache), &kept) && kept.Key == key() && w.Repo.Has(ctx, kept.To) && w.Repo.Has(ctx, kept.Identity.Tree) {
+		shown = Shown{Diff: Diff{w, kept.From, kept.To, kept.Conflicts}, Identity: kept.Identity, Held: kept.Held, kept: &kept, cache: cache}
+		if seen && !kept.Seen {
 			shown.markSeen(ctx, w)
 		}
 		return shown, nil
@@ -68,24 +72,28 @@ func (w Work) Show(ctx context.Context, cache string, seen bool) (shown Shown, e
 		_, err = read(proof.Uncommitted)
 	}
 	if d := shown.Diff; err == nil && proof.Digest != "" { // if a file has changed meanwhile, this proof will never hold again
-		shown.cache, shown.kept = cache, &keptDiff{Key: key(), From: d.From, To: d.To, Commit: shown.commit, Conflicts: d.Conflicts}
+		shown.cache, shown.kept = cache, &keptDiff{Key: key(), From: d.From, To: d.To, Identity: shown.Identity, Held: shown.Held, Conflicts: d.Conflicts}
 	}
 	return shown, err
 }
 
 // Show is Work.Show for any diff of the snapshot.
-func (s *Snapshot) Show(ctx context.Context, d Diff, seen bool) Shown {
-	shown := Shown{Diff: d, Nested: s.Nested, commit: s.Commit}
+func (s *Snapshot) Show(ctx context.Context, d Diff, seen bool) (Shown, error) {
+	identity, err := s.Identity(ctx)
+	if err != nil {
+		return Shown{}, err
+	}
+	shown := Shown{Diff: d, Identity: identity, Nested: s.Nested, Held: s.Held()}
 	if seen {
 		shown.markSeen(ctx, s.Work)
 	}
-	return shown
+	return shown, nil
 }
 
 func (s *Shown) markSeen(ctx context.Context, w Work) {
 	var marking errgroup.Group
-	commit := s.commit
-	marking.Go(func() error { return w.MarkSeen(ctx, commit) })
+	seen := s.Identity
+	marking.Go(func() error { return w.MarkSeen(ctx, seen) })
 	s.marked = marking.Wait
 }
 
@@ -102,7 +110,7 @@ func (s Shown) Write(ctx context.Context, w io.Writer, colour bool, format ...st
 	text := &head{room: 256 << 10}
 	err := s.Diff.Write(ctx, io.MultiWriter(w, text), colour, format...)
 	if s.marked != nil {
-		kept.Seen, err = true, cmp.Or(err, s.marked())
+		kept.Seen, err = true, errors.Join(err, s.marked())
 	}
 	if s.kept == nil || err != nil {
 		return err

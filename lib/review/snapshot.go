@@ -20,9 +20,10 @@ type Snapshot struct {
 	Work
 	position
 	Files
-	Tree   string
-	taken  time.Time
-	Commit string // Tree on top of Head, or Head itself when there is nothing more
+	Tree       string
+	Taken      time.Time
+	reviewable string // Tree, less what was included
+	Commit     string // Tree on top of Head, or Head itself when there is nothing more
 }
 
 // Snapshot takes one, without touching the worktree's index. If the directory is gone, the work is what is staged.
@@ -41,7 +42,7 @@ func (w Work) SnapshotAfter(ctx context.Context, earlier *Snapshot) (*Snapshot, 
 
 // holds reports whether a worktree that now has this HEAD and these files is as the snapshot found it.
 func (s *Snapshot) holds(head string, now Files) bool {
-	if s == nil || s.taken.IsZero() || s.Head != head || len(now.Submodules) > 0 || !reflect.DeepEqual(s.Files, now) {
+	if s == nil || s.Taken.IsZero() || s.Head != head || len(now.Submodules) > 0 || !reflect.DeepEqual(s.Files, now) {
 		return false
 	}
 	changes := newSurvey(s.Worktree.Path)
@@ -50,29 +51,30 @@ func (s *Snapshot) holds(head string, now Files) bool {
 		changes.stat(changes.root, path, unix.AT_SYMLINK_NOFOLLOW)
 	}
 	changes.stat(unix.AT_FDCWD, s.Worktree.IndexFile(), 0)
-	return !changes.failed && changes.settledBy(s.taken)
+	return !changes.failed && changes.settledBy(s.Taken)
 }
 
 // snapshotAs takes one, for a forecast, of a worktree that has just been summed up.
 func (w Work) snapshotAs(ctx context.Context, c *Summary) (*Snapshot, error) {
 	w.light = true
-	p := position{Head: c.Head, Tip: c.Tip, gap: gap{head: c.Head, tip: c.Tip, fork: c.Fork, trees: map[string]string{c.Tip: c.TipTree}}}
+	p := position{Head: c.Head, Tip: c.Tip, inherited: c.Inherited, gap: gap{head: c.Head, tip: c.Tip, fork: c.Fork, trees: map[string]string{c.Tip: c.TipTree}}}
 	return w.snapshotOf(ctx, p, c.Uncommitted, nil)
 }
 
 // snapshotOf takes one of a worktree in which only paths can differ from HEAD.
 func (w Work) snapshotOf(ctx context.Context, p position, paths []string, earlier *Snapshot) (*Snapshot, error) {
-	s := &Snapshot{Work: w, position: p, Commit: p.Head, taken: time.Now()}
-	found := make(chan error, 1)
-	go func() {
-		var err error
+	s := &Snapshot{Work: w, position: p, Commit: p.Head, Taken: time.Now()}
+	var finding errgroup.Group
+	finding.Go(func() error {
 		if p.gap.head == "" && p.Tip != "" {
-			_, err = w.measure(ctx, &s.position)
+			if _, err := w.measure(ctx, &s.position); err != nil {
+				return err
+			}
 		}
-		found <- cmp.Or(err, w.findLandings(ctx, &s.position))
-	}()
-	err := s.readFiles(ctx, p, paths, earlier)
-	if landingsErr := <-found; err != nil || landingsErr != nil {
+		return w.findLandings(ctx, &s.position)
+	})
+	err := s.readFiles(ctx, p, paths, earlier, finding.Wait)
+	if landingsErr := finding.Wait(); err != nil || landingsErr != nil {
 		return nil, cmp.Or(err, landingsErr)
 	}
 	if s.Dirty || s.own != "" {
@@ -81,12 +83,14 @@ func (w Work) snapshotOf(ctx context.Context, p position, paths []string, earlie
 	return s, err
 }
 
-func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, earlier *Snapshot) error {
+// readFiles sets the snapshot's files and tree. Its position is not to be read until awaitLandings has returned.
+func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, earlier *Snapshot, awaitLandings func() error) error {
 	head := p.Head
 	if s.Worktree.Missing() {
 		var err error
 		s.Dirty, s.Staged = true, true
 		s.Tree, err = s.indexTree(ctx, head)
+		s.reviewable = s.Tree
 		return err
 	}
 	files, err := scan(ctx, s.Worktree, head, paths)
@@ -94,6 +98,14 @@ func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, ea
 		return err
 	}
 	defer files.close()
+	if len(files.held) > 0 {
+		if err := awaitLandings(); err != nil {
+			return err
+		}
+		if err := files.admitLanded(ctx, s.own); err != nil {
+			return err
+		}
+	}
 	if files.Dirty {
 		if err := files.narrow(files.paths()); err != nil {
 			return err
@@ -111,12 +123,23 @@ func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, ea
 	} else {
 		s.Tree, err = s.treeAt(ctx, p, head)
 	}
+	if err != nil {
+		return err
+	}
+	s.reviewable = s.Tree
+	if included := files.admit(s.Includes); len(included) > 0 {
+		s.Files = files.Files
+		s.Tree, err = files.writeTree(ctx, nil, included)
+	}
 	return err
 }
 
 // Committed returns the snapshot of the task's commits alone.
 func (w Work) Committed(ctx context.Context) (*Snapshot, error) {
 	p, err := w.ends(ctx)
+	if err == nil && p.Tip != "" {
+		_, err = w.measure(ctx, &p)
+	}
 	if err == nil {
 		err = w.findLandings(ctx, &p)
 	}
@@ -124,7 +147,9 @@ func (w Work) Committed(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	s := &Snapshot{Work: w, position: p, Commit: p.Head}
-	if s.Tree, err = w.TreeOf(ctx, p.Head); err != nil || p.own == "" {
+	s.Tree, err = w.TreeOf(ctx, p.Head)
+	s.reviewable = s.Tree
+	if err != nil || p.own == "" {
 		return s, err
 	}
 	// An amend replaces what has landed. But if that held uncommitted work, HEAD's lack of it takes nothing back.
@@ -207,6 +232,9 @@ func (s *Snapshot) TargetAsMerged(ctx context.Context) (string, error) {
 // Base returns the commit from which the snapshot differs by just what is new in it.
 func (s *Snapshot) Base(ctx context.Context) (string, error) { return s.base(ctx, s.position) }
 
+// LastLanded returns the snapshot of this task that fl landed last, or "".
+func (s *Snapshot) LastLanded() string { return s.own }
+
 // HasLanded reports whether fl has already landed some of this task.
 func (s *Snapshot) HasLanded() bool { return s.own != "" }
 
@@ -239,7 +267,7 @@ func (s *Snapshot) squashedByHand(ctx context.Context, base, path string) bool {
 	return slices.ContainsFunc(candidates[:min(most, len(candidates))], func(commit string) bool {
 		then := *s
 		then.Tip = commit
-		then.landed, then.own = nil, ""
+		then.landed, then.own = s.inherited, ""
 		m, err := then.Merge(ctx)
 		return err == nil && m.Empty
 	})
@@ -280,7 +308,7 @@ func (s *Snapshot) Visited(ctx context.Context) (commits []string, stranded bool
 // Reverted reports whether the target has since taken back work of this task's that it once gained.
 func (s *Snapshot) Reverted(ctx context.Context) bool {
 	afresh := *s
-	afresh.landed, afresh.own = nil, ""
+	afresh.landed, afresh.own = s.inherited, ""
 	m, err := afresh.Merge(ctx)
 	return err == nil && !m.Empty && len(m.Conflicts) == 0
 }

@@ -15,6 +15,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fault"
+	"fl/lib/git"
 	"fl/lib/small"
 )
 
@@ -58,12 +59,40 @@ func Available() error {
 	return err
 }
 
-// Wrap returns the command line that runs argv in dir, with everything readable but for the sockets' folders and the given paths.
-func Wrap(paths map[string]Access, dir string, argv []string) ([]string, error) {
+// Box is what one program may reach. All else is readable, but for sockets, credentials and fl's own state.
+type Box struct {
+	Paths map[string]Access
+	Dir   string   // where it starts; by default where its caller is
+	Extra []string // bubblewrap's arguments for more mounts, which go over the rest
+}
+
+// ForCheckout returns the box for a repository's code in one of its checkouts, with that access to the checkout.
+func ForCheckout(repo *git.Repo, dir string, access Access) Box {
+	paths := map[string]Access{repo.Root: Readable, repo.Common: Readable}
+	paths[dir] = access
+	if info, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && (!info.IsDir() || dir == repo.Root) {
+		paths[filepath.Join(dir, ".git")] = Readable // a side checkout's own is a folder, and is thrown away
+	}
+	return Box{Paths: paths, Dir: dir}
+}
+
+// Wrap returns the command line that runs argv in the box.
+func (b Box) Wrap(argv []string) ([]string, error) {
 	bwrap, err := program()
 	if err != nil {
 		return nil, err
 	}
+	args := slices.Concat([]string{bwrap}, isolation(), mounts(b.rules(argv[0])), b.Extra)
+	// The home folder cannot be written, and npm will not run without a cache.
+	args = append(args, "--setenv", Env, "1", "--setenv", "npm_config_cache", "/tmp/npm", "--unsetenv", "SSH_AUTH_SOCK")
+	if b.Dir != "" {
+		args = append(args, "--chdir", b.Dir)
+	}
+	return slices.Concat(args, []string{"--"}, argv), nil
+}
+
+// rules returns the access to each path that exists and has a rule, by its real name. A later rule for a path wins.
+func (b Box) rules(executable string) map[string]Access {
 	rules := map[string]Access{}
 	add := func(access Access, paths ...string) {
 		for _, path := range paths {
@@ -73,19 +102,22 @@ func Wrap(paths map[string]Access, dir string, argv []string) ([]string, error) 
 		}
 	}
 	// What a program needs may be inside a hidden folder, as DNS is in /run.
-	home := os.Getenv("HOME")
-	add(Readable, append(filepath.SplitList(os.Getenv("PATH")), home, argv[0], "/etc/resolv.conf", os.Getenv("GIT_CONFIG_GLOBAL"))...)
-	add(Hidden, "/tmp", "/run", home+"/.cache", home+"/.ssh", home+"/.gnupg")
-	for _, name := range []string{"XDG_RUNTIME_DIR", "TMPDIR"} {
-		add(Hidden, os.Getenv(name))
-	}
-	tmux, _ := filepath.Glob(filepath.Join(cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp"), "tmux-*"))
-	add(Hidden, append(tmux, os.Getenv("ZELLIJ_SOCKET_DIR"), os.Getenv("SSH_AUTH_SOCK"))...)
+	add(Readable, filepath.SplitList(os.Getenv("PATH"))...)
+	add(Readable, os.Getenv("HOME"), executable, "/etc/resolv.conf", os.Getenv("GIT_CONFIG_GLOBAL"))
+	add(Hidden, sockets()...)
+	add(Hidden, credentials()...)
 	for _, access := range []Access{Hidden, Readable, Writable} {
-		add(access, slices.DeleteFunc(slices.Collect(maps.Keys(paths)), func(path string) bool { return paths[path] != access })...)
+		for path, given := range b.Paths {
+			if given == access {
+				add(access, path)
+			}
+		}
 	}
+	return rules
+}
 
-	args := append([]string{bwrap}, isolation()...)
+// mounts returns bubblewrap's arguments for some rules.
+func mounts(rules map[string]Access) (args []string) {
 	sorted := slices.Sorted(maps.Keys(rules)) // a folder comes before all that is in it
 	for i, path := range sorted {
 		inherited := Readable
@@ -105,5 +137,5 @@ func Wrap(paths map[string]Access, dir string, argv []string) ([]string, error) 
 			args = append(args, "--ro-bind", os.DevNull, path)
 		}
 	}
-	return slices.Concat(args, []string{"--setenv", Env, "1", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", dir, "--"}, argv), nil
+	return args
 }

@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -211,6 +210,5 @@ func (s *Session) ReadRows(ctx context.Context) ([]Row, error) {
 
 // program returns the command line of one of fl's, which finds this state folder whatever the multiplexer's environment.
 func (s *Session) program(args ...string) []string {
-	self, _ := os.Executable() // the tab shows what is wrong
-	return append([]string{"env", "XDG_STATE_HOME=" + filepath.Dir(s.Store.Dir), self}, args...)
+	return append([]string{"env", "XDG_STATE_HOME=" + filepath.Dir(s.Store.Dir), proc.Self()}, args...)
 }

@@ -2,6 +2,7 @@
 package small
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -93,10 +94,28 @@ func Exists(path string) bool {
 	return err == nil
 }
 
-// SameDevice reports whether a rename could move something from one path to the other.
+// SameDevice reports whether two paths are on one filesystem.
 func SameDevice(a, b string) bool {
 	var first, second syscall.Stat_t
 	return syscall.Stat(a, &first) == nil && syscall.Stat(b, &second) == nil && first.Dev == second.Dev
+}
+
+// SameContent reports whether two files hold the same bytes. It reads neither if one is a copy that has kept its time.
+func SameContent(a, b string) bool {
+	const worthReading = 16 << 20
+	first, err := os.Stat(a)
+	second, otherErr := os.Stat(b)
+	switch {
+	case err != nil || otherErr != nil || first.Size() != second.Size():
+		return false
+	case first.ModTime().Equal(second.ModTime()):
+		return true
+	case first.Size() > worthReading:
+		return false
+	}
+	ours, err := os.ReadFile(a)
+	theirs, otherErr := os.ReadFile(b)
+	return err == nil && otherErr == nil && bytes.Equal(ours, theirs)
 }
 
 // FromHome expands a leading ~ in a path that no shell has seen.
@@ -115,6 +134,15 @@ func First[T any](items []T, match func(T) bool) (item T) {
 	return item
 }
 
+// Set returns items as a set.
+func Set[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
 // Unique returns name, or the first of name-2, name-3 and so on that is not taken.
 func Unique(name string, taken func(string) bool) string {
 	candidate := name
@@ -126,6 +154,31 @@ func Unique(name string, taken func(string) bool) string {
 
 // Within reports whether path is dir or below it.
 func Within(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
+
+// Repoint changes each path in a text that is in the folder from to the same place in the folder to.
+// It leaves those in from's git directory, and those that are in to already.
+func Repoint(text, from, to string) string {
+	const delimiters = " \t\r\n:;,=\"'()[]{}"
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(text, from)
+		if out.WriteString(before); !found {
+			return out.String()
+		}
+		rest := after
+		if end := strings.IndexAny(after, delimiters); end >= 0 {
+			rest = after[:end]
+		}
+		word := before[strings.LastIndexAny(before, delimiters)+1:]
+		startsPath := strings.Trim(word, "/#!") == "" || len(word) == 2 && word[0] == '-' // as after file://, #! or -I
+		if startsPath && Within(from+rest, from) && !Within(from+rest, from+"/.git") && !Within(from+rest, to) {
+			out.WriteString(to)
+		} else {
+			out.WriteString(from)
+		}
+		text = after
+	}
+}
 
 func copyFile(from, to string, mode fs.FileMode, reflink func(source, copy int) error) error {
 	source, err := os.Open(from)

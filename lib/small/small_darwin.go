@@ -3,6 +3,8 @@ package small
 import (
 	"errors"
 	"io/fs"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,4 +18,9 @@ func Clone(from, to string, mode fs.FileMode) error {
 		return nil
 	}
 	return copyFile(from, to, mode, func(int, int) error { return errors.ErrUnsupported })
+}
+
+// ChangeTime returns when a file was last written, moved or given another mode. No program can set that back.
+func ChangeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctimespec.Unix())
 }

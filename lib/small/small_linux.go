@@ -2,6 +2,8 @@ package small
 
 import (
 	"io/fs"
+	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -12,4 +14,9 @@ const SearchOnly = unix.O_PATH
 // Clone copies a file to a new name, by reflink where the filesystem can.
 func Clone(from, to string, mode fs.FileMode) error {
 	return copyFile(from, to, mode, func(source, copy int) error { return unix.IoctlFileClone(copy, source) })
+}
+
+// ChangeTime returns when a file was last written, moved or given another mode. No program can set that back.
+func ChangeTime(info fs.FileInfo) time.Time {
+	return time.Unix(info.Sys().(*syscall.Stat_t).Ctim.Unix())
 }

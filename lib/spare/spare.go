@@ -202,7 +202,7 @@ func (s spare) serves(model *git.Worktree, hashSize int) bool {
 		size += uint64(entry.Field(git.FieldSize)) + 4096
 	}
 	var disk unix.Statfs_t
-	return plain && !small.Exists(filepath.Join(model.GitDir, "config.worktree")) && small.SameDevice(s.Common, model.Path) &&
+	return plain && !small.Exists(filepath.Join(model.GitDir, "config.worktree")) && small.SameMount(s.Common, model.Path) &&
 		unix.Statfs(s.Common, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 10*size
 }
 

@@ -21,11 +21,34 @@ type Intent struct {
 	Steps []*Step           `json:"steps,omitempty"`
 	Tasks map[string]string `json:"tasks,omitempty"` // for a spawn, the commit that each starts at, by id
 
+	Failure Failure `json:"-"`
+
 	file *os.File
 	path string
 }
 
 func (s Store) intentDir() string { return filepath.Join(s.Dir, "intents") }
+
+// Failure is what has come of the tries at putting an operation right. It is kept in a file of its own, so that a
+// failed write cannot spoil the intent.
+type Failure struct {
+	Tries int       `json:"tries"`
+	Last  time.Time `json:"last"`
+	Error string    `json:"error"`
+}
+
+func (i *Intent) failureFile() string {
+	return filepath.Join(filepath.Dir(i.path), "../repairs", filepath.Base(i.path))
+}
+
+// Path returns the intent's file.
+func (i *Intent) Path() string { return i.path }
+
+// Fail leaves the intent for another try.
+func (i *Intent) Fail(err error) {
+	_ = small.WriteJSON(i.failureFile(), Failure{i.Failure.Tries + 1, time.Now(), err.Error()}) // without it the next try only comes sooner
+	i.End(false)
+}
 
 // Intend notes that an operation is about to change things.
 func (s Store) Intend(intent Intent) (*Intent, error) {
@@ -50,6 +73,9 @@ func (s Store) Intend(intent Intent) (*Intent, error) {
 func (i *Intent) End(finished bool) {
 	if finished {
 		_ = os.Remove(i.path) // seeing to it again does no harm
+		if i.Failure.Tries > 0 {
+			_ = os.Remove(i.failureFile())
+		}
 	}
 	_ = i.file.Close()
 }
@@ -68,6 +94,7 @@ func (s Store) Interrupted() (intents []*Intent) {
 		} else if content, _ := io.ReadAll(i.file); json.Unmarshal(content, i) != nil { // as after a power cut
 			i.End(true)
 		} else {
+			small.ReadJSON(i.failureFile(), &i.Failure)
 			intents = append(intents, i)
 		}
 	}

@@ -52,13 +52,14 @@ type Task struct {
 	Batch  string `json:"batch,omitempty"` // shared by tasks of which only one is to ask about trust
 	Forked *Fork  `json:"forked,omitempty"`
 
-	Setup    string       `json:"setup,omitempty"` // if it was given as a flag
-	Approved *Approval    `json:"approved,omitempty"`
-	Check    *Check       `json:"check,omitempty"`
-	PR       *PullRequest `json:"pr,omitempty"`
-	Lent     []string     `json:"lent,omitempty"`  // snapshots of it from which other tasks started
-	Error    string       `json:"error,omitempty"` // why the last merge failed
-	Merged   time.Time    `json:"merged,omitzero"`
+	Setup        string       `json:"setup,omitempty"` // if it was given as a flag
+	Approved     *Approval    `json:"approved,omitempty"`
+	Check        *Check       `json:"check,omitempty"`
+	PR           *PullRequest `json:"pr,omitempty"`
+	Lent         []string     `json:"lent,omitempty"`           // snapshots of it from which other tasks started
+	Error        string       `json:"error,omitempty"`          // why the last merge failed
+	ErrorOfCheck bool         `json:"error_of_check,omitempty"` // it failed for its check, and so counts only for as long as that does
+	Merged       time.Time    `json:"merged,omitzero"`
 }
 
 // Queue is what a task waits for.
@@ -81,17 +82,12 @@ type Fork struct {
 	Path         string `json:"path"` // where that was had
 }
 
-// Approval is the content that the user reviewed.
+// Approval is the work that the user reviewed.
 type Approval struct {
-	Tree string `json:"tree"`
-	Head string `json:"head"`
-	Base string `json:"base"`
-}
-
-// Covers reports whether work is still what was approved. The same files on another base are another change,
-// unless the task has stood still and it is the target that has caught up with it.
-func (a *Approval) Covers(tree, head, base string) bool {
-	return a != nil && a.Tree == tree && (a.Head == head || a.Base == base)
+	Tree   string `json:"tree"`
+	Head   string `json:"head"`
+	Base   string `json:"base"`
+	Target string `json:"target,omitempty"` // without one, it is for the task's target
 }
 
 // Check is the last check of a task, and all that it was about.
@@ -101,6 +97,8 @@ type Check struct {
 	Tip     string `json:"tip"`
 	Tree    string `json:"tree"`
 	Log     string `json:"log"`
+
+	Included string `json:"included,omitempty"` // a digest of the ignored files that it had copies of
 }
 
 // The results of a check, here or in CI.
@@ -147,13 +145,19 @@ type Landing struct {
 type Removal struct {
 	Pending  bool   `json:"pending,omitempty"`  // it was begun, or its undo was, and has not finished
 	Unmerged bool   `json:"unmerged,omitempty"` // its refs never expire
-	Precious bool   `json:"precious,omitempty"` // its trash holds other repositories' work, and never expires
+	Precious bool   `json:"precious,omitempty"` // its trash holds work that no ref can, and never expires
 	Expired  bool   `json:"expired,omitempty"`  // its files are gone; its refs remain
+	Stripped bool   `json:"stripped,omitempty"` // its ignored files are gone; the rest remain
 	Swept    bool   `json:"swept,omitempty"`    // its work had reached the target by some other route
 	Admin    string `json:"admin,omitempty"`    // where its git directory was
 	Trash    string `json:"trash,omitempty"`    // where its files are
 	Tip      string `json:"tip,omitempty"`      // where its branch was
 	Snapshot string `json:"snapshot,omitempty"`
+
+	Looked time.Time `json:"looked,omitzero"`  // when its files were last looked at. Any that are newer were written late
+	Held   []string  `json:"held,omitempty"`   // the files that were held back from its snapshot
+	Caches []string  `json:"caches,omitempty"` // the folders that a tool can fill again
+	Left   bool      `json:"left,omitempty"`   // the folder at its path was not known to be its own, and stayed there
 }
 
 // NewID returns a random id. With 50 bits, none is ever drawn twice.

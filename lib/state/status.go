@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -50,8 +51,8 @@ type Status struct {
 	Automated    bool         `json:"automated,omitempty"`   // the automation API started it
 	ByHand       bool         `json:"by_hand,omitempty"`     // the user started it, and its hooks write this
 	Tab          string       `json:"tab,omitempty"`         // the terminal tab that they started it in, if any
-	Unfinished   bool         `json:"unfinished,omitempty"`  // it was ended in mid-turn
-	Prompted     bool         `json:"prompted,omitempty"`    // the first prompt has reached the agent
+	LastTurn     Turn         `json:"last_turn"`
+	Prompted     bool         `json:"prompted,omitempty"` // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`
 	Held         bool         `json:"-"` // a holder is running
 }
@@ -72,6 +73,7 @@ type Conversation struct {
 //
 //	ID.json      the status, while a holder runs
 //	ID.STATE     an empty mark: the state of a task with no holder, such as done until the user looks
+//	ID.now-STATE an empty mark: the state has changed, and the disk was too full to say so in ID.json
 //	ID.claim     the process that is starting or merging the task
 
 // LiveDir returns the live folder.
@@ -108,25 +110,45 @@ func (s Store) Status(id string) Status { return s.Live().Status(id) }
 
 // Status returns a task's status. A task that never ran is dormant, with no time.
 func (l Live) Status(id string) Status {
-	var mark State
+	var running bool
+	var mark, unsaved State
 	for _, kind := range l.files[id] {
-		switch kind {
-		case "json":
-			// The lock is read first: a holder that exits in good order drops its file before its lock.
-			held := l.store.Holder(id) != 0
-			if status := (Status{Held: held}); small.ReadJSON(l.store.liveFile(id, kind), &status) {
-				return status.orphanedUnless(held || l.store.Holder(id) != 0)
-			}
-			if !small.Exists(l.store.liveFile(id, kind)) {
-				return l.store.Status(id) // it has just ended
-			}
-		case "claim":
-		default:
+		switch {
+		case kind == "json":
+			running = true
+		case strings.HasPrefix(kind, unsavedMark):
+			unsaved = State(strings.TrimPrefix(kind, unsavedMark))
+		case kind != "claim":
 			mark = State(kind)
 		}
 	}
+	if running {
+		return l.store.liveStatus(id, unsaved)
+	}
+	return l.store.finalStatus(id, mark)
+}
+
+// liveStatus reads the status that a holder has published.
+func (s Store) liveStatus(id string, unsaved State) Status {
+	held := s.Holder(id) != 0 // first, since a holder that exits in good order drops its file before its lock
+	var status Status
+	if !small.ReadJSON(s.liveFile(id, "json"), &status) {
+		if !small.Exists(s.liveFile(id, "json")) {
+			return s.Status(id) // it has just ended
+		}
+		status = s.finalStatus(id, Working) // a power cut has emptied the file, perhaps in mid-turn
+	}
+	if unsaved != "" {
+		status.LastTurn = status.LastTurn.After(status.State, unsaved)
+		status.State, status.Message = unsaved, ""
+	}
+	return status.orphanedUnless(held || s.Holder(id) != 0)
+}
+
+// finalStatus reads the status that a task's last launch ended in.
+func (s Store) finalStatus(id string, mark State) Status {
 	status := Status{State: Dormant}
-	small.ReadJSON(l.store.TaskFile(id, "status.json"), &status)
+	small.ReadJSON(s.TaskFile(id, "status.json"), &status)
 	status.Process = proc.ID{}
 	if mark != "" {
 		status.State = mark
@@ -143,7 +165,7 @@ func (s Status) orphanedUnless(held bool) Status {
 	case s.Process.Alive():
 		s.State, s.Message = Working, "running without its terminal"
 	default:
-		s = Status{State: Dormant, Since: s.Since, Unfinished: s.State.Busy(), WasRunning: !s.ByHand, Prompted: s.Prompted, Conversation: s.Conversation}
+		s = Status{State: Dormant, Since: s.Since, LastTurn: s.CutShort(false), WasRunning: !s.ByHand, Prompted: s.Prompted, Conversation: s.Conversation}
 	}
 	return s
 }
@@ -152,7 +174,7 @@ func (s Status) orphanedUnless(held bool) Status {
 func (l Live) Counts() map[State]int {
 	counts := map[State]int{}
 	for id, kinds := range l.files {
-		if len(kinds) == 1 && kinds[0] != "json" && kinds[0] != "claim" {
+		if len(kinds) == 1 && slices.Contains(States, State(kinds[0])) {
 			counts[State(kinds[0])]++
 		} else if state := l.Status(id).State; state != Dormant {
 			counts[state]++
@@ -164,6 +186,21 @@ func (l Live) Counts() map[State]int {
 // Publish saves the status of a running agent. Only its holder may.
 func (s Store) Publish(id string, status Status) error {
 	return s.Post(s.liveFile(id, "json"), status)
+}
+
+const unsavedMark = "now-"
+
+// MarkUnsaved tells readers a state that could not be published, or with none that all has been.
+// The mark is an empty file, for which even a full disk has room.
+func (s Store) MarkUnsaved(id string, now State) {
+	if now != "" {
+		_ = os.WriteFile(s.liveFile(id, unsavedMark+string(now)), nil, 0o600) // the holder tries again
+	}
+	for _, other := range States {
+		if other != now {
+			_ = os.Remove(s.liveFile(id, unsavedMark+string(other))) // at most one exists
+		}
+	}
 }
 
 // Settle saves the status of a task whose agent has ended.
@@ -181,6 +218,7 @@ func (s Store) Settle(id string, status Status) error {
 
 // Unmark drops a task's marks, other than keep.
 func (s Store) Unmark(id string, keep State) {
+	s.MarkUnsaved(id, "")
 	for _, state := range States {
 		if state != keep {
 			_ = os.Remove(s.liveFile(id, string(state))) // at most one exists

@@ -160,6 +160,9 @@ func WriteDurably(path string, content []byte) error {
 	return folder.Sync()
 }
 
+// ErrBusy is in the refusal of a lock that another process holds.
+var ErrBusy = errors.New("another fl holds")
+
 // Lock takes an exclusive lock, which the kernel drops if this process dies. It refuses after waiting for limit.
 func Lock(ctx context.Context, path string, limit time.Duration) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -178,5 +181,5 @@ func Lock(ctx context.Context, path string, limit time.Duration) (unlock func(),
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
-	return nil, fault.New(fault.Refused, "another fl holds %s", path).Hint("try again when it has finished")
+	return nil, fault.New(fault.Refused, "%w %s", ErrBusy, path).Hint("try again when it has finished")
 }

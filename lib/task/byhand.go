@@ -67,12 +67,16 @@ func ByHand(ctx context.Context, store state.Store, kind string, hook agent.Hook
 	if said := hook.State(); said != "" || !was.ByHand {
 		status.State, status.Message, status.Since = cmp.Or(said, state.Idle), hook.Message, time.Now()
 	}
+	status.LastTurn = was.LastTurn.After(was.State, hook.State())
 	if hook.Event == "SessionEnd" {
 		if hook.Source == "clear" || hook.Source == "resume" { // the same agent goes on with another
 			return nil
 		}
 		_ = os.Remove(known)
-		return store.Settle(t.ID, state.Status{State: state.Dormant, Since: time.Now(), Prompted: true, Conversation: status.Conversation})
+		byUser := hook.Source == "prompt_input_exit" // a shutdown gives another reason
+		return store.Settle(t.ID, state.Status{
+			State: state.Dormant, Since: time.Now(), Prompted: true, Conversation: status.Conversation, LastTurn: was.CutShort(byUser),
+		})
 	}
 	if hook.Event == "Stop" {
 		status.TurnEnded = status.Since

@@ -2,14 +2,18 @@ package task
 
 import (
 	"cmp"
-	"path/filepath"
+	"context"
+	"slices"
 	"strings"
 
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/proc"
 	"fl/lib/sandbox"
+	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -53,24 +57,43 @@ func confine(store state.Store, t *state.Task, kind agent.Kind, access sandbox.A
 	if !t.Sandbox {
 		return argv, nil
 	}
-	self, err := Self()
-	settings, _ := config.Path()
-	paths := map[string]sandbox.Access{
-		store.Dir: sandbox.Hidden, filepath.Dir(settings): sandbox.Hidden, settings: sandbox.Hidden, // it may hold the server's password
-		self: sandbox.Readable, executable: sandbox.Readable, t.Repo: sandbox.Readable, t.GitDir: sandbox.Readable,
-		filepath.Join(t.Path, ".git"): sandbox.Readable,
+	box := sandbox.ForCheckout(repoOf(t), t.Path, access)
+	box.Paths[proc.Self()], box.Paths[executable] = sandbox.Readable, sandbox.Readable
+	private := store.CacheFile("planner-" + kind.Name)
+	if t.ID != "" {
+		box.Paths[store.TaskFile(t.ID, "")] = sandbox.Readable // its prompt, and the socket for its hooks
+		private = store.TaskFile(t.ID, "settings-"+kind.Name)
 	}
-	if paths[t.Path] = access; t.ID != "" {
-		paths[store.TaskFile(t.ID, "")] = sandbox.Readable // its prompt, and the socket for its hooks
+	var written []string
+	for _, path := range kind.Writes {
+		written = append(written, small.FromHome(path))
+		box.Paths[small.FromHome(path)] = sandbox.Writable
 	}
-	for _, path := range kind.Settings() {
-		paths[path] = sandbox.Writable
-	}
-	for _, path := range agent.Doors() {
-		paths[path] = sandbox.Hidden
-	}
-	if err != nil {
+	homes := slices.DeleteFunc(kind.Homes(), func(home agent.Home) bool { return slices.Contains(written, home.Path) })
+	if err := box.AddSettings(homes, private); err != nil {
 		return nil, err
 	}
-	return sandbox.Wrap(paths, t.Path, argv)
+	return box.Wrap(argv)
+}
+
+// Confined returns what puts a command that runs a task's code, in the checkout at dir, in the task's sandbox if it has one.
+// The other paths are more that the command must read.
+func Confined(store state.Store, t *state.Task, dir string, readable ...string) func(argv []string) ([]string, error) {
+	return func(argv []string) ([]string, error) {
+		if !t.Sandbox {
+			return argv, nil
+		}
+		box := sandbox.ForCheckout(repoOf(t), dir, sandbox.Writable)
+		for _, path := range append(readable, store.TaskFile(t.ID, promptFile)) {
+			box.Paths[path] = sandbox.Readable
+		}
+		return box.Wrap(argv)
+	}
+}
+
+// confineGit keeps fl's own git, in a worktree of a task that has a sandbox, from running the task's code outside that.
+func confineGit(ctx context.Context, t *state.Task, w *git.Worktree) {
+	if t.Sandbox && w != nil {
+		sandbox.Confine(ctx, repoOf(t), w)
+	}
 }

@@ -22,10 +22,12 @@ func Pins(step *state.Step) string { return "refs/fl/removed/" + step.ID + "/" }
 
 func trashDir(repo *git.Repo, step *state.Step) string { return repo.Private("trash", step.ID) }
 
-// trashBeside is for a worktree that is on another filesystem than its repository.
+// trashBeside is for a worktree that is on another mount than its repository.
 func trashBeside(path string, step *state.Step) string {
-	return filepath.Join(filepath.Dir(path), ".fl-trash", step.ID)
+	return filepath.Join(filepath.Dir(path), trashBesideName, step.ID)
 }
+
+const trashBesideName = ".fl-trash"
 
 func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
 	if !t.Here && small.Exists(t.GitDir) {
@@ -69,9 +71,12 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 		removal.Admin = w.GitDir
 	}
 	if found.movable {
-		if removal.Trash = filepath.Join(trash, "files"); !small.SameDevice(trash, w.Path) {
+		if removal.Trash = filepath.Join(trash, "files"); !small.SameMount(trash, filepath.Dir(w.Path)) {
 			removal.Trash = trashBeside(w.Path, step)
 		}
+	} else if w != nil && !w.Missing() {
+		removal.Left = true
+		f.Note("left %s where it is, since it is no longer linked to the repository", w.Path)
 	}
 	dropBranch := step.Task.OwnsBranch && ownsBranch(ctx, f, t)
 	step.Task.OwnsBranch, removal.Pending = dropBranch, true
@@ -91,9 +96,7 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 	if err != nil {
 		return errors.Join(fmt.Errorf("move %s to the trash: %w", t.Ref, err), putBack(ctx, f, t.Git, step))
 	}
-	if t.OwnsDir {
-		_ = os.Remove(filepath.Dir(t.Path)) // if it is empty
-	}
+	t.Git.DropWorktreeDir()
 	if dropBranch && found.tip != "" && t.Git.Git().UpdateRefs(ctx, "fl: rm", "delete "+git.Heads+t.Branch+" "+found.tip) != nil {
 		f.Note("kept branch %s, which has just moved", t.Branch)
 	}

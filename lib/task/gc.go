@@ -1,8 +1,10 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,6 +83,7 @@ func Tidy(ctx context.Context, f *fleet.Fleet) error {
 	}
 	defer unlock()
 	_, err = Collect(ctx, f, Collection{})
+	restoreReserves(f.Store)
 	return err
 }
 
@@ -88,6 +91,9 @@ func Tidy(ctx context.Context, f *fleet.Fleet) error {
 type Collection struct {
 	Purge bool // all of the trash, whatever its age
 	Force bool // work that was never merged, too
+
+	// Within says which tasks those two apply to.
+	Within func(*state.Task) bool
 }
 
 // Collected is what became of one removal.
@@ -96,22 +102,26 @@ type Collected struct {
 	Kept string // where its unmerged work still is, if any
 }
 
-// Collect sheds and drops trash, in every repository.
-func Collect(ctx context.Context, f *fleet.Fleet, how Collection) (collected []Collected, err error) {
+// Collect sheds trash, and drops what has expired, in every repository.
+func Collect(ctx context.Context, f *fleet.Fleet, asked Collection) (collected []Collected, err error) {
 	records, err := f.Store.Load()
 	if err != nil {
 		return nil, err
 	}
 	for _, step := range records.Steps {
-		removal := step.Removal
-		if !how.Purge && time.Since(step.Time) < Expiry {
-			if removal != nil && removal.Snapshot != "" && removal.Trash != "" && !removal.Precious && !removal.Expired &&
-				!small.Exists(shedList(repoOf(&step.Task), step)) {
-				err = errors.Join(err, withTrash(ctx, f, step, func(repo *git.Repo, step *state.Step) error { return shedOrKeep(ctx, f, repo, step) }))
-			}
+		var how Collection
+		if asked.Within != nil && asked.Within(&step.Task) {
+			how = asked
+		}
+		due := how.Purge || time.Since(step.Time) >= Expiry
+		if !due && !owesShedding(repoOf(&step.Task), step) {
 			continue
 		}
+		makeRoom(f.Store, &step.Task)
 		err = errors.Join(err, withTrash(ctx, f, step, func(repo *git.Repo, step *state.Step) error {
+			if !due {
+				return shedOrKeep(ctx, f, repo, step)
+			}
 			c, changed, err := expire(ctx, f, repo, step, how)
 			if changed {
 				collected = append(collected, c)
@@ -122,42 +132,79 @@ func Collect(ctx context.Context, f *fleet.Fleet, how Collection) (collected []C
 	return collected, err
 }
 
+func owesShedding(repo *git.Repo, step *state.Step) bool {
+	r := step.Removal
+	return r != nil && r.Snapshot != "" && !r.Expired && small.Exists(r.Trash) && !small.Exists(shedList(repo, step))
+}
+
 func shedOrKeep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) error {
-	if step.Removal == nil || !small.Exists(step.Removal.Trash) || small.Exists(shedList(repo, step)) {
+	if !owesShedding(repo, step) {
 		return nil
 	}
-	late, err := shed(ctx, repo, step)
+	late, err := shed(ctx, f.Store, repo, step)
 	if late {
-		_, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Precious = true })
+		return errors.Join(err, markPrecious(ctx, f, step))
 	}
 	return err
 }
 
-// expire drops a step. The record changes first, so that undo never meets a half-deleted trash that claims to be whole.
+func markPrecious(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
+	step.Removal.Precious = true
+	_, err := changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Precious = true })
+	return err
+}
+
+// expire drops as much of a step as may go.
 func expire(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step, how Collection) (c Collected, changed bool, err error) {
 	removal := step.Removal
 	c.Name = step.Task.Name
-	switch {
-	case removal == nil || how.Force:
-	case !step.Task.Here && !small.Exists(repo.Common) && !how.Purge: // its disk may only be unplugged
-		return c, false, nil
-	case removal.Precious:
-		c.Kept = removal.Trash
-		return c, how.Purge, nil
-	case removal.Unmerged:
-		if c.Kept = Pins(step); removal.Expired {
-			return c, how.Purge, removeAll(removal.Trash)
-		}
-		if changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Expired = true }); changed {
-			err = removeAll(removal.Trash)
-		}
-		return c, changed, err
+	if removal == nil || how.Force {
+		changed, err = dropStep(ctx, f, repo, step)
+		return c, changed && removal != nil, err
 	}
-	if changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Landing, s.Removal, s.Rewind = nil, nil, nil }); !changed {
+	if !step.Task.Here && !small.Exists(repo.Common) && !how.Purge { // its disk may only be unplugged
+		return c, false, nil
+	}
+	if err := shedOrKeep(ctx, f, repo, step); err != nil {
 		return c, false, err
 	}
+	foundLate := !removal.Precious && !removal.Expired && holdsLateWork(step)
+	switch {
+	case foundLate:
+		c.Kept = removal.Trash
+		return c, true, markPrecious(ctx, f, step)
+	case removal.Precious:
+		c.Kept = cmp.Or(removal.Trash, Pins(step))
+		return c, how.Purge, nil
+	case removal.Unmerged:
+		c.Kept = Pins(step)
+		if removal.Expired || removal.Stripped {
+			return c, how.Purge, nil
+		}
+		if err := dropIgnored(ctx, repo, step); err != nil {
+			return c, false, err
+		}
+		changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Stripped = true })
+		return c, changed, err
+	}
+	changed, err = dropStep(ctx, f, repo, step)
+	return c, changed, err
+}
+
+// dropStep forgets a step, and deletes all that it kept. The files go first, since on a full disk the record cannot.
+func dropStep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) (dropped bool, err error) {
+	removal := step.Removal
 	if removal != nil {
-		err = removeAll(f.Store.TaskFile(step.Task.ID, ""))
+		if err := deleteFiles(removal); err != nil {
+			return false, fmt.Errorf("empty the trash of %s: %w", step.Task.Name, err)
+		}
+	}
+	dropped, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Landing, s.Removal, s.Rewind = nil, nil, nil })
+	if !dropped {
+		return false, err
+	}
+	if removal != nil {
+		err = small.RemoveTree(f.Store.TaskFile(step.Task.ID, ""))
 	}
 	if !step.Task.Here && small.Exists(repo.Common) {
 		if removal != nil {
@@ -167,14 +214,28 @@ func expire(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Ste
 		forgetChecks(repo)
 		_, _ = spare.Drop(ctx, repo, Expiry) // fl gc says why not
 	}
-	return c, removal != nil, err
+	return true, err
+}
+
+// deleteFiles deletes a removed worktree. It is renamed first, so that an undo never takes half of it for the whole.
+func deleteFiles(removal *state.Removal) error {
+	if removal.Trash == "" {
+		return nil
+	}
+	doomed := removal.Trash + ".deleting"
+	if err := os.Rename(removal.Trash, doomed); err != nil && small.Exists(removal.Trash) {
+		return err
+	}
+	return small.RemoveTree(doomed)
 }
 
 // emptyTrash deletes all that a removal kept.
 func emptyTrash(ctx context.Context, repo *git.Repo, step *state.Step) error {
 	trash := trashDir(repo, step)
-	err := errors.Join(removeAll(step.Removal.Trash), removeAll(trash), removeAll(trash+".lock"))
-	_ = os.Remove(filepath.Dir(step.Removal.Trash)) // one beside the worktree, if it is empty
+	err := errors.Join(deleteFiles(step.Removal), small.RemoveTree(trash), os.RemoveAll(trash+".lock"))
+	if beside := filepath.Dir(step.Removal.Trash); filepath.Base(beside) == trashBesideName {
+		_ = os.Remove(beside) // if it is empty
+	}
 	return errors.Join(err, deleteRefs(ctx, repo, func(string) bool { return true }, Pins(step)))
 }
 

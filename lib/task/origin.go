@@ -10,13 +10,16 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/git"
+	"fl/lib/review"
 )
 
 // origin is where a task starts, and where its work goes back to.
 type origin struct {
 	base, commit, target string
 	untrusted            bool
-	parent               string // the id of the task whose uncommitted work the commit holds, if any
+	sandboxed            bool     // the commit holds code that was written in a sandbox
+	inherited            []string // as in the start of the task whose work the commit holds
+	parent               string   // the id of the task whose uncommitted work the commit holds, if any
 }
 
 func (s *spawning) origin(ctx context.Context) (o origin, err error) {
@@ -56,7 +59,9 @@ func (s *spawning) resolve(ctx context.Context, base string) (o origin, err erro
 			if err != nil {
 				return o, err
 			}
-			if o.commit, o.target, o.untrusted = work.Commit, t.Target, t.Untrusted; work.Commit != work.Head {
+			o.commit, o.target, o.untrusted, o.sandboxed = work.Commit, t.Target, t.Untrusted, t.Sandbox
+			o.inherited = slices.Concat(review.StartOf(t.Worktree).Inherited, work.Inherited())
+			if work.Commit != work.Head {
 				o.parent = t.ID
 			}
 			return o, nil
@@ -74,4 +79,18 @@ func (s *spawning) resolve(ctx context.Context, base string) (o origin, err erro
 		o.target = branch
 	}
 	return o, err
+}
+
+// begin works out where the task's own work begins, once it has the commit that its branch is at.
+func (s *spawning) begin(ctx context.Context, o origin) {
+	tip := s.refs.Tips[o.target]
+	s.begins = review.Start{Inherited: slices.Clone(o.inherited)}
+	shared := tip
+	if s.start != tip {
+		shared, _ = s.Repo.Git().Output(ctx, "merge-base", s.start, tip) // they may share nothing
+	}
+	s.begins.Inherited = append(s.begins.Inherited, shared)
+	if s.start != shared && !slices.Contains(o.inherited, s.start) {
+		s.begins.Own = s.start
+	}
 }

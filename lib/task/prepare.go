@@ -4,15 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"fl/lib/agent"
 	"fl/lib/config"
@@ -21,92 +20,51 @@ import (
 	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/proc"
-	"fl/lib/review"
 	"fl/lib/small"
 	"fl/lib/state"
 )
 
-// includeFile lists, as a .gitignore does, the ignored files that a new checkout is to have copies of.
-const includeFile = ".worktreeinclude"
-
-// Include copies into a checkout the files that the one at source names in its include file.
-// Only files that the new checkout ignores are copied, and they are kept out of its snapshots for good.
-func Include(ctx context.Context, source string, w *git.Worktree) error {
-	files, err := included(ctx, source, w)
-	earlier := review.KeptOut(w)
-	if err != nil || len(files)+len(earlier) == 0 {
-		return err
-	}
-	root, err := os.OpenRoot(w.Path) // a tracked link must not lead a copy out of the checkout
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	slices.Sort(files)
-	for _, file := range earlier { // a side checkout is used again, and must not keep what its source has lost
-		if _, wanted := slices.BinarySearch(files, file); !wanted && w.Git().Run(ctx, "check-ignore", "--quiet", "--", file) == nil {
-			_ = root.Remove(file)
-		}
-	}
-	for _, file := range files {
-		if err := cmp.Or(ctx.Err(), copyInto(root, source, file)); err != nil {
-			return fmt.Errorf("copy %s, which %s names: %w", file, includeFile, err)
-		}
-	}
-	return review.KeepOut(w, files)
+// NeedsPreparing reports whether the checkout at dir has anything to get through before it is ready to run.
+func NeedsPreparing(dir, setup string) bool {
+	return hasSubmodules(dir) || strings.TrimSpace(setup) != ""
 }
 
-func included(ctx context.Context, source string, w *git.Worktree) ([]string, error) {
-	if !small.Exists(filepath.Join(source, includeFile)) {
-		return nil, nil
-	}
-	wanted, err := git.In(source).Output(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+includeFile)
-	if err != nil || wanted == "" {
-		return nil, err
-	}
-	files, err := w.Git().Feed(wanted).Records(ctx, "check-ignore", "-z", "--stdin")
-	if git.Exited(err, 1) { // none is
-		return nil, nil
-	}
-	return files, err
-}
-
-func copyInto(root *os.Root, source, file string) error {
-	from := filepath.Join(source, file)
-	info, err := os.Lstat(from)
-	if err != nil || info.IsDir() { // git lists another repository as a folder
-		return err
-	}
-	if old, err := root.Lstat(file); err == nil && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
-		return nil
-	}
-	if err := errors.Join(root.MkdirAll(filepath.Dir(file), 0o777), root.RemoveAll(file)); err != nil {
-		return err
-	}
-	if link, err := os.Readlink(from); err == nil {
-		return root.Symlink(link, file)
-	}
-	if err := small.Clone(from, filepath.Join(root.Name(), file), info.Mode().Perm()); err != nil {
-		return err
-	}
-	return root.Chtimes(file, info.ModTime(), info.ModTime())
-}
-
-// Preparation returns the shell script that makes the checkout at dir ready to run, or "" if there is nothing to do.
-func Preparation(dir, setup string) string {
-	if small.Exists(filepath.Join(dir, ".gitmodules")) {
-		// One that cannot be fetched need not be one that the work needs.
-		setup = "git submodule update --init --recursive || echo 'fl: going on without some submodules' >&2\n" + setup
-	}
-	return strings.TrimSpace(setup)
-}
+func hasSubmodules(dir string) bool { return small.Exists(filepath.Join(dir, ".gitmodules")) }
 
 // owedPreparation returns the script that a task's worktree has yet to get through, or "".
-func owedPreparation(store state.Store, t *state.Task, c config.Config) string {
+func owedPreparation(ctx context.Context, store state.Store, t *state.Task, c config.Config) (string, error) {
 	if !t.OwnsDir || t.Untrusted || small.Exists(hold.PreparedFile(store, t.ID)) {
-		return ""
+		return "", nil
 	}
-	return Preparation(t.Path, cmp.Or(c.Flags[config.Setup.Name], t.Setup, c.Get(config.Setup)))
+	var lines []string
+	if hasSubmodules(t.Path) {
+		line, err := submoduleUpdate(ctx, t)
+		if err != nil {
+			return "", err
+		}
+		// One that cannot be fetched need not be one that the work needs.
+		lines = append(lines, line+" || echo 'fl: going on without some submodules' >&2")
+	}
+	if setup := strings.TrimSpace(cmp.Or(c.Flags[config.Setup.Name], t.Setup, c.Get(config.Setup))); setup != "" {
+		argv, err := Confined(store, t, t.Path)([]string{"/bin/sh", "-c", setup})
+		if err != nil {
+			return "", err
+		}
+		lines = append(lines, shellescape.QuoteCommand(argv))
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+// submoduleUpdate returns the command that checks out a task's submodules. It writes the git directory, so no sandbox can hold it.
+func submoduleUpdate(ctx context.Context, t *state.Task) (string, error) {
+	g := git.In(t.Path)
+	if t.Sandbox {
+		w := &git.Worktree{Path: t.Path, GitDir: git.Pointer(t.Path)}
+		confineGit(ctx, t, w)
+		g = w.Git()
+	}
+	argv, err := g.CommandLine("submodule", "update", "--init", "--recursive")
+	return shellescape.QuoteCommand(argv), err
 }
 
 // Prepare makes a dormant task's worktree ready now, in place of when its agent starts.
@@ -115,15 +73,28 @@ func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Write
 	if err != nil {
 		return err
 	}
-	if err := RunShell(ctx, owedPreparation(f.Store, t, c), t.Path, TaskEnvironment(f.Store, t), output); err != nil {
+	preparation, err := owedPreparation(ctx, f.Store, t, c)
+	if err != nil {
+		return err
+	}
+	if err := runGroup(ctx, []string{"/bin/sh", "-c", preparation}, t.Path, TaskEnvironment(f.Store, t), output); err != nil {
 		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name)
 	}
 	return small.Replace(hold.PreparedFile(f.Store, t.ID), nil)
 }
 
-// RunShell runs one of the user's commands with no terminal. Whatever it leaves in its process group ends with it.
-func RunShell(ctx context.Context, command, dir string, env []string, output io.Writer) error {
-	cmd := proc.Group(ctx, dir, env, "/bin/sh", "-c", command)
+// RunShell runs one of the user's commands in the directory that a task's record names, in the task's sandbox if it has one.
+func RunShell(ctx context.Context, store state.Store, t *state.Task, command string, output io.Writer, env ...string) error {
+	argv, err := Confined(store, t, t.Path)([]string{"/bin/sh", "-c", command})
+	if err != nil {
+		return err
+	}
+	return runGroup(ctx, argv, t.Path, append(TaskEnvironment(store, t), env...), output)
+}
+
+// runGroup runs a program with no terminal. Whatever it leaves in its process group ends with it.
+func runGroup(ctx context.Context, argv []string, dir string, env []string, output io.Writer) error {
+	cmd := proc.Group(ctx, dir, env, argv...)
 	cmd.Stdout, cmd.Stderr = output, output
 	err := cmd.Run()
 	if cmd.Process != nil {
@@ -148,7 +119,7 @@ func tearDown(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (ran bool, err
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var output strings.Builder
-	if err := RunShell(limited, c.Get(config.Teardown), t.Path, TaskEnvironment(f.Store, &t.Task), &output); err != nil {
+	if err := RunShell(limited, f.Store, &t.Task, c.Get(config.Teardown), &output); err != nil {
 		said := output.String()
 		return true, fault.New(fault.Failed, "the teardown of %s failed: %w: %s", t.Ref, err, agent.Headline(said[max(0, len(said)-agent.MaxMessage):], agent.MaxMessage)).
 			Hint("put that right, or remove it all the same: fl rm --force %s", t.Ref)

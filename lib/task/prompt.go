@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"unicode/utf8"
@@ -44,14 +43,18 @@ func SetPrompt(store state.Store, id, prompt string) error {
 // Plan has an agent, that of the given kind if it can, turn a prompt into a plan for the code in a task, confined as that is.
 func Plan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string, reader state.Task, prompt string) (string, error) {
 	chosen, planner, err := agent.Planner(c, kind)
-	reader.ID = "" // it has no business with the holder
-	if err = cmp.Or(err, chooseConfinement(c, &reader)); err == nil {
-		planner, err = confine(f.Store, &reader, chosen, sandbox.Readable, planner)
-	}
 	if err != nil {
 		return "", err
 	}
-	made, err := plan.Make(ctx, planner, Environment(), reader.Path, prompt)
+	reader.ID = "" // it has no business with the holder
+	if err := chooseConfinement(c, &reader); err != nil {
+		return "", err
+	}
+	planner, err = confine(f.Store, &reader, chosen, sandbox.Readable, planner)
+	if err != nil {
+		return "", err
+	}
+	made, err := plan.Make(ctx, planner, EnvironmentIn(&reader, reader.Path), reader.Path, prompt)
 	if err != nil {
 		return "", err
 	}

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/review"
 	"fl/lib/small"
 	"fl/lib/state"
 )
@@ -204,13 +204,25 @@ func catchUp(ctx context.Context, t *fleet.Task) error {
 		return nil
 	} else if err := t.Present(); err != nil {
 		return err
+	} else if err := t.CheckOwnBranch(ctx); err != nil {
+		return err
 	}
 	g := t.Worktree.Git().Shielded()
 	head, err := g.Resolve(ctx, "HEAD")
-	if behind, _ := g.Contains(ctx, git.Heads+t.Target, head); !behind && head != t.Queue.Start {
-		return cmp.Or(err, errors.New("it has commits of its own"))
+	if err != nil {
+		return err
 	}
-	return g.Retrying(ctx, "reset", "--quiet", "--keep", git.Heads+t.Target, "--")
+	tip, err := g.Resolve(ctx, git.Heads+t.Target)
+	if err != nil {
+		return err
+	}
+	if behind, _ := g.Contains(ctx, tip, head); !behind && head != t.Queue.Start {
+		return errors.New("it has commits of its own")
+	}
+	if err := review.Inherit(t.Worktree, tip); err != nil {
+		return err
+	}
+	return g.Retrying(ctx, "reset", "--quiet", "--keep", tip, "--")
 }
 
 // Expedite takes a task out of the queue. If it is waiting in its holder it starts, and otherwise it will when it is resumed.
@@ -229,7 +241,9 @@ func Expedite(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (started bool,
 		f.Note("%s starts from where it is, and not from the new %s: %v", t.Ref, t.Target, err)
 	}
 	if t.Queue = nil; t.Status.Held {
-		err = t.Holder.Release(ctx)
+		if err := t.Holder.Release(ctx); err != nil {
+			return false, err
+		}
 	}
-	return t.Status.Held, cmp.Or(err, dequeue(ctx, f.Store, t.ID))
+	return t.Status.Held, dequeue(ctx, f.Store, t.ID)
 }

@@ -35,61 +35,95 @@ func intending(store state.Store, intent state.Intent, work func() error) error 
 		return err
 	}
 	err = work()
-	begun.End(err == nil || !diskFull(store, begun.Steps))
+	begun.End(err == nil || !errors.As(err, &halfDone{}) && !diskFull(store, begun.Steps))
 	return err
 }
+
+type halfDone struct{ error }
+
+func (h halfDone) Unwrap() error { return h.error }
+
+// HalfDone marks the error of a step that may have changed things before it failed, so that it is put right like one that was cut short.
+func HalfDone(err error) error { return halfDone{err} }
 
 // Merging runs the part of a merge that records a step's landing and moves its target.
 func Merging(store state.Store, step *state.Step, work func() error) error {
 	return intending(store, state.Intent{Op: opMerge, Steps: []*state.Step{step}}, work)
 }
 
-// diskFull tries a write, since git's errors do not always give their cause.
 func diskFull(store state.Store, steps []*state.Step) bool {
-	dirs := []string{store.Dir}
-	for _, step := range steps {
-		dirs = append(dirs, step.Task.GitDir)
-	}
-	return slices.ContainsFunc(dirs, func(dir string) bool {
-		probe := filepath.Join(dir, ".fl-probe")
-		defer os.Remove(probe)
-		return dir != "" && small.Exists(dir) && os.WriteFile(probe, make([]byte, 64<<10), 0o600) != nil
-	})
+	return isFull(store.Dir) || slices.ContainsFunc(steps, func(step *state.Step) bool { return isFull(step.Task.GitDir) })
 }
 
 // Recover sees to the operations that were cut short, and returns the tasks whose undo it finished. With none it reads one empty folder.
-func Recover(ctx context.Context, f *fleet.Fleet) (undone []string) {
+//
+// A repair that fails is tried again by each later command. In a hurry, as for a command that only reads,
+// it waits for no lock, and one that keeps failing is tried only now and then.
+func Recover(ctx context.Context, f *fleet.Fleet, hurry bool) (undone []string) {
+	const eagerTries, pause = 5, time.Minute
 	ctx = context.WithoutCancel(ctx)
 	for _, intent := range f.Store.Interrupted() {
-		if _, err := f.Store.Load(); err != nil || os.Getenv(envLanding) != "" { // the command says what is wrong; a hook must not wait for its own merge
+		_, err := f.Store.Load()
+		inOwnHook := os.Getenv(envLanding) != "" // it must not wait for its own merge
+		resting := hurry && intent.Failure.Tries >= eagerTries && time.Since(intent.Failure.Last) < pause
+		if err != nil || inOwnHook || resting { // the command says what is wrong with the records
 			intent.End(false)
 			continue
 		}
-		proc.Await(ctx, 10*time.Second, func() bool { return !git.RunningFor(intent.PID) }) // a hook may have left a daemon
-		var err error
-		for _, id := range slices.Sorted(maps.Keys(intent.Tasks)) {
-			err = errors.Join(err, recoverSpawn(ctx, f, id, intent.Tasks[id]))
+		finished, err := repair(ctx, f, intent, hurry)
+		undone = append(undone, finished...)
+		if err == nil {
+			intent.End(true)
+			continue
 		}
-		if intent.Op == opSpawn { // those that it had queued have not been looked at
-			err = errors.Join(err, advance(ctx, f))
+		if err.Error() != intent.Failure.Error {
+			f.Note("cannot yet put right the %s that was cut short, and will try again; see fl doctor: %v", intent.Op, err)
 		}
-		for _, step := range intent.Steps {
-			switch t := &step.Task; {
-			case !t.Here && !small.Exists(t.GitDir):
-			case intent.Op == opUndo:
-				err, undone = errors.Join(err, recoverUndo(ctx, f, step, intent.Time)), append(undone, step.Task.Name)
-			case intent.Op == opMerge:
-				err = errors.Join(err, recoverMerge(ctx, f, step, intent.Time))
-			case intent.Op == opRemove:
-				err = errors.Join(err, recoverRemoval(ctx, f, step))
-			}
-		}
-		if err != nil {
-			f.Note("cannot see to the %s that was cut short: %v", intent.Op, err)
-		}
-		intent.End(err == nil || !diskFull(f.Store, intent.Steps))
+		intent.Fail(err)
 	}
 	return undone
+}
+
+// awaitGit waits for a git that has outlived the fl which started it. In a hurry it does so briefly, and only the first time.
+func awaitGit(ctx context.Context, intent *state.Intent, hurry bool) error {
+	patience := 10 * time.Second
+	switch {
+	case hurry && intent.Failure.Tries > 0:
+		patience = 0
+	case hurry:
+		patience = time.Second / 2
+	}
+	if !proc.Await(ctx, patience, func() bool { return !git.RunningFor(intent.PID) }) {
+		return errors.New("its git is still at work")
+	}
+	return nil
+}
+
+func repair(ctx context.Context, f *fleet.Fleet, intent *state.Intent, hurry bool) (undone []string, err error) {
+	if err := awaitGit(ctx, intent, hurry); err != nil {
+		return nil, err
+	}
+	if hurry {
+		ctx = proc.Hurried(ctx)
+	}
+	for _, id := range slices.Sorted(maps.Keys(intent.Tasks)) {
+		err = errors.Join(err, recoverSpawn(ctx, f, id, intent.Tasks[id]))
+	}
+	if intent.Op == opSpawn { // those that it had queued have not been looked at
+		err = errors.Join(err, advance(ctx, f))
+	}
+	for _, step := range intent.Steps {
+		switch t := &step.Task; {
+		case !t.Here && !small.Exists(t.GitDir):
+		case intent.Op == opUndo:
+			err, undone = errors.Join(err, recoverUndo(ctx, f, step, intent.Time)), append(undone, step.Task.Name)
+		case intent.Op == opMerge:
+			err = errors.Join(err, recoverMerge(ctx, f, step, intent.Time))
+		case intent.Op == opRemove:
+			err = errors.Join(err, recoverRemoval(ctx, f, step))
+		}
+	}
+	return undone, err
 }
 
 func recoverSpawn(ctx context.Context, f *fleet.Fleet, id, start string) error {
@@ -100,7 +134,7 @@ func recoverSpawn(ctx context.Context, f *fleet.Fleet, id, start string) error {
 	f.Store.Unclaim(id)
 	s := &spawning{Order: Order{Fleet: f}, start: start}
 	if records.Task(id) == nil && !slices.ContainsFunc(records.Steps, func(step *state.Step) bool { return step.Task.ID == id }) {
-		return removeAll(f.Store.TaskFile(id, ""))
+		return small.RemoveTree(f.Store.TaskFile(id, ""))
 	} else if records.Task(id) == nil || f.Store.EverHeld(id) {
 		return nil
 	}
@@ -114,6 +148,7 @@ func recoverSpawn(ctx context.Context, f *fleet.Fleet, id, start string) error {
 		linked, err := s.Repo.Linked(ctx)
 		if i := slices.IndexFunc(linked, func(w *git.Worktree) bool { return w.Owner == id || w.Owner == "" && w.Path == s.record.Path }); i >= 0 {
 			s.worktree = linked[i]
+			confineGit(ctx, &s.record, s.worktree)
 		}
 		tip, tipErr := s.Repo.Git().Resolve(ctx, git.Heads+s.record.Branch)
 		if err = cmp.Or(err, tipErr); err != nil {
@@ -190,7 +225,10 @@ func recoverMerge(ctx context.Context, f *fleet.Fleet, step *state.Step, since t
 		f.Note("took back the merge of %s, which was cut short", t.Name)
 		step.Landing = nil
 		err = f.Store.Update(ctx, func(records *state.Records) error {
-			if r := records.Task(t.ID); r != nil {
+			mergedSince := slices.ContainsFunc(records.Steps, func(later *state.Step) bool {
+				return later.Task.ID == t.ID && later.Landing != nil && later.Time.After(step.Time)
+			})
+			if r := records.Task(t.ID); r != nil && !mergedSince {
 				r.Merged = t.Merged
 			}
 			records.PutStep(step)
@@ -213,7 +251,7 @@ func recoverUndo(ctx context.Context, f *fleet.Fleet, step *state.Step, since ti
 	_, err := undoStep(ctx, f, step)
 	if err == nil {
 		f.Note("finished the undo of %s, which was cut short", step.Task.Name)
-	} else if fault.CodeOf(err) == fault.Refused {
+	} else if fault.CodeOf(err) == fault.Refused && !errors.Is(err, state.ErrBusy) {
 		return nil // it was refused the first time too, or would have been
 	}
 	return err

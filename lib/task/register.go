@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
@@ -69,7 +70,7 @@ func register(ctx context.Context, batch []*spawning, next func(*spawning)) (int
 	if err := record(ctx, batch); err != nil {
 		intent.End(true)
 		for _, s := range batch {
-			err = errors.Join(err, removeAll(s.Store.TaskFile(s.record.ID, "")))
+			err = errors.Join(err, small.RemoveTree(s.Store.TaskFile(s.record.ID, "")))
 		}
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func (s *spawning) reserve() {
 	r.Summary = summary(s.Prompt)
 	s.tasks, s.taken = append(s.tasks, &fleet.Task{Task: *r, Ref: r.Name, Recorded: true}), append(s.taken, r.Path)
 	if !s.Here {
-		s.refs.Tips[r.Branch], s.planned[r.Name] = s.start, origin{base: r.Name, commit: s.start, target: r.Target, untrusted: r.Untrusted}
+		s.refs.Tips[r.Branch], s.planned[r.Name] = s.start, origin{base: r.Name, commit: s.start, target: r.Target, untrusted: r.Untrusted, sandboxed: r.Sandbox, inherited: s.begins.Inherited}
 	}
 }
 
@@ -148,6 +149,9 @@ const createdFrom = "fl: created from "
 // branchOff makes the task's branch and its empty worktree.
 func (s *spawning) branchOff(ctx context.Context) (err error) {
 	r := &s.record
+	if r.OwnsDir && s.Beside == "" {
+		s.Repo.MakeWorktreeDir()
+	}
 	if r.OwnsBranch { // made from a commit, so it tracks nothing that a push could go to
 		err = s.Repo.Git().UpdateRefs(ctx, createdFrom+r.Base, "create "+git.Heads+r.Branch+" "+s.start)
 		r.OwnsBranch = err == nil
@@ -186,6 +190,9 @@ func (s *spawning) place(ctx context.Context) (err error) {
 	}
 	r.Branch, r.Base, r.Target, s.start, s.parent = r.Name, o.base, o.target, o.commit, o.parent
 	r.Untrusted = r.Untrusted || o.untrusted
+	if _, told := s.Flags[config.Sandbox.Name]; o.sandboxed && !told {
+		r.Sandbox = true
+	}
 	if tip := s.refs.Tips[r.Branch]; tip != "" {
 		if has, _ := s.Repo.Git().Contains(ctx, tip, o.commit); s.PR != nil && !has {
 			return fault.New(fault.Failed, "your branch %s lacks commits of pull request %d", r.Branch, s.PR.Number).Hint("bring it up to date, or choose another --branch")
@@ -204,6 +211,7 @@ func (s *spawning) place(ctx context.Context) (err error) {
 			r.Base, s.start = "origin/"+r.Branch, tip
 		}
 	}
+	s.begin(ctx, o)
 	r.Path, r.OwnsDir = freePath(s.Repo.WorktreeDir(), r.Name, s.taken), true
 	if s.Beside != "" {
 		r.Path = freePath(s.Beside, path.Base(r.Name), s.taken)
@@ -246,13 +254,13 @@ func (s *spawning) rollBack(ctx context.Context) (err error) {
 				}
 			}
 		}
-		err = errors.Join(removeAll(files), removeAll(admin))
-		_ = os.Remove(filepath.Dir(r.Path)) // if it is empty
+		err = errors.Join(small.RemoveTree(files), small.RemoveTree(admin))
+		s.Repo.DropWorktreeDir()
 	}
 	if r.OwnsBranch {
 		err = errors.Join(err, s.Repo.Git().UpdateRefs(ctx, "fl: spawn failed", "delete "+git.Heads+r.Branch+" "+s.start))
 	}
-	return errors.Join(err, removeAll(s.Store.TaskFile(r.ID, "")), s.Store.Update(ctx, func(records *state.Records) error {
+	return errors.Join(err, small.RemoveTree(s.Store.TaskFile(r.ID, "")), s.Store.Update(ctx, func(records *state.Records) error {
 		records.DropTask(r.ID)
 		return nil
 	}))

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -42,6 +41,7 @@ type inventory struct {
 	tip      string           // of the task's branch
 	risk     string           // why it is not safe to remove unasked, or ""
 	precious bool             // refs cannot hold all of it
+	caches   []string         // folders that a tool can fill again
 	movable  bool             // the directory is there, and is the task's
 }
 
@@ -58,6 +58,7 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if err := guard(ctx, f, t); err != nil {
 		return err
 	}
+	makeRoom(f.Store, &t.Task)
 	// The first look comes before the agent is stopped, so that a refusal changes nothing.
 	found, asked := takeInventory(ctx, t, how), false
 	if found.risk != "" && !how.Force {
@@ -91,9 +92,19 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	}
 	step := how.Step
 	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Swept: how.Swept, Tip: found.tip}
-	return intending(f.Store, state.Intent{Op: opRemove, Steps: []*state.Step{step}}, func() error {
+	var unique []string
+	if s := found.snapshot; s != nil {
+		step.Removal.Looked, step.Removal.Held, step.Removal.Caches = s.Taken, s.Held(), found.caches
+		step.Removal.Precious = found.precious || len(s.HeldWork()) > 0
+		unique = s.UniqueIgnored(t.Repo)
+	}
+	err = intending(f.Store, state.Intent{Op: opRemove, Steps: []*state.Step{step}}, func() error {
 		return discard(context.WithoutCancel(ctx), f, t, step, found)
 	})
+	if err == nil && len(unique) > 0 {
+		f.Note("ignored files of %s that exist nowhere else stay in the trash for 7 days: %s", t.Ref, fault.List(unique))
+	}
+	return err
 }
 
 func refuse(t *fleet.Task, risk string) error {
@@ -168,13 +179,14 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 		}
 	}
 	w := t.Worktree
-	found.movable = w.Verify() == nil || !w.Missing() && !small.Exists(filepath.Join(w.Path, ".git"))
+	found.movable = w.Verify() == nil // any other folder there may be one that the user has made since
 	if found.snapshot, err = work.SnapshotAfter(ctx, how.Landed); err != nil {
 		found.snapshot, found.risk, found.precious = nil, "cannot be read: "+err.Error(), true
 		return found
 	}
 	s := found.snapshot
-	nested, _, err := review.SearchIgnored(w.Path, s.Ignored)
+	nested, caches, err := review.SearchIgnored(w.Path, append(s.Held(), s.Ignored...))
+	found.caches = caches
 	nested = slices.Concat(s.Nested, nested, s.SaveSubmodules(ctx))
 	var stranded bool
 	found.visited, stranded = s.Visited(ctx)
@@ -193,6 +205,8 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 		found.risk = "has changed since it was merged"
 	case landed == nil && s.Unmerged(ctx):
 		found.risk = "has work that is not in " + t.Target
+	case landed == nil && len(s.HeldWork()) > 0:
+		found.risk = "has files that are held back, and so are not in " + t.Target + ": " + fault.List(s.HeldWork())
 	}
 	return found
 }

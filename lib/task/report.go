@@ -108,7 +108,10 @@ func Report(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s state.State, m
 }
 
 func reportUnheld(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s state.State, message string) error {
-	if err := cmp.Or(t.Present(), Adopt(ctx, f, t)); err != nil {
+	if err := t.Present(); err != nil {
+		return err
+	}
+	if err := Adopt(ctx, f, t); err != nil {
 		return err
 	}
 	status := t.Status
@@ -116,6 +119,7 @@ func reportUnheld(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s state.St
 		status.Since = time.Now()
 		logEvent(f, &t.Task, "state", s, message)
 	}
+	status.LastTurn = status.LastTurn.After(status.State, s)
 	status.State, status.Message = s, message
 	return f.Store.Settle(t.ID, status)
 }

@@ -50,7 +50,9 @@ func restore(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.St
 		if err != nil {
 			return err
 		}
-		t.Path = freePath(filepath.Dir(t.Path), filepath.Base(t.Path), taken)
+		if removal.Left = removal.Left && small.Exists(t.Path) && !small.Exists(filepath.Join(t.Path, ".git")); !removal.Left {
+			t.Path = freePath(filepath.Dir(t.Path), filepath.Base(t.Path), taken)
+		}
 		removal.Admin = small.Unique(removal.Admin, small.Exists)
 	}
 	removal.Pending = true
@@ -97,7 +99,10 @@ func putBackWorktree(ctx context.Context, repo *git.Repo, step *state.Step) erro
 		}
 	}
 	if removal.Admin == "" {
-		return nil
+		return restoreLargeFiles(ctx, repo, step)
+	}
+	if err := restoreLargeFiles(ctx, repo, step); err != nil {
+		return err
 	}
 	// The files are made whole before they return, so that nothing can take the shed ones for deletions.
 	w := &git.Worktree{Path: t.Path, GitDir: removal.Admin}
@@ -114,7 +119,8 @@ func putBackWorktree(ctx context.Context, repo *git.Repo, step *state.Step) erro
 			return err
 		}
 	}
-	if removal.Expired || removal.Trash == "" {
+	confineGit(ctx, t, w)
+	if filesAreGone := removal.Expired || removal.Trash == "" || w.Missing(); filesAreGone && !removal.Left {
 		if err := refill(ctx, w, removal.Snapshot); err != nil {
 			return err
 		}
@@ -138,5 +144,14 @@ func refill(ctx context.Context, w *git.Worktree, snapshot string) error {
 	}
 	scratch := filepath.Join(w.GitDir, "fl-index")
 	defer os.Remove(scratch)
-	return w.Git().Index(scratch).Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", snapshot)
+	g := w.Git().Index(scratch)
+	if err := g.Run(ctx, "read-tree", "--reset", "-u", "--no-recurse-submodules", snapshot); err != nil {
+		return err
+	}
+	// A sparse checkout has left out the task's own files too, if they are outside it.
+	own, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", "HEAD", snapshot)
+	if err != nil || len(own) == 0 {
+		return err
+	}
+	return g.FeedPaths(own).Run(ctx, "checkout-index", "--force", "--ignore-skip-worktree-bits", "-z", "--stdin")
 }

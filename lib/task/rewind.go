@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -36,7 +35,7 @@ func PinTurn(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 	if last, _ := small.Read(pinned); string(last) == turn || t.Worktree.Missing() {
 		return nil
 	}
-	s, err := review.Work{Repo: t.Git, Worktree: t.Worktree, ID: t.ID}.Snapshot(ctx) // with no target, it need not read every branch
+	s, err := ownSnapshot(ctx, t)
 	if err == nil {
 		err = t.Worktree.Verify() // it may have been removed meanwhile
 	}
@@ -47,14 +46,36 @@ func PinTurn(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 	if said, _ := agent.Named(t.Agent).Outcome(ctx, t.Status, 1); len(said) > 0 {
 		message = cmp.Or(agent.Headline(said[0], 100), message)
 	}
-	if err := s.Checkpoint(ctx, message); err != nil {
+	if err := pinSnapshot(ctx, s, message); err != nil {
 		return err
 	}
 	return small.Replace(pinned, []byte(turn))
 }
 
+// ownSnapshot returns a snapshot that takes no account of the task's target, and so need not read every branch.
+func ownSnapshot(ctx context.Context, t *fleet.Task) (*review.Snapshot, error) {
+	return review.Work{Repo: t.Git, Worktree: t.Worktree, ID: t.ID}.Snapshot(ctx)
+}
+
+// pinSnapshot makes a checkpoint, and keeps the bytes of its files that git stores in another form.
+func pinSnapshot(ctx context.Context, s *review.Snapshot, message string) error {
+	previous, err := s.Checkpoint(ctx, message)
+	if err != nil {
+		return err
+	}
+	return saveOriginals(ctx, s, previous)
+}
+
 // Keep pins all of a task's work as it is, as a checkpoint and for an undo of the step.
-func Keep(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *review.Snapshot, step *state.Step, why string) error {
+func Keep(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, why string) error {
+	s, err := ownSnapshot(ctx, t)
+	if err != nil {
+		return err
+	}
+	return keep(ctx, f, t, s, step, why)
+}
+
+func keep(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *review.Snapshot, step *state.Step, why string) error {
 	if err := checkpoint(ctx, f, t, s, why); err != nil {
 		return err
 	}
@@ -80,7 +101,7 @@ func checkpoint(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *review.Sn
 		return err
 	}
 	defer unlock()
-	return s.Checkpoint(ctx, why)
+	return pinSnapshot(ctx, s, why)
 }
 
 // still returns the snapshot of a task whose files may be changed under it.
@@ -91,14 +112,16 @@ func still(ctx context.Context, t *fleet.Task) (*review.Snapshot, error) {
 	if err := t.Present(); err != nil {
 		return nil, err
 	}
-	s, err := t.Snapshot(ctx)
-	if err != nil {
+	if _, err := t.Work(ctx); err != nil {
 		return nil, err
 	}
 	if operation := t.Worktree.Operation(); operation != "" && !Resolving(t) {
 		return nil, fault.New(fault.Refused, "%s is in the middle of a %s", t.Ref, operation).Hint("finish or abort it in %s", t.Path)
 	}
-	return s, nil
+	if err := t.CheckOwnBranch(ctx); err != nil {
+		return nil, err
+	}
+	return ownSnapshot(ctx, t)
 }
 
 // ResolvingFile marks a merge in a task's worktree as fl's own, which it may conclude or abort.
@@ -113,7 +136,10 @@ func Resolving(t *fleet.Task) bool {
 
 // Rewind takes a task's files and branch back to a checkpoint. What it leaves becomes a checkpoint too.
 func Rewind(ctx context.Context, f *fleet.Fleet, t *fleet.Task, number int) error {
-	if err := cmp.Or(checkUnclaimed(ctx, t), PinTurn(ctx, f, t)); err != nil {
+	if err := checkUnclaimed(ctx, t); err != nil {
+		return err
+	}
+	if err := PinTurn(ctx, f, t); err != nil {
 		return err
 	}
 	s, err := still(ctx, t)
@@ -125,14 +151,14 @@ func Rewind(ctx context.Context, f *fleet.Fleet, t *fleet.Task, number int) erro
 	if err != nil || i < 0 {
 		return cmp.Or(err, error(fault.New(fault.Failed, "%s has no checkpoint %d", t.Ref, number).Hint("list them: fl rewind %s", t.Ref)))
 	}
-	to := state.Moment{Head: all[i].Head, Index: all[i].Head, Tree: all[i].Tree}
-	if err := spareIgnored(ctx, t.Worktree, s.Tree, to.Tree); err != nil {
+	move, err := planMove(ctx, s, state.Moment{Head: all[i].Head, Index: all[i].Head, Tree: all[i].Tree})
+	if err != nil {
 		return err
 	}
-	if err := Keep(ctx, f, t, s, NewStep(state.NewID(), t), "before a rewind"); err != nil {
+	if err := keep(ctx, f, t, s, NewStep(state.NewID(), t), "before a rewind"); err != nil {
 		return err
 	}
-	if err := moveTo(context.WithoutCancel(ctx), s, to); err != nil {
+	if err := move.apply(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
 	logEvent(f, &t.Task, "rewind", t.Status.State, fmt.Sprint("to checkpoint ", number))
@@ -145,35 +171,12 @@ func Return(ctx context.Context, f *fleet.Fleet, t *fleet.Task, to state.Moment)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(spareIgnored(ctx, t.Worktree, s.Tree, to.Tree), checkpoint(ctx, f, t, s, "before an undo")); err != nil {
+	move, err := planMove(ctx, s, to)
+	if err != nil {
 		return err
 	}
-	return moveTo(ctx, s, to)
-}
-
-// moveTo changes a worktree from a snapshot of it to another moment. A file edited since the snapshot stops it.
-func moveTo(ctx context.Context, s *review.Snapshot, to state.Moment) error {
-	g := s.Worktree.Git().Shielded().Hookless()
-	scratch := filepath.Join(s.Worktree.GitDir, "fl-index")
-	defer os.Remove(scratch)
-	files := g.Index(scratch).Config("core.splitIndex=false")
-	if err := files.Run(ctx, "read-tree", s.Tree); err != nil {
+	if err := checkpoint(ctx, f, t, s, "before an undo"); err != nil {
 		return err
 	}
-	_ = files.Run(ctx, "update-index", "-q", "--refresh") // read-tree decides which differences matter
-	if err := files.Run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", s.Tree, to.Tree); err != nil {
-		return err
-	}
-	// The ignore rules have moved too, and what they hid until now must not become part of the work.
-	exposed, err := files.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	exposed = slices.DeleteFunc(exposed, func(file string) bool {
-		return !slices.ContainsFunc(s.Ignored, func(hidden string) bool { return small.Within(file, filepath.Clean(hidden)) })
-	})
-	if err = cmp.Or(err, review.KeepOut(s.Worktree, append(review.KeptOut(s.Worktree), exposed...))); err != nil {
-		return err
-	}
-	if err := g.Env("GIT_REFLOG_ACTION=fl rewind").Retrying(ctx, "reset", "--quiet", "--mixed", to.Head, "--"); err != nil || to.Index == to.Head {
-		return err
-	}
-	return g.Retrying(ctx, "reset", "--quiet", to.Index, "--", ".")
+	return move.apply(ctx)
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -38,14 +36,14 @@ func Environment() []string {
 		secrets = append(secrets, s.EnvName())
 	}
 	return proc.Without(os.Environ(), slices.Concat(git.LocalEnv, agent.SessionMarkers, secrets, []string{
-		envShell, envAutomation, git.EnvRunFor, hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
+		envShell, envAutomation, agent.EnvProgram, git.EnvRunFor, hold.EnvID, hold.EnvState, envLanding, EnvTab, "FL_REPO", "FL_TASK", "FL_TASK_PORT", "FL_PROMPT_FILE", "PWD", "OLDPWD", "COLUMNS", "LINES",
 		"GIT_AUTHOR_DATE", "GIT_REFLOG_ACTION", // as a commit hook has them
 	})...)
 }
 
-// TaskEnvironment returns the environment of all that runs on a task's behalf.
+// TaskEnvironment returns the environment of all that runs on a task's behalf, in the directory that its record names.
 func TaskEnvironment(store state.Store, t *state.Task) []string {
-	return append(Environment(), "FL_REPO="+t.Repo, "FL_TASK="+t.Name, "FL_TASK_PORT="+strconv.Itoa(t.Port), "FL_PROMPT_FILE="+store.TaskFile(t.ID, promptFile))
+	return append(EnvironmentIn(t, t.Path), "FL_REPO="+t.Repo, "FL_TASK="+t.Name, "FL_TASK_PORT="+strconv.Itoa(t.Port), "FL_PROMPT_FILE="+store.TaskFile(t.ID, promptFile))
 }
 
 // heldEnvironment is that of a task's program whose terminal is a holder's, whatever multiplexer this one is in.
@@ -72,19 +70,19 @@ type launching struct {
 }
 
 // launch starts a task's agent under a holder.
-func launch(f *fleet.Fleet, t *state.Task, l launching) error {
+func launch(ctx context.Context, f *fleet.Fleet, t *state.Task, l launching) error {
 	kind, last, prompt, file := l.kind, l.last, l.prompt, f.Store.TaskFile(t.ID, l.file)
-	self, err := Self()
-	if err != nil {
-		return err
-	}
 	plan, err := kind.Plan(agent.Launch{
-		Self: self, Dir: t.Path, Args: t.AgentArgs, Yolo: t.Yolo, Prompt: prompt, PromptFile: file,
+		Self: proc.Self(), Dir: t.Path, Args: t.AgentArgs, Yolo: t.Yolo, Prompt: prompt, PromptFile: file,
 		Continue: last.Prompted && !t.Here, Conversation: last.Conversation, Forked: t.Forked,
 	})
 	if err == nil {
 		plan.Argv, err = confine(f.Store, t, kind, sandbox.Writable, plan.Argv)
 	}
+	if err != nil {
+		return err
+	}
+	preparation, err := owedPreparation(ctx, f.Store, t, l.settings)
 	if err != nil {
 		return err
 	}
@@ -94,25 +92,9 @@ func launch(f *fleet.Fleet, t *state.Task, l launching) error {
 	}
 	logEvent(f, t, l.event, state.Starting, agent.Headline(prompt, 100))
 	return hold.Start(hold.Spec{
-		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted,
-		Prepare: owedPreparation(f.Store, t, l.settings), Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated, Queued: t.Queue != nil,
+		Store: f.Store, Task: *t, Plan: plan, Env: env, Prompt: agent.Headline(prompt, agent.MaxMessage), Prompted: last.Prompted, LastTurn: last.LastTurn,
+		Prepare: preparation, Size: l.terminal.Size, Light: l.terminal.Light, Automated: l.terminal.Automated, Queued: t.Queue != nil,
 	}, Environment())
-}
-
-// Self returns the path by which hooks are to run fl. They must outlive an upgrade that replaces the file,
-// so it is the link that the user runs, if there is one.
-func Self() (string, error) {
-	self, err := os.Executable()
-	if link, linkErr := exec.LookPath("fl"); linkErr == nil && filepath.IsAbs(link) && sameFile(link, self) {
-		return link, nil
-	}
-	return self, err
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	return os.SameFile(first, second)
 }
 
 // Resume starts a task's agent again, in its recorded conversation if it has one, and reports whether it had to.
@@ -170,7 +152,7 @@ func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, 
 	if !t.IsQueued() {
 		t.Queue = nil
 	}
-	if err = launch(f, &t.Task, l); err == nil && t.Queue != nil {
+	if err = launch(ctx, f, &t.Task, l); err == nil && t.Queue != nil {
 		err = advance(ctx, f)
 	}
 	held := func() bool { t.Refresh(); return t.Status.Held }

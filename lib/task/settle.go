@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"fl/lib/config"
 	"fl/lib/fleet"
@@ -24,7 +25,18 @@ func (s *spawning) checkOut(ctx context.Context, alone bool) error {
 	if err != nil {
 		return err
 	}
-	return s.Repo.AfterCheckout(ctx, s.worktree, s.start)
+	r := &s.record
+	hooks, err := s.Repo.Hooks(ctx, s.Repo.Root)
+	if err != nil || !s.Repo.MayRunHook(ctx, hooks, "post-checkout") { // with which git worktree add ends
+		return err
+	}
+	g := git.In(r.Path).Inheriting(EnvironmentIn(r, s.worktree.Path)).Within(Confined(s.Store, r, s.worktree.Path, hooks))
+	err = g.Config("core.hooksPath="+hooks).RunHook(ctx, "post-checkout", strings.Repeat("0", len(s.start)), s.start, "1")
+	if err != nil && r.Sandbox { // it may need to write the git directory, as that of LFS does
+		s.Note("the post-checkout hook failed in the sandbox: %v", err)
+		return nil
+	}
+	return err
 }
 
 // settleSoon has Settle run in the background, for those of a batch whose worktrees are large.

@@ -3,9 +3,6 @@ package task
 import (
 	"bufio"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,79 +34,68 @@ func shedList(repo *git.Repo, step *state.Step) string {
 	return filepath.Join(trashDir(repo, step), "shed")
 }
 
-// shed frees the space that a removed task does not need: files identical to its snapshot, and ignored caches.
+// shed frees the space that a removed task does not need: caches, and files that are byte for byte in its snapshot.
 // It reports whether the trash holds work that the removal did not see: files written late, or a repository in a cache.
-func shed(ctx context.Context, repo *git.Repo, step *state.Step) (late bool, err error) {
-	root := step.Removal.Trash
-	scratch := filepath.Join(trashDir(repo, step), "index")
-	defer os.Remove(scratch)
-	g := (&git.Worktree{Path: root, GitDir: repo.Common}).Git().Index(scratch).Hookless().Config("core.splitIndex=false", "core.sparseCheckout=false")
-	if err := g.Run(ctx, "read-tree", step.Removal.Snapshot); err != nil {
-		return false, err
+func shed(ctx context.Context, store state.Store, repo *git.Repo, step *state.Step) (late bool, err error) {
+	late, err = dropCaches(store, step) // first, since that needs no room on the disk
+	if err != nil {
+		return late, err
 	}
-	entries, entriesErr := g.Records(ctx, "ls-files", "-z", "--stage")
-	untracked, untrackedErr := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	ignored, ignoredErr := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard", "--ignored", "--directory")
-	if err := errors.Join(entriesErr, untrackedErr, ignoredErr); err != nil || len(untracked) > 0 {
-		return err == nil, err
+	if step.Removal.Unmerged {
+		if err := keepLargeFiles(ctx, repo, step); err != nil {
+			return late, err
+		}
 	}
-	var files []shedFile
-	for _, entry := range entries {
-		fields, path, _ := strings.Cut(entry, "\t")
-		info, err := os.Lstat(filepath.Join(root, path))
-		if err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if blob := strings.Fields(fields)[1]; isBlob(filepath.Join(root, path), info.Size(), blob) {
-			files = append(files, shedFile{[]byte(path), blob, info.Mode().Perm(), info.ModTime()})
-		} else if info.ModTime().After(step.Time) { // otherwise a filter, such as for line ends, made the difference
-			return true, nil
-		}
+	files, changed, err := findStored(ctx, repo, step)
+	if err != nil {
+		return late, err
 	}
 	list, _ := json.Marshal(files) // it has only plain fields
 	if err := state.WriteDurably(shedList(repo, step), list); err != nil {
-		return false, err
+		return late, err
 	}
 	for _, file := range files {
-		if info, err := os.Lstat(file.in(root)); err == nil && info.ModTime().Equal(file.Modified) {
-			_ = os.Remove(file.in(root)) // one that stays only takes up space
+		path := file.in(step.Removal.Trash)
+		if info, err := os.Lstat(path); err == nil && info.ModTime().Equal(file.Modified) {
+			_ = os.Remove(path) // one that stays only takes up space
 		}
 	}
-	_, caches, err := review.SearchIgnored(root, ignored)
-	for _, cache := range slices.Compact(caches) {
-		if holdsRepository(filepath.Join(root, cache)) {
-			late = true
-		} else {
-			err = errors.Join(err, removeAll(filepath.Join(root, cache)))
-		}
+	return late || changed, nil
+}
+
+// findStored returns the files in the trash that git has the very bytes of, or none if the trash has changed since its snapshot.
+func findStored(ctx context.Context, repo *git.Repo, step *state.Step) (files []shedFile, changed bool, err error) {
+	root, scratch := step.Removal.Trash, filepath.Join(trashDir(repo, step), "index")
+	defer os.Remove(scratch)
+	g := (&git.Worktree{Path: root, GitDir: repo.Common}).Git().Index(scratch).Hookless().Config("core.splitIndex=false", "core.sparseCheckout=false")
+	if err := g.Run(ctx, "read-tree", step.Removal.Snapshot); err != nil {
+		return nil, false, err
 	}
-	return late, err
-}
-
-func holdsRepository(dir string) (found bool) {
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		if found = filepath.Base(path) == ".git"; found {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	return found
-}
-
-// isBlob reports whether a file's bytes, unfiltered, are those of a git blob.
-func isBlob(path string, size int64, blob string) bool {
-	f, err := os.Open(path)
+	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
-		return false
+		return nil, false, err
 	}
-	defer f.Close()
-	hash := sha256.New()
-	if len(blob) == 2*sha1.Size {
-		hash = sha1.New()
+	keptOut := review.KeptOut(&git.Worktree{GitDir: filepath.Join(trashDir(repo, step), "git")})
+	known := small.NewPathSet(append(keptOut, step.Removal.Held...))
+	if slices.ContainsFunc(untracked, func(file string) bool { return !known.Covers(file) }) {
+		return nil, true, nil
 	}
-	fmt.Fprintf(hash, "blob %d\x00", size)
-	_, err = io.Copy(hash, f)
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == blob
+	entries, err := g.Entries(ctx, step.Removal.Snapshot)
+	if err != nil {
+		return nil, false, err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(root, entry.Path)
+		info, err := os.Lstat(path)
+		switch {
+		case err != nil || !info.Mode().IsRegular():
+		case git.IsBlob(path, info.Size(), entry.Object):
+			files = append(files, shedFile{[]byte(entry.Path), entry.Object, info.Mode().Perm(), info.ModTime()})
+		case isLate(step, info): // otherwise a filter, such as for line ends, made the difference
+			return nil, true, nil
+		}
+	}
+	return files, false, nil
 }
 
 // unshed writes back, byte for byte, the files that shed deleted.
@@ -159,18 +145,4 @@ func (file shedFile) write(root string, blobs *bufio.Reader) error {
 		return err
 	}
 	return os.Rename(partial, path)
-}
-
-// removeAll is os.RemoveAll for trees with read-only folders too, such as Go's module cache.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -18,7 +18,9 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/include"
 	"fl/lib/plan"
+	"fl/lib/review"
 	"fl/lib/state"
 )
 
@@ -62,6 +64,7 @@ type spawning struct {
 	kind     agent.Kind
 	record   state.Task
 	start    string // the commit that the new branch is made at
+	begins   review.Start
 	parent   string // as in origin
 	worktree *git.Worktree
 	release  func()
@@ -114,6 +117,7 @@ func SpawnAll(ctx context.Context, orders []Order) (started []*state.Task, err e
 	for _, s := range batch {
 		if s.err == nil {
 			started = append(started, &s.record)
+			keepReserves(s.Store, &s.record)
 		}
 	}
 	if slices.ContainsFunc(started, func(t *state.Task) bool { return t.Queue != nil }) {
@@ -221,25 +225,51 @@ func (s *spawning) finish(ctx context.Context, alone bool) bool {
 }
 
 // fill does the slow part of a spawn, which needs no lock. One that is not alone leaves the other processors to the rest.
-func (s *spawning) fill(ctx context.Context, alone bool) (err error) {
+func (s *spawning) fill(ctx context.Context, alone bool) error {
 	r := &s.record
+	confineGit(ctx, r, s.worktree)
 	if r.OwnsDir {
-		if err = s.checkOut(ctx, alone); err == nil && !r.Untrusted {
-			err = Include(ctx, s.includeSource(), s.worktree)
+		if err := s.furnish(ctx, alone); err != nil {
+			return err
 		}
 	}
-	if err == nil && s.Plan {
-		if s.Prompt, err = Plan(ctx, s.Fleet, s.config, s.kind.Name, *r, s.Prompt); err == nil {
-			err = cmp.Or(plan.Save(s.worktree, s.Prompt), SetPrompt(s.Store, r.ID, s.Prompt))
+	if s.Plan {
+		if err := s.makePlan(ctx); err != nil {
+			return err
 		}
 	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
 	} else if s.Dormant {
 		logEvent(s.Fleet, r, "spawn", state.Dormant, r.Summary)
 		return nil
 	}
-	return launch(s.Fleet, r, launching{s.kind, s.config, state.Status{Conversation: s.Conversation}, s.Prompt, promptFile, s.Terminal, "spawn"})
+	return launch(ctx, s.Fleet, r, launching{s.kind, s.config, state.Status{Conversation: s.Conversation}, s.Prompt, promptFile, s.Terminal, "spawn"})
+}
+
+// furnish gives a new worktree its files, tracked and ignored.
+func (s *spawning) furnish(ctx context.Context, alone bool) error {
+	if err := s.begins.Save(s.worktree); err != nil {
+		return fmt.Errorf("record where %s starts: %w", s.record.Name, err)
+	}
+	if err := s.checkOut(ctx, alone); err != nil || s.record.Untrusted {
+		return err
+	}
+	if err := include.Copy(ctx, s.includeSource(), s.worktree); err != nil {
+		return err
+	}
+	return include.CopyHooks(ctx, s.Repo, s.includeSource(), s.worktree)
+}
+
+// makePlan puts a plan in the place of the task's prompt.
+func (s *spawning) makePlan(ctx context.Context) (err error) {
+	if s.Prompt, err = Plan(ctx, s.Fleet, s.config, s.kind.Name, s.record, s.Prompt); err != nil {
+		return err
+	}
+	if err := plan.Save(s.worktree, s.Prompt); err != nil {
+		return err
+	}
+	return SetPrompt(s.Store, s.record.ID, s.Prompt)
 }
 
 // includeSource returns the user's checkout that ignored files are copied from: this one, unless it is a task's.

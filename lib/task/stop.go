@@ -36,6 +36,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	holder := proc.Identify(pid)
 	answered := pid != 0 && t.Holder.ExpectStop(ctx) == nil
 	t.Refresh()
+	turn := t.Status.CutShort(true)
 	stopped, err = proc.Tree{Mark: hold.EnvID + "=" + t.ID, Parent: holder, Root: t.Status.Process}.End(ctx, grace)
 	if err != nil {
 		return stopped, err
@@ -50,6 +51,9 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	}
 	if t.Refresh(); f.Store.Abandoned(t.ID) || t.Status.WasRunning {
 		t.Status.WasRunning = false
+		if stopped {
+			t.Status.LastTurn = turn
+		}
 		err = f.Store.Settle(t.ID, t.Status)
 	}
 	if stopped {

@@ -95,15 +95,10 @@ func spareIgnored(ctx context.Context, w *git.Worktree, from, to string) error {
 		return err
 	}
 	ignored, err := w.Git().Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-	for _, path := range returning {
-		if slices.ContainsFunc(ignored, func(other string) bool {
-			dir := filepath.Clean(other)
-			return small.Within(dir, path) || small.Within(path, dir) && (dir == other || small.Exists(filepath.Join(w.Path, path)))
-		}) {
-			return fault.New(fault.Refused, "going back would overwrite the ignored %s in %s", path, w.Path).Hint("move it, and try again")
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	return refuseOverwrite(w, returning, ignored)
 }
 
 // mendTarget puts a target's checkout back at the commit that its branch is at, after a move to another failed half way.

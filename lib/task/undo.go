@@ -93,9 +93,7 @@ func lastSteps(ctx context.Context, f *fleet.Fleet, name string) ([]*state.Step,
 	if err != nil {
 		return nil, err
 	}
-	local := func(t *state.Task) bool {
-		return place.Repo != nil && t.GitDir == place.Repo.Common || place.Repo == nil && t.GitDir == "" && t.Repo == f.Dir
-	}
+	local := func(t *state.Task) bool { return f.IsLocal(place, t) }
 	if name == "." {
 		t, err := f.Find(ctx, name)
 		if err != nil {
@@ -176,6 +174,7 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Undone, 
 		err = restore(ctx, f, repo, step)
 		u.Name, u.Restored, step.Removal = t.Name, t.Path, nil
 	} else if u.MovedTo != "" {
+		review.ForgetHandOver(t.Path)
 		err = f.Store.Update(ctx, func(records *state.Records) error {
 			if kept := records.Task(t.ID); kept != nil {
 				kept.Merged, kept.Approved = time.Time{}, nil

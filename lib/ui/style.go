@@ -148,6 +148,7 @@ func (s Style) Badges(t *fleet.Task, short bool) string {
 	add(c.Untracked, fmt.Sprint("?", c.Untracked), color.Faint)
 	add(c.Ahead, fmt.Sprint("↑", c.Ahead), color.Faint)
 	add(c.Behind, fmt.Sprint("↓", c.Behind), color.Faint)
+	add(len(c.Held), fmt.Sprint(len(c.Held), " held"), color.FgYellow)
 	add(len(t.Rivals), "conflict", color.FgRed)
 	if result := t.Checked(); result != "" {
 		badges = append(badges, s.verdict("check", result))

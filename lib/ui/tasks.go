@@ -65,6 +65,8 @@ func (s Style) Gist(t *fleet.Task) string {
 	case t.Stage() == fleet.MergeFailed:
 		first, _, _ := strings.Cut(t.Error, "\n")
 		return s.Paint(Text(first), color.FgRed)
+	case status.LastTurn.Unfinished != "" && !status.State.Busy() && !t.Removed:
+		return s.Paint("unfinished: ", color.FgYellow) + Text(t.Title())
 	case status.Background > 0:
 		return Text(t.Title()) + s.Dim(fmt.Sprintf(" (%d in the background)", status.Background))
 	}
@@ -113,6 +115,14 @@ func NextStep(t *fleet.Task) string {
 		return next("put that right and merge again, or: fl merge --resolve %s")
 	case s == state.Failed:
 		return next("see what went wrong: fl peek %s")
+	case stage == fleet.Active && t.Status.LastTurn.Unfinished != "" && t.Status.Held:
+		return next("its last turn did not finish, so have it go on: fl send %s TEXT")
+	case stage == fleet.Active && t.Status.LastTurn.Unfinished != "":
+		return next("its last turn did not finish, so have it go on: fl resume %s")
+	case stage == fleet.Active && t.Checked() == state.NotPassed:
+		return next("its check has failed, so hand that back: fl merge --resolve %s")
+	case stage == fleet.Active && t.Status.LastTurn.Guessed:
+		return next("it has gone silent, so see whether it has finished: fl peek %s")
 	case stage == fleet.Ready:
 		return next("review it and land it: fl diff %[1]s, fl merge %[1]s")
 	case stage == fleet.Merged:
@@ -140,8 +150,11 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 	}
 	add("message", Text(t.Status.Message))
 	add("stage", s.Stage(t.Stage()))
+	if cause := t.Status.LastTurn.Unfinished; cause != "" {
+		add("turn", s.Paint("the last one "+cause.Describe(), color.FgYellow))
+	}
 	name := "error"
-	for line := range strings.Lines(t.Error) {
+	for line := range strings.Lines(t.MergeError()) {
 		add(name, s.Paint(Text(strings.TrimSpace(line)), color.FgRed))
 		if s.Terminal {
 			name = ""
@@ -150,6 +163,10 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 	add("next", NextStep(t))
 	add("follow", suggestions)
 	add("changes", s.Badges(t, false))
+	if t.Review != nil {
+		add("held", s.Paint(Text(fault.List(t.Review.Held)), color.FgYellow))
+		add("snapshot", t.Review.Snapshot)
+	}
 	add("conflict", Text(strings.Join(t.Rivals, ", ")))
 	if t.Checked() != "" && t.Check != nil {
 		add("check", t.Checked()+", "+Text(t.Check.Log))

@@ -17,6 +17,7 @@ import (
 	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/message"
 	"fl/lib/mux"
 	"fl/lib/proc"
 	"fl/lib/small"
@@ -146,6 +147,7 @@ type outcome struct {
 	stdout, stderr *os.File
 	code           fault.Code
 	said           []string
+	snapshot       string // the id of the work that its output shows
 }
 
 func (o outcome) close() { _, _ = o.stdout.Close(), o.stderr.Close() }
@@ -157,10 +159,7 @@ func (s *server) run(ctx context.Context, dir, stdin string, args ...string) (o 
 		}
 		_ = os.Remove((*file).Name())
 	}
-	cmd, err := s.fleet.Subcommand(proc.Without(task.Environment(), mux.Variables...), args...)
-	if err != nil {
-		return o, err
-	}
+	cmd := s.fleet.Subcommand(proc.Without(task.Environment(), mux.Variables...), append([]string{message.Option}, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = cmp.Or(dir, "/"), strings.NewReader(stdin), o.stdout, o.stderr
 	if err := cmd.Start(); err != nil {
 		return o, fault.New(fault.Usage, "cannot run %s: %w", args[0], err)
@@ -172,11 +171,10 @@ func (s *server) run(ctx context.Context, dir, stdin string, args ...string) (o 
 		return o, errors.Join(err, seekErr)
 	}
 	var hint string
-	for message := range strings.SplitSeq("\n"+strings.TrimSpace(string(said)), "\nfl: ") {
-		if next, isHint := strings.CutPrefix(message, "hint: "); isHint {
-			hint = next
-		} else if message = strings.TrimSpace(message); message != "" {
-			o.said = append(o.said, message)
+	for _, m := range message.Parse(said) {
+		hint, o.snapshot = cmp.Or(m.Hint, hint), cmp.Or(m.Snapshot, o.snapshot)
+		if m.Note != "" {
+			o.said = append(o.said, m.Note)
 		}
 	}
 	if failed == nil {
@@ -193,6 +191,9 @@ func (o outcome) answer(w http.ResponseWriter, c command, err error) error {
 	if info, _ := o.stdout.Stat(); err == nil && (c.method == http.MethodGet || isJSON && info.Size() > 0) {
 		if w.Header().Set("Content-Type", "text/plain; charset=utf-8"); isJSON {
 			w.Header().Set("Content-Type", jsonType)
+		}
+		if o.snapshot != "" {
+			w.Header().Set("FL-Snapshot", o.snapshot)
 		}
 		_, _ = io.Copy(w, o.stdout)
 		return nil

@@ -201,7 +201,10 @@ func (s *server) edit(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	settings, err := s.fleet.Config(r.Context(), t.Git)
-	if err = cmp.Or(err, t.Present()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := t.Present(); err != nil {
 		return err
 	}
 	id, err := task.OpenShell(s.fleet.Store, &t.Task, "editor", task.Editor(settings, t.Path))

@@ -164,7 +164,7 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 		return nil, err
 	}
 	defer release()
-	if task.Preparation(t.Path, m.settings.Get(config.Setup)) != "" {
+	if task.NeedsPreparing(t.Path, m.settings.Get(config.Setup)) {
 		err = j.step("run-init-script", func() (string, error) { return m.prepare(ctx, t) })
 	}
 	if err != nil || prompt == "" {
@@ -178,7 +178,10 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 				return "", err
 			}
 		}
-		return said, cmp.Or(plan.Save(t.Worktree, prompt), task.SetPrompt(m.Store, t.ID, prompt))
+		if err := plan.Save(t.Worktree, prompt); err != nil {
+			return said, err
+		}
+		return said, task.SetPrompt(m.Store, t.ID, prompt)
 	})
 }
 

@@ -3,7 +3,6 @@ package dashboard
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/proc"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -46,12 +46,11 @@ func (d *dashboard) focus() string {
 	if t == nil {
 		return ""
 	}
-	self, err := os.Executable()
-	if err = cmp.Or(err, t.Present()); err != nil {
+	if err := t.Present(); err != nil {
 		d.complain(err.Error())
 		return ""
 	}
-	return d.handOver(self, "focus", byID(t)[0])
+	return d.handOver(proc.Self(), "focus", byID(t)[0])
 }
 
 func (d *dashboard) edit() string {
@@ -64,7 +63,10 @@ func (d *dashboard) edit() string {
 		return ""
 	}
 	c, err := d.fleet.Config(d.ctx, t.Git)
-	if err = cmp.Or(err, t.Present()); err != nil {
+	if err == nil {
+		err = t.Present()
+	}
+	if err != nil {
 		d.complain(err.Error())
 		return ""
 	}
@@ -78,6 +80,9 @@ func (d *dashboard) confirm(tasks []*fleet.Task, text string, yes func()) {
 	}
 	if !slices.Contains(tasks, d.current()) {
 		d.selected = tasks[0].ID
+	}
+	if d.view != diffView && d.view != filesView { // the diff that is about to be drawn is the one that the question is about
+		delete(d.shown, d.selected)
 	}
 	d.question = &question{text, func() {
 		clear(d.marked)
@@ -105,13 +110,19 @@ func (d *dashboard) merge() {
 				reason, _, _ := strings.Cut(d.notice, "; ")
 				d.question = &question{agent.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
 			}
-		}}, append([]string{"merge"}, byID(tasks...)...))
+		}}, append([]string{"merge"}, d.asShown(tasks)...))
 	})
 }
 
 func (d *dashboard) resolve(tasks []*fleet.Task) {
 	if len(tasks) > 0 {
-		d.start(job{doing: "resolving " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge", "--resolve"}, byID(tasks...)...))
+		d.start(job{doing: "resolving " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge", "--resolve"}, d.asShown(tasks)...))
+	}
+}
+
+func (d *dashboard) approve() {
+	if tasks := d.chosen(); len(tasks) > 0 {
+		d.start(job{doing: "approving " + names(tasks) + "…"}, append([]string{"approve"}, d.asShown(tasks)...))
 	}
 }
 

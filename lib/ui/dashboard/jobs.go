@@ -24,9 +24,7 @@ func (d *dashboard) start(j job, args []string) {
 	// A file, since a pipe would break when the dashboard closes.
 	said, err := os.CreateTemp(d.dir, "")
 	if err == nil {
-		j.cmd, err = d.fleet.Subcommand(os.Environ(), args...)
-	}
-	if err == nil {
+		j.cmd = d.fleet.Subcommand(os.Environ(), args...)
 		j.cmd.Dir, j.cmd.Stdin, j.cmd.Stderr = d.fleet.Dir, strings.NewReader(j.stdin), said
 		err = j.cmd.Start()
 		_ = said.Close()

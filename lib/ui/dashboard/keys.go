@@ -37,7 +37,7 @@ func keymap() []binding {
 		key("2", "second suggested follow-up", func(d *dashboard) string { return d.followUp(1) }),
 		plain("m", "merge", (*dashboard).merge),
 		plain("C", "run the check", func(d *dashboard) { d.onChosen("check", "checking") }),
-		plain("P", "approve as it is now", func(d *dashboard) { d.onChosen("approve", "approving") }),
+		plain("P", "approve as it was shown", (*dashboard).approve),
 		plain("X", "remove", (*dashboard).remove),
 		plain("u", "undo the last merge or removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),

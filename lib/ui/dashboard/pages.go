@@ -30,15 +30,17 @@ const (
 	agentView view = "agent"
 )
 
-// page returns all the lines of a view, or of why there are none.
-func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) []string {
-	var lines []string
+// page returns all the lines of a view, or of why there are none. For a view of the work it also returns the id of what that shows.
+func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, snapshot string) {
 	var err error
 	switch {
 	case t.Host != "":
 		var out string
 		out, err = remote.Output(ctx, f, t.Host, PreviewCommand, "--view="+string(v), fmt.Sprint("--width=", s.Width), fmt.Sprint("--colour=", s.Colour), t.ID)
 		lines = strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+		if t.Review != nil && (v == diffView || v == filesView) { // the row is the older of the two, so it never vouches for more
+			snapshot = t.Review.Snapshot
+		}
 	case v == taskView:
 		lines, err = taskPage(ctx, f, s, t)
 	case v == agentView:
@@ -46,12 +48,12 @@ func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view
 	case v == logView:
 		lines, err = logPage(ctx, s, t)
 	default:
-		lines, err = workPage(ctx, f, s, t, v)
+		lines, snapshot, err = workPage(ctx, f, s, t, v)
 	}
 	if err != nil {
-		return wrapped(s, strings.Split(agent.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n"))
+		return wrapped(s, strings.Split(agent.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n")), ""
 	}
-	return lines
+	return lines, snapshot
 }
 
 func wrapped(s ui.Style, lines []string) []string {
@@ -103,14 +105,17 @@ func logPage(ctx context.Context, s ui.Style, t *fleet.Task) (lines []string, er
 	return append(lines, s.Commits(commits)...), err
 }
 
-func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, err error) {
+func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, snapshot string, err error) {
 	work, err := t.Work(ctx)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	shown, err := work.Show(ctx, f.Store.CacheFile(t.ID), false)
 	if err != nil {
-		return nil, err
+		return nil, "", err
+	}
+	if len(shown.Held) > 0 {
+		lines = append(lines, s.Paint("held back: "+ui.Text(fault.List(shown.Held)), color.FgYellow))
 	}
 	d := shown.Diff
 	if len(d.Conflicts) > 0 {
@@ -124,7 +129,7 @@ func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v 
 	if len(body) == 0 {
 		body = []string{s.Dim("no changes yet")}
 	}
-	return append(lines, body...), err
+	return append(lines, body...), shown.Identity.ID(), err
 }
 
 func files(ctx context.Context, s ui.Style, d review.Diff) ([]string, error) {

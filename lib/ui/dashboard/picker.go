@@ -55,5 +55,6 @@ func Preview(ctx context.Context, f *fleet.Fleet, s ui.Style, id, v string) ([]s
 	if view(v) == taskView {
 		f.Count(ctx, []*fleet.Task{t})
 	}
-	return page(ctx, f, s, t, cmp.Or(view(v), diffView)), nil
+	lines, _ := page(ctx, f, s, t, cmp.Or(view(v), diffView))
+	return lines, nil
 }

@@ -21,9 +21,11 @@ type preview struct {
 	version int // grows when the page must be made again although its task has not changed
 
 	cached   string // the key of lines
-	lines    func() []string
+	lines    func() (lines []string, snapshot string)
 	discard  func() // stops the making of lines
 	unfollow func()
+
+	shown map[string]string // by task: the id of the work whose diff was last on the screen
 }
 
 const atEnd = math.MaxInt / 2
@@ -110,10 +112,12 @@ func (d *dashboard) scroll(by int) {
 
 // window returns the lines of the page that are in view. Making the page holds up no key.
 func (d *dashboard) window(c call) string {
-	var lines func() []string
+	var lines func() ([]string, string)
 	var key string
+	var subject *fleet.Task
 	d.locked(func() {
 		t, pageKey := d.aim()
+		subject = t
 		if key = fmt.Sprint(pageKey, c.PreviewColumns); key != d.cached {
 			if d.discard != nil {
 				d.discard()
@@ -122,22 +126,25 @@ func (d *dashboard) window(c call) string {
 			s, v, help := d.style, d.view, d.help
 			s.Width = c.PreviewColumns
 			d.cached, d.discard = key, cancel
-			d.lines = sync.OnceValue(func() []string {
+			d.lines = sync.OnceValues(func() ([]string, string) {
 				if help {
-					return helpPage(s)
+					return helpPage(s), ""
 				} else if t == nil {
-					return nil
+					return nil, ""
 				}
 				return page(ctx, d.fleet, s, t, v)
 			})
 		}
 		lines = d.lines
 	})
-	all := lines()
+	all, snapshot := lines()
 	d.mu.Lock()
 	if key != d.cached {
 		d.mu.Unlock()
 		return d.window(c) // it was given up for a newer one
+	}
+	if snapshot != "" {
+		d.noteShown(subject.ID, snapshot)
 	}
 	d.length, d.height = len(all), c.PreviewLines
 	first := d.firstLine()

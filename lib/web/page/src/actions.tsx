@@ -7,6 +7,7 @@ import * as forms from "./forms";
 import { repos } from "./live";
 import { allowNotices, permission } from "./notices";
 import { Icon } from "./parts";
+import { shownOf } from "./shown";
 import { track } from "./toasts";
 import type { Repo, Task } from "./types";
 
@@ -44,7 +45,9 @@ export function taskActions(task: Task) {
       label: task.approved ? "Revoke approval" : "Approve",
       key: "P",
       when: landable,
-      run: run(task.approved ? "Revoking the approval of" : "Approving", "approve", { revoke: task.approved }),
+      run: task.approved
+        ? run("Revoking the approval of", "approve", { revoke: true })
+        : now("Approving", () => command("approve", { task: task.id, expect: shownOf(task) })),
     },
     check: { label: "Check", key: "C", when: landable, run: now("Checking", () => check(task)) },
     merge: { label: "Merge", key: "m", when: landable, run: ask(<forms.MergeForm task={task} />) },

@@ -48,7 +48,11 @@ export function post<T>(path: string, body: object = {}, method = "POST"): Promi
 
 /** Yields a reply's text as it arrives. Leaving the loop ends the request. */
 export async function* stream(path: string, init?: RequestInit): AsyncGenerator<string> {
-  const reader = (await request(path, init)).body!.pipeThrough(new TextDecoderStream()).getReader();
+  yield* textOf(await request(path, init));
+}
+
+export async function* textOf(response: Response): AsyncGenerator<string> {
+  const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
   try {
     for (let part = await reader.read(); !part.done; part = await reader.read()) yield part.value;
   } finally {

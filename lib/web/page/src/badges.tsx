@@ -28,6 +28,8 @@ export function Badges({ task }: { task: Task }) {
     <>
       {!!review?.files && <Counts {...review} />}
       {stage !== "active" && <span class={`badge ${STAGES[stage]}`}>{stage === "failed" ? "merge failed" : stage}</span>}
+      {task.unfinished && stage !== "merged" && <span class="badge warn">unfinished</span>}
+      {!!review?.held.length && <span class="badge warn">{review.held.length} held back</span>}
       {approved && <span class="badge good">approved</span>}
       {check && <span class={`badge ${check === "passed" ? "good" : "bad"}`}>check {check}</span>}
       {!!others?.length && <span class="badge warn">conflicts with {others.join(", ")}</span>}

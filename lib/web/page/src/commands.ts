@@ -3,6 +3,7 @@ import { Code, Failure, loggedIn, post, type Offer } from "./api";
 import { shellsOf, tasks, turnsUp } from "./live";
 import { plural } from "./parts";
 import { currentTask, go, route } from "./route";
+import { shownOf } from "./shown";
 import { toast } from "./toasts";
 import type { Task } from "./types";
 
@@ -37,6 +38,9 @@ export interface MergeFlags {
   keep?: boolean;
   stop?: boolean;
   resolve?: boolean;
+  unfinished?: boolean;
+  /** The id of the work that the user was shown. */
+  expect: string | undefined;
 }
 
 function mergeOffer(task: Task, flags: MergeFlags, code?: number): Offer | undefined {
@@ -46,17 +50,22 @@ function mergeOffer(task: Task, flags: MergeFlags, code?: number): Offer | undef
   if (code === Code.refused && !flags.stop && ["starting", "working", "waiting"].includes(latest(task).state)) {
     return { label: "Stop the agent and merge", danger: true, run: () => merge(task, { ...flags, stop: true }) };
   }
+  if (code === Code.refused && !flags.unfinished && latest(task).unfinished && latest(task).review?.snapshot === flags.expect) {
+    return { label: "Merge it unfinished", danger: true, run: () => merge(task, { ...flags, unfinished: true }) };
+  }
 }
 
 export async function merge(task: Task, flags: MergeFlags) {
-  const work = post<{ result: string; commit: string | null; files: string[] | null }[]>("fleet/merge", { task: task.id, ...flags });
+  const work = post<{ result: string; commit: string | null; files: string[] | null; held: string[] }[]>("fleet/merge", { task: task.id, ...flags });
   const [landed] = await offering(work, (code) => mergeOffer(task, flags, code));
   if (landed?.result !== "merged") return toast(`${task.name} has nothing to merge.`);
-  toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.`, undoOffer(task));
+  const held = landed.held.length > 0 ? ` Held back: ${landed.held.join(", ")}.` : "";
+  toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.${held}`, undoOffer(task));
 }
 
 export async function check(task: Task) {
-  await offering(post("fleet/check", { task: task.id }), (code) => (code === Code.refused ? undefined : mergeOffer(task, {}, code)));
+  const expect = shownOf(task);
+  await offering(post("fleet/check", { task: task.id }), (code) => (code === Code.refused ? undefined : mergeOffer(task, { expect }, code)));
   toast(`${task.name} passed the check.`);
 }
 

@@ -1,12 +1,13 @@
 // A task's changes, by file. Only so much is drawn at once, and the rest on request.
 import { Fragment } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { query } from "./api";
 import { Counts } from "./badges";
 import { Comment, placeOf, Review, ReviewForm } from "./comments";
 import { highlight } from "./highlight";
 import { Empty, Icon, plural, Problem, useLoad } from "./parts";
 import { loadPatch, type FileDiff, type Hunk } from "./patch";
+import { noteShown } from "./shown";
 import type { Task } from "./types";
 
 const LINES_AT_ONCE = 500; // of one file
@@ -111,19 +112,22 @@ export function Diff({ task }: { task: Task }) {
   const review = useMemo(() => new Review(task.id), [task.id]);
   // Loading marks the work as seen, so it is the user who asks for it. Each request is a new object, and so reloads.
   const [wanted, setWanted] = useState({ sinceSeen: false });
-  const counts = task.review && `${task.review.files} ${task.review.added} ${task.review.deleted}`;
+  const inRow = task.review?.snapshot;
   const { value: patch, failure } = useLoad(
-    async () => ({ ...wanted, counts, ...(await loadPatch(query("fleet/patch", { task: task.id, "since-seen": `${wanted.sinceSeen}` }))) }),
+    async () => ({ ...wanted, inRow, ...(await loadPatch(query("fleet/patch", { task: task.id, "since-seen": `${wanted.sinceSeen}` }))) }),
     [wanted],
   );
   const files = patch?.files ?? NO_FILES;
   const total = { added: files.reduce((sum, file) => sum + file.added, 0), deleted: files.reduce((sum, file) => sum + file.deleted, 0) };
-  // The fleet's counts may only be catching up with what is already shown.
-  const stale = !!patch?.counts && !!counts && counts !== patch.counts && counts !== `${files.length} ${total.added} ${total.deleted}`;
+  // The row may only have yet to catch up with what is shown.
+  const stale = !!patch && !!inRow && inRow !== patch.inRow && inRow !== patch.snapshot;
+  useLayoutEffect(() => {
+    if (patch) noteShown(task, patch.snapshot);
+  }, [patch]);
   const blank = patch?.files.length === 0 && !patch.sinceSeen;
   useEffect(() => {
     if (stale && blank) setWanted({ sinceSeen: false });
-  }, [stale, blank, counts]);
+  }, [stale, blank, inRow]);
 
   // The same node each time, so that a change in the fleet does not redraw the lines.
   const list = useMemo(() => <Files files={files} review={review} />, [files]);
@@ -144,6 +148,11 @@ export function Diff({ task }: { task: Task }) {
           </button>
         </div>
         {failure && <Problem failure={failure} />}
+        {!!task.review?.held.length && (
+          <p class="banner warn">
+            Held back, and not a part of a merge: <span class="mono">{task.review.held.join(", ")}</span>
+          </p>
+        )}
         {patch?.cut && (
           <p class="banner warn">
             This diff is cut short. For all of it, run <code>fl diff {task.name}</code>

@@ -9,6 +9,7 @@ import { jobs, repos, rivals, turnsUp } from "./live";
 import { bind, plural, useLoad, verbatim } from "./parts";
 import { currentRepo, go } from "./route";
 import { toast } from "./toasts";
+import { shownOf } from "./shown";
 import type { Repo, Task } from "./types";
 
 function AgentField({ repo, agent }: { repo: string; agent: Signal<string> }) {
@@ -208,12 +209,14 @@ export function RenameForm({ task }: { task: Task }) {
 export function MergeForm({ task }: { task: Task }) {
   const [message, keep] = [draft(`merge:${task.id}`), useSignal(false)];
   const others = rivals.value[task.id];
-  const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value }));
+  const expect = useSignal(shownOf(task)).value;
+  const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value, expect }));
   return (
     <Form title={`Merge ${task.name}`} verb={`Merge into ${task.target}`} submit={submit}>
       <p>
         Its work{task.review && ` in ${plural(task.review.files, "file")}`}, committed or not, lands as one commit. You can undo it.
         {!!others?.length && <strong> It conflicts with {others.join(", ")}.</strong>}
+        {!!task.review?.held.length && ` Held back: ${task.review.held.join(", ")}.`}
       </p>
       <Field label="Commit message" hint="optional">
         <textarea rows={3} {...bind(message)} />
@@ -240,8 +243,9 @@ export function StopForm({ task }: { task: Task }) {
 }
 
 export function PullRequestForm({ task }: { task: Task }) {
+  const expect = useSignal(shownOf(task)).value;
   return (
-    <Form title={`Pull request for ${task.name}`} verb="Push" submit={() => command("pr", { task: task.id })}>
+    <Form title={`Pull request for ${task.name}`} verb="Push" submit={() => command("pr", { task: task.id, expect })}>
       <p>
         This pushes its work, committed or not, and {task.pr ? `updates #${task.pr.number}` : `opens a pull request on ${task.target}`}.
       </p>

@@ -1,5 +1,5 @@
 // Reads git's unified diff.
-import { stream } from "./api";
+import { request, textOf } from "./api";
 
 const MAX_CHARS = 2_000_000;
 const MAX_LINE = 1000;
@@ -79,11 +79,14 @@ export function parse(patch: string): FileDiff[] {
   return files;
 }
 
-export async function loadPatch(path: string): Promise<{ files: FileDiff[]; cut: boolean }> {
+/** Snapshot is the id of the work that the patch is of. */
+export async function loadPatch(path: string): Promise<{ files: FileDiff[]; cut: boolean; snapshot: string }> {
+  const response = await request(path);
+  const snapshot = response.headers.get("FL-Snapshot") ?? "";
   let patch = "";
-  for await (const text of stream(path)) {
+  for await (const text of textOf(response)) {
     patch += text;
-    if (patch.length > MAX_CHARS) return { files: parse(patch.slice(0, patch.lastIndexOf("\n", MAX_CHARS))), cut: true };
+    if (patch.length > MAX_CHARS) return { files: parse(patch.slice(0, patch.lastIndexOf("\n", MAX_CHARS))), cut: true, snapshot };
   }
-  return { files: parse(patch), cut: false };
+  return { files: parse(patch), cut: false, snapshot };
 }

@@ -21,7 +21,8 @@ export interface Task {
   pid: number | null;
   tokens: number | null;
   port: number | null;
-  review: { files: number; added: number; deleted: number; ahead: number; behind: number } | null;
+  review: { files: number; added: number; deleted: number; ahead: number; behind: number; snapshot: string; held: string[] } | null;
+  unfinished: "interrupted" | "error" | "limit" | null;
   approved: boolean;
   check: "passed" | "failed" | null;
   pr: { number: number; url: string; state: string; ci: string | null } | null;
