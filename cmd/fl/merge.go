@@ -75,7 +75,7 @@ func (a *app) merge() *command {
 				a.tellMerge(r, *asJSON, len(tasks) == 1)
 			}
 			if len(r.Held) > 0 && r.Err == nil {
-				a.note("held back from %s: %s", r.Name, fault.List(r.Held))
+				a.tellHeld(r)
 			}
 			if failure == nil && r.Err != nil {
 				failure = reported{r.Err}
@@ -138,4 +138,12 @@ func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 			_ = a.print(r.Name + "\t" + *r.Commit) // a closed pipe must not stop the queue
 		}
 	}
+}
+
+func (a *app) tellHeld(r land.Result) {
+	next := "give --include PATH"
+	if r.Removed {
+		next = "undo this and " + next
+	}
+	a.note("held back from %s (to land one, %s): %s", r.Name, next, fault.List(r.Held))
 }

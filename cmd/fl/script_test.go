@@ -90,7 +90,7 @@ func runScripts(t *testing.T, dir string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fl": program("fl"), "git": program("git", "-c", "color.ui=false", "-c", "log.showSignature=false"), "sh": program("sh", "-ec"),
-			"exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
+			"insist": insist, "exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
 			"need": need, "newgit": newGit, "agents": agents, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
 			"serve": serve, "api": api, "field": field, "listen": listen, "say": say, "heard": heard, "job": job,
 		},
@@ -258,6 +258,18 @@ func answer(ts *testscript.TestScript, _ bool, args []string) {
 	eventually(ts, false, "true", func() string {
 		quietly(ts, "tmux", "-L", args[0], "send-keys", args[2])
 		return fmt.Sprint(proc.Await(context.Background(), time.Second, func() bool { return fields(ts, args[1], []string{"state"}) != "state=waiting" }))
+	})
+}
+
+// insist SESSION PATTERN KEY... presses keys until a terminal shows something: Zellij drops a click while it changes tabs.
+func insist(ts *testscript.TestScript, _ bool, args []string) {
+	session, wanted, keys := args[0], regexp.MustCompile(args[1]), args[2:]
+	shows := func() bool {
+		return wanted.MatchString(quietly(ts, "tmux", "-L", session, "capture-pane", "-p"))
+	}
+	eventually(ts, false, "true", func() string {
+		press(ts, false, append([]string{session}, keys...))
+		return fmt.Sprint(proc.Await(context.Background(), 2*time.Second, shows))
 	})
 }
 

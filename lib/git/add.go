@@ -71,15 +71,19 @@ func (r *Repo) Populate(ctx context.Context, w *Worktree, parallel bool) error {
 	return g.Run(ctx, "reset", "--quiet", "--hard", "--no-recurse-submodules")
 }
 
+const cryptKeys = "git-crypt/keys"
+
+// HasKeys reports whether git-crypt is unlocked in the repository.
+func (r *Repo) HasKeys() bool { return small.Exists(filepath.Join(r.Common, cryptKeys)) }
+
 // ShareKeys copies git-crypt's keys to another git directory, since git-crypt looks for them in a checkout's own.
 // A link would let a git-crypt lock there delete the user's.
 func (r *Repo) ShareKeys(gitDir string) error {
-	const keys = "git-crypt/keys"
-	names, _ := small.List(filepath.Join(r.Common, keys)) // without them, git-crypt says what is wrong
+	names, _ := small.List(filepath.Join(r.Common, cryptKeys)) // without them, git-crypt says what is wrong
 	for _, name := range names {
-		key, err := os.ReadFile(filepath.Join(r.Common, keys, name))
+		key, err := os.ReadFile(filepath.Join(r.Common, cryptKeys, name))
 		if err == nil {
-			err = small.Replace(filepath.Join(gitDir, keys, name), key)
+			err = small.Replace(filepath.Join(gitDir, cryptKeys, name), key)
 		}
 		if err != nil {
 			return fmt.Errorf("copy git-crypt's key: %w", err)

@@ -90,11 +90,16 @@ func IsBlob(path string, size int64, blob string) bool {
 		return false
 	}
 	defer f.Close()
+	return HashesTo(f, size, blob)
+}
+
+// HashesTo reports whether some content of that size is a blob's.
+func HashesTo(content io.Reader, size int64, blob string) bool {
 	hash := sha256.New()
 	if len(blob) == 2*sha1.Size {
 		hash = sha1.New()
 	}
 	fmt.Fprintf(hash, "blob %d\x00", size)
-	_, err = io.Copy(hash, f)
+	_, err := io.Copy(hash, content)
 	return err == nil && hex.EncodeToString(hash.Sum(nil)) == blob
 }

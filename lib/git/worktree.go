@@ -189,6 +189,11 @@ func (w *Worktree) Operation() string {
 	return ""
 }
 
+// MayHaveRebased reports whether HEAD's reflog could tell of a rebase. It runs no git.
+func (w *Worktree) MayHaveRebased() bool {
+	return strings.Contains(line(w.GitDir, "logs/HEAD"), "rebase") || small.Exists(filepath.Join(w.GitDir, "reftable"))
+}
+
 // Borrowed returns the branch that a rebase or bisect detached HEAD from, and will return to.
 func (w *Worktree) Borrowed() string {
 	for _, name := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {

@@ -256,6 +256,7 @@ func (t *tracker) hook(h agent.Hook) {
 		}
 	case "PostCompact":
 		t.stopped = true
+		t.inTurn = t.inTurn && t.prompts > 0 // a resumed Codex runs no hook before this, so /compact has looked like a turn
 	case "Stop":
 		t.stopped, t.inTurn = true, true
 		clear(t.shells)

@@ -166,6 +166,16 @@ func TestAProgramThatReadsNoKeysWorksUntilItExits(t *testing.T) {
 		turn finished`)
 }
 
+func TestCompactingBeforeAnyHookIsNoTurn(t *testing.T) {
+	play(t, "codex", "", `
+		osc error API Error
+		osc idle => idle
+		osc working
+		hook PostCompact
+		osc done => done
+		turn error`)
+}
+
 func TestOnlyAFinishedTurnClearsAnUnfinishedOne(t *testing.T) {
 	play(t, "claude", "go", `
 		hook UserPromptSubmit

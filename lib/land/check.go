@@ -84,7 +84,8 @@ func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, 
 			err = small.Replace(stem+".passed", nil)
 		case fault.CodeOf(failure) == fault.CheckFailed:
 			record.Result = state.NotPassed
-			failure = fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, failure, logTail(record.Log, 20)).
+			said := cmp.Or(logTail(record.Log, 20), "it printed nothing")
+			failure = fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, failure, said).
 				Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", record.Log, t.Ref)
 		default:
 			err = failure
@@ -162,8 +163,8 @@ func openForCheck(ctx context.Context, t *fleet.Task, c config.Config, tip, tree
 		return checkout, err
 	}
 	err = include.Copy(ctx, t.Repo, checkout.Worktree)
-	if err == nil && c.Get(config.Setup) == "" { // then nothing else would fill the venv that the check's PATH now leads to
-		_, err = checkout.Lend(ctx, t.Repo, task.ActiveFolders(t.Repo, side.Installed(ctx, t.Repo)))
+	if err == nil && c.Get(config.Setup) == "" { // then nothing else would install them
+		_, err = checkout.Lend(ctx, t.Repo, side.Installed(ctx, t.Repo))
 	}
 	if err != nil {
 		checkout.Close()

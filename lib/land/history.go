@@ -28,6 +28,11 @@ func (m *merging) keptParents(ctx context.Context, p plan, hooks *Hooks) (parent
 	if err := m.vetCommits(ctx, commits, hooks); err != nil {
 		return nil, "", err
 	}
+	if len(commits) > 0 {
+		if err := p.Claim(); err != nil {
+			return nil, "", err
+		}
+	}
 	g := m.t.Git.Git()
 	ahead, err := g.Contains(ctx, head, p.Tip)
 	if err != nil {

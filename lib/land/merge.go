@@ -35,6 +35,9 @@ type merging struct {
 var errTargetMoved = errors.New("the target keeps moving")
 
 func (m *merging) run(ctx context.Context) error {
+	if m.t.Removed && m.alone && len(m.Include) > 0 {
+		return fault.New(fault.Failed, "%s has been merged and removed", m.t.Ref).Hint("take that back, then merge it again: fl undo %s", m.t.Ref)
+	}
 	if m.t.Removed || task.InLanding(m.t.Git) {
 		return nil
 	}

@@ -47,6 +47,9 @@ func Open(ctx context.Context, f *fleet.Fleet, t *fleet.Task, options Options) (
 	if t.PR != nil {
 		o.pr = *t.PR
 	}
+	if o.pr.Pushed != "" && t.Git.Has(ctx, o.pr.Pushed) {
+		work.Pushed = o.pr.Pushed
+	}
 	if o.s, err = work.Snapshot(ctx); err != nil {
 		return "", err
 	}
@@ -104,11 +107,9 @@ func (o *opening) vetContent(ctx context.Context) error {
 	if len(marked) > 0 {
 		return fault.New(fault.Conflict, "%s has conflict markers in %s", t.Ref, fault.List(marked)).Hint("remove them first")
 	}
-	var dropped []string
-	if o.pr.Pushed != "" && t.Git.Has(ctx, o.pr.Pushed) {
-		if dropped, err = s.Dropped(ctx, review.ToPullRequest, o.pr.Pushed); err != nil {
-			return fmt.Errorf("compare %s with what it has pushed: %w", t.Ref, err)
-		}
+	dropped, err := s.Dropped(ctx, review.ToPullRequest, s.Pushed)
+	if err != nil {
+		return fmt.Errorf("compare %s with what it has pushed: %w", t.Ref, err)
 	}
 	changes, err := own.Changes(ctx)
 	if err != nil {

@@ -116,8 +116,11 @@ func (d Diff) Write(ctx context.Context, w io.Writer, colour bool, format ...str
 	} else if !slices.Contains(format, "--patch") {
 		style = "--color=never"
 	}
-	return d.Repo.Git().Config("core.quotePath=false", "diff.suppressBlankEmpty=false").
-		Stream(ctx, w, slices.Concat([]string{"diff-tree", "-r", style}, format, diffFlags, []string{d.From, d.To})...)
+	args := slices.Concat([]string{"diff-tree", "-r", style}, format, diffFlags)
+	if style != "--binary" && d.Repo.HasKeys() { // or an encrypted file would land unread
+		args = append(args, "--textconv")
+	}
+	return d.Repo.Git().Config("core.quotePath=false", "diff.suppressBlankEmpty=false").Stream(ctx, w, append(args, d.From, d.To)...)
 }
 
 // Commit is one of a task's commits.

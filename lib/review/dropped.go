@@ -69,99 +69,140 @@ func (s *Snapshot) Dropped(ctx context.Context, to Recipient, commit string) ([]
 	if err != nil {
 		return nil, err
 	}
-	var given, fromGiven, fromBefore map[string]int
-	for distances, trees := range map[*map[string]int][2]string{&given: {before, commit}, &fromGiven: {commit, s.Tree}, &fromBefore: {before, s.Tree}} {
-		if *distances, err = s.distances(ctx, trees[0], trees[1]); err != nil {
-			return nil, err
-		}
+	files, err := s.compareWith(ctx, before, commit)
+	if err != nil || !slices.ContainsFunc(files, givenFile.hasLost) {
+		return nil, err
 	}
-	var dropped []string // those that are now nearer to how they were before than to what was handed over
-	for file := range given {
-		if fromBefore[file] < fromGiven[file] {
-			dropped = append(dropped, file)
-		}
-	}
-	slices.Sort(dropped)
 	var note handOver
 	small.ReadJSON(filepath.Join(s.Worktree.GitDir, string(to)), &note)
-	if len(dropped) == 0 || note.Commit != commit || s.wasResetSince(ctx, note) {
-		return dropped, nil
+	if note.Commit != commit || s.wasResetSince(ctx, note) {
+		stashed := s.stashedSince(ctx, note)
+		return pick(files, func(f givenFile) bool { return f.hasGoneBack() || stashed[f.path] && f.hasLost() }), nil
 	}
-	if before != note.Head { // an amend or a rebase is meant
-		return nil, nil
+	if stashed := s.stashedSince(ctx, note); len(stashed) > 0 { // a stash of some paths moves no HEAD
+		return pick(files, func(f givenFile) bool { return stashed[f.path] && f.hasLost() }), nil
 	}
-	return s.droppedQuietly(ctx, note, slices.DeleteFunc(dropped, func(file string) bool { return fromBefore[file] > 0 }))
+	return s.droppedQuietly(ctx, note, files)
 }
 
-// distances returns, for each file in which two trees differ, one more than the number of lines that do.
-func (s *Snapshot) distances(ctx context.Context, from, to string) (map[string]int, error) {
-	records, err := s.Repo.Git().Records(ctx, slices.Concat([]string{"diff-tree", "-r", "-z", "--raw", "--numstat"}, diffFlags, []string{"--no-renames", from, to})...)
-	distances := map[string]int{}
+// givenFile is a file that a hand-over changed, and how it has changed since.
+type givenFile struct {
+	path        string
+	isNew       bool
+	sinceBefore *Change // from how it was before the hand-over, or nil if it is so again
+	sinceGiven  *Change // from what was handed over, or nil if it still is that
+}
+
+// hasLost reports whether the file lacks anything that was handed over.
+func (f givenFile) hasLost() bool {
+	c := f.sinceGiven
+	return c != nil && (c.Deleted > 0 || c.Binary || f.sinceBefore == nil)
+}
+
+// hasGoneBack reports whether the file is no nearer to what was handed over than to how it was before.
+func (f givenFile) hasGoneBack() bool {
+	if f.sinceGiven == nil || f.sinceBefore == nil {
+		return f.sinceGiven != nil
+	}
+	return f.hasLost() && f.sinceBefore.Added+f.sinceBefore.Deleted <= f.sinceGiven.Added+f.sinceGiven.Deleted
+}
+
+func pick(files []givenFile, wanted func(givenFile) bool) (paths []string) {
+	for _, f := range files {
+		if wanted(f) {
+			paths = append(paths, f.path)
+		}
+	}
+	return paths
+}
+
+// compareWith returns the files that differ between the commits before and at a hand-over.
+func (s *Snapshot) compareWith(ctx context.Context, before, given string) (files []givenFile, err error) {
+	differences, err := s.Repo.Git().Differences(ctx, before, given)
+	if err != nil {
+		return nil, err
+	}
+	sinceBefore, err := s.changesByPath(ctx, before)
+	if err != nil {
+		return nil, err
+	}
+	sinceGiven, err := s.changesByPath(ctx, given)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range differences {
+		path := d.New.Path
+		files = append(files, givenFile{path, d.Old.Mode == git.ModeAbsent, sinceBefore[path], sinceGiven[path]})
+	}
+	return files, nil
+}
+
+func (s *Snapshot) changesByPath(ctx context.Context, from string) (map[string]*Change, error) {
+	records, err := s.Repo.Git().Records(ctx, slices.Concat([]string{"diff-tree", "-r", "-z", "--raw", "--numstat"}, diffFlags, []string{"--no-renames", from, s.Tree})...)
+	changes := map[string]*Change{}
 	for _, c := range parseChanges(records) {
-		distances[c.Path] = 1 + c.Added + c.Deleted
+		changes[c.Path] = &c
 	}
-	return distances, err
+	return changes, err
 }
 
-// wasResetSince reports whether the reflogs show a reset, a switch or a stash in the worktree since a hand-over.
+// wasResetSince reports whether HEAD's reflog shows a reset, a switch or a whole stash since a hand-over.
 func (s *Snapshot) wasResetSince(ctx context.Context, note handOver) bool {
-	g := s.Worktree.Admin()
-	moves := g.Reflog(ctx, "HEAD", "%gs:") // a move may have no subject, and must not give an empty line
-	if len(moves) < note.Moves {           // it has expired, so there is no telling
+	moves := s.Worktree.Admin().Reflog(ctx, "HEAD", "%gs:") // a move may have no subject, and must not give an empty line
+	if len(moves) < note.Moves {                            // it has expired, so there is no telling
 		return true
 	}
-	for _, move := range moves[:len(moves)-note.Moves] {
-		if action, _, _ := strings.Cut(move, ":"); slices.Contains([]string{"reset", "checkout", "fl rewind"}, action) {
-			return true
-		}
-	}
-	for _, entry := range g.Reflog(ctx, "refs/stash", "%H %gs") { // a stash of some paths moves no HEAD
-		if strings.HasPrefix(entry, note.Stash+" ") {
-			break
-		}
-		if strings.Contains(entry, "n "+s.Worktree.Branch+": ") { // after "WIP on" or "On"
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(moves[:len(moves)-note.Moves], func(move string) bool {
+		action, _, _ := strings.Cut(move, ":")
+		return action == "reset" || action == "checkout" || action == "fl rewind"
+	})
 }
 
-// droppedQuietly picks, among files that are just as they were before a hand-over, those that git clean or git restore took.
-// Neither is in any reflog, but each takes all files of its kind at once.
-func (s *Snapshot) droppedQuietly(ctx context.Context, note handOver, reverted []string) (dropped []string, err error) {
+// stashedSince returns the files in the stashes that were made on the task's branch since a hand-over, and are still there.
+func (s *Snapshot) stashedSince(ctx context.Context, note handOver) map[string]bool {
+	g := s.Worktree.Admin()
+	var files []string
+	for _, entry := range g.Reflog(ctx, "refs/stash", "%H %gs") {
+		stash, subject, _ := strings.Cut(entry, " ")
+		if stash == note.Stash {
+			break
+		}
+		if strings.Contains(subject, "n "+s.Worktree.Branch+": ") { // after "WIP on" or "On"
+			edited, _ := g.Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", stash+"^", stash)
+			untracked, _ := g.Records(ctx, "ls-tree", "-r", "-z", "--name-only", "--full-tree", stash+"^3") // only git stash -u makes that
+			files = slices.Concat(files, edited, untracked)
+		}
+	}
+	return small.Set(files)
+}
+
+// droppedQuietly returns the files that git clean or git restore took. Neither is in any reflog, but each takes all
+// files of its kind at once. What a commit or an amend has changed since is meant.
+func (s *Snapshot) droppedQuietly(ctx context.Context, note handOver, files []givenFile) (dropped []string, err error) {
 	g := s.Repo.Git()
-	committed, err := g.Records(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", note.Head+".."+s.Head, "--")
+	committed, err := g.Records(ctx, "log", "-z", "--format=", "--name-only", "--no-renames", "--no-show-signature", note.Head+"..."+s.Head, "--")
 	if err != nil {
 		return nil, err
 	}
-	given, err := g.Differences(ctx, note.Head, note.Commit)
-	if err != nil {
-		return nil, err
-	}
-	isCommitted, isReverted := small.Set(committed), small.Set(reverted)
-	var added, edited struct {
-		gone []string
-		left int
-	}
-	for _, d := range given {
-		kind := &edited
-		if d.Old.Mode == git.ModeAbsent {
-			kind = &added
-		}
-		switch file := d.New.Path; {
-		case isCommitted[file]:
-		case isReverted[file]:
-			kind.gone = append(kind.gone, file)
+	isCommitted := small.Set(committed)
+	var added, edited []givenFile
+	for _, f := range files {
+		switch {
+		case isCommitted[f.path]:
+		case f.isNew:
+			added = append(added, f)
 		default:
-			kind.left++
+			edited = append(edited, f)
 		}
 	}
+	isAsBefore := func(f givenFile) bool { return f.sinceBefore == nil }
+	gone := pick(added, isAsBefore)
 	tripped := note.Tripwire && !small.Exists(filepath.Join(s.Worktree.Path, tripwire))
-	if tripped || added.left == 0 && len(added.gone) > 1 {
-		dropped = added.gone
+	if tripped || len(gone) == len(added) && len(gone) > 1 {
+		dropped = gone
 	}
-	if edited.left == 0 {
-		dropped = append(dropped, edited.gone...)
+	if back := pick(edited, givenFile.hasGoneBack); len(back) == len(edited) && slices.ContainsFunc(edited, isAsBefore) {
+		dropped = append(dropped, back...)
 	}
 	return dropped, nil
 }

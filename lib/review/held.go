@@ -2,6 +2,9 @@ package review
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -24,15 +27,22 @@ const maxUnadded = 20_000_000
 // heldFile is one that is held back.
 type heldFile struct {
 	path    string
-	folder  string // the dependency folder that it is in, with a slash, or ""
+	folder  string // the folder that is held as a whole for it, with a slash, or ""
 	tracked bool   // it is an edit: under skip-worktree, or of a submodule that was never brought up to date
 	flagged bool   // it is the first of those
 }
+
+// sourceEndings tell code about keys, such as id_rsa_test.go, from a key.
+var sourceEndings = []string{".c", ".cpp", ".cs", ".go", ".h", ".java", ".js", ".md", ".php", ".py", ".rb", ".rs", ".sh", ".ts"}
 
 // isSecret reports whether a file has a name that secrets usually have.
 func isSecret(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	words := strings.FieldsFunc(name, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	isSource := strings.HasPrefix(name, "id_") && slices.Contains(sourceEndings, path.Ext(name))
+	if isSource || strings.HasSuffix(name, ".d.ts") {
+		return false
+	}
 	for _, harmless := range []string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist", "defaults", "schema", "pub"} {
 		if slices.Contains(words, harmless) {
 			return false
@@ -61,13 +71,14 @@ type unmeant struct {
 	skipped map[string]bool
 	tracks  func(dir string) bool
 	lags    func(submodule string) bool
-	folders map[string]string // for each folder that has been looked at, the dependency folder that it is in
+	folders map[string]placing // for each folder that has been looked at
 }
 
 // holdUntracked returns how an untracked path is held back, if it is.
 func (u unmeant) holdUntracked(file string) (held heldFile, ok bool) {
-	held = heldFile{path: file, folder: u.dependencyFolder(path.Dir(file))}
-	if held.folder != "" {
+	place := u.place(path.Dir(file))
+	held = heldFile{path: file, folder: place.whole}
+	if place.generated {
 		return held, true
 	}
 	info, err := os.Lstat(filepath.Join(u.root, file))
@@ -80,33 +91,39 @@ func (u unmeant) holdUntracked(file string) (held heldFile, ok bool) {
 	return held, isSecret(file) || info.Size() > maxUnadded
 }
 
-func (u unmeant) dependencyFolder(dir string) string {
-	folder, known := u.folders[dir]
-	if known || dir == "." {
-		return folder
-	}
-	folder = u.dependencyFolder(path.Dir(dir))
-	if folder == "" && deps.IsGenerated(filepath.Join(u.root, dir)) && !u.isCommitted(dir) {
-		folder = dir + "/"
-	}
-	u.folders[dir] = folder
-	return folder
+// placing is what is known of a folder's place among dependencies.
+type placing struct {
+	generated bool   // it is a dependency folder, or is in one
+	whole     string // the topmost such folder above it in which nothing is tracked, with a slash
 }
 
-// isCommitted reports whether a folder has one of the names that projects also use for what they do commit, and is so used.
-func (u unmeant) isCommitted(dir string) bool {
-	name := path.Base(dir)
-	return (name == "vendor" || name == "venv") && u.tracks(dir)
+func (u unmeant) place(dir string) placing {
+	place, known := u.folders[dir]
+	if known || dir == "." {
+		return place
+	}
+	place = u.place(path.Dir(dir))
+	if place.whole == "" && (place.generated || deps.IsGenerated(filepath.Join(u.root, dir))) {
+		name := path.Base(dir)
+		switch {
+		case !u.tracks(dir):
+			place = placing{generated: true, whole: dir + "/"}
+		case name != "vendor" && name != "venv": // projects also use these names for what they do commit
+			place.generated = true
+		}
+	}
+	u.folders[dir] = place
+	return place
 }
 
 // isUnmeantEdit reports whether the way in which a tracked path differs from the index is held back.
 func (u unmeant) isUnmeantEdit(path string) bool { return u.skipped[path] || u.lags(path) }
 
 func (s *scanner) newUnmeant(ctx context.Context, skipped []string, gitlinks map[string]string) unmeant {
-	u := unmeant{root: s.worktree.Path, skipped: small.Set(skipped), folders: map[string]string{}}
+	u := unmeant{root: s.worktree.Path, skipped: small.Set(skipped), folders: map[string]placing{}}
 	u.tracks = func(dir string) bool { return s.Run(ctx, "ls-files", "--error-unmatch", "--", dir) == nil }
 	u.lags = func(path string) bool {
-		return gitlinks[path] != "" && lags(ctx, submoduleAt(s.worktree, path), gitlinks[path])
+		return gitlinks[path] != "" && lags(ctx, SubmoduleAt(s.worktree, path), gitlinks[path])
 	}
 	return u
 }
@@ -182,11 +199,12 @@ func (s *scanner) admitMoved(ctx context.Context) error {
 	}
 	records, err := s.Records(ctx, append([]string{"ls-tree", "-r", "-z", "--long", s.head, "--"}, fewOrAll(s.deleted)...)...)
 	deleted := small.Set(s.deleted)
-	blobsBySize := map[string][]string{}
+	blobsBySize := map[int64][]string{}
 	for _, record := range records {
 		description, file, _ := strings.Cut(record, "\t")
 		if fields := strings.Fields(description); deleted[file] {
-			blobsBySize[fields[3]] = append(blobsBySize[fields[3]], fields[2])
+			size, _ := strconv.ParseInt(fields[3], 10, 64) // a submodule has none
+			blobsBySize[size] = append(blobsBySize[size], fields[2])
 		}
 	}
 	moved := map[string]bool{}
@@ -194,29 +212,63 @@ func (s *scanner) admitMoved(ctx context.Context) error {
 		if file.folder != "" || file.tracked || slices.Contains(s.changed, file.path) { // the last is what git rm --cached leaves
 			continue
 		}
-		onDisk := filepath.Join(s.worktree.Path, file.path)
-		if info, err := os.Lstat(onDisk); err == nil && info.Mode().IsRegular() {
-			moved[file.path] = slices.ContainsFunc(blobsBySize[strconv.FormatInt(info.Size(), 10)], func(blob string) bool {
-				return git.IsBlob(onDisk, info.Size(), blob)
-			})
-		}
+		moved[file.path] = isAmong(filepath.Join(s.worktree.Path, file.path), blobsBySize)
 	}
 	s.admit(func(file string) bool { return moved[file] })
 	return err
 }
 
+// isAmong reports whether git would store a file or a link as one of some blobs. It reads a file only if the size fits.
+func isAmong(file string, blobsBySize map[int64][]string) bool {
+	holds := func(content string) bool {
+		return slices.ContainsFunc(blobsBySize[int64(len(content))], func(blob string) bool {
+			return git.HashesTo(strings.NewReader(content), int64(len(content)), blob)
+		})
+	}
+	if target, err := os.Readlink(file); err == nil {
+		return holds(target)
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return false
+	}
+	if slices.ContainsFunc(blobsBySize[info.Size()], func(blob string) bool { return git.IsBlob(file, info.Size(), blob) }) {
+		return true
+	}
+	hash := sha256.New()
+	pointer := func() string {
+		return fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize %d\n", hash.Sum(nil), info.Size())
+	}
+	if len(blobsBySize[int64(len(pointer()))]) == 0 {
+		return false
+	}
+	content, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	_, err = io.Copy(hash, content)
+	return err == nil && holds(pointer())
+}
+
 // admitLanded admits the held files that an earlier merge of the task was told to include. Without them, the next would delete them.
 func (s *scanner) admitLanded(ctx context.Context, landed string) error {
-	if len(s.held) == 0 || landed == "" {
-		return nil
-	}
-	differences, err := s.Differences(ctx, s.head, landed)
-	inTarget := map[string]bool{}
-	for _, d := range differences {
-		inTarget[d.New.Path] = d.New.Mode != git.ModeAbsent
-	}
+	inTarget, err := s.heldIn(ctx, landed)
 	s.admit(func(file string) bool { return inTarget[file] })
 	return err
+}
+
+// heldIn returns a set that has each held file which a commit, if there is one, has added to HEAD or changed.
+func (s *scanner) heldIn(ctx context.Context, commit string) (map[string]bool, error) {
+	if len(s.held) == 0 || commit == "" {
+		return nil, nil
+	}
+	differences, err := s.Differences(ctx, s.head, commit)
+	files := map[string]bool{}
+	for _, d := range differences {
+		files[d.New.Path] = d.New.Mode != git.ModeAbsent
+	}
+	return files, err
 }
 
 // Includes reports whether a file is at or below one of the paths that the user has asked for.

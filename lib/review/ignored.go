@@ -1,9 +1,11 @@
 package review
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"fl/lib/deps"
@@ -64,4 +66,14 @@ func (s *Snapshot) differsFrom(other, top string) (differs bool) {
 		return nil
 	})
 	return differs
+}
+
+// WithoutWork returns those of some folders in which the snapshot has no file. Doubt means that it has.
+func (s *Snapshot) WithoutWork(ctx context.Context, folders []string) []string {
+	if len(folders) == 0 {
+		return nil
+	}
+	inTree, err := s.Repo.Git().Literal().Records(ctx, append([]string{"ls-tree", "-z", "--full-tree", "--name-only", s.Tree, "--"}, folders...)...)
+	hasWork := small.Set(inTree)
+	return slices.DeleteFunc(folders, func(folder string) bool { return err != nil || hasWork[folder] })
 }

@@ -14,6 +14,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/git"
+	"fl/lib/small"
 )
 
 // Work is one task's worktree and the branch that it is to land on.
@@ -24,6 +25,7 @@ type Work struct {
 	ID       string
 	Target   string
 	Include  []string // the paths that snapshots take in although they are held back
+	Pushed   string   // for a pull request, what it has so far: held files that are in it stay there
 
 	light bool // its snapshots serve only for a forecast
 }
@@ -194,23 +196,42 @@ func (w Work) findLandings(ctx context.Context, p *position) error {
 	return errors.Join(err, undoneErr)
 }
 
-// rewritten reports whether the target has gained a squash in another form, as after a rebase or an amend:
-// as a commit with the same author date, that holds all of its changes.
+// rewritten reports whether the target has gained a squash in another form, as after a rebase or an amend. That is a commit
+// with the same author date, which holds all of its changes, or else some of them under the same parent or subject.
 func (w Work) rewritten(ctx context.Context, squash string, p position) bool {
 	g := w.Repo.Git()
-	list := func(revisions ...string) []string {
-		lines, _ := g.Lines(ctx, append([]string{"rev-list", "--no-commit-header", "--format=%at %H %T"}, revisions...)...)
-		return lines
+	type commit struct{ date, id, tree, parents, subject string }
+	list := func(revisions ...string) (commits []commit) {
+		lines, _ := g.Lines(ctx, append([]string{"rev-list", "--no-commit-header", "--format=%at%x00%H%x00%T%x00%P%x00%s"}, revisions...)...)
+		for _, line := range lines {
+			fields := strings.Split(line, "\x00")
+			commits = append(commits, commit{fields[0], fields[1], fields[2], fields[3], fields[4]})
+		}
+		return commits
 	}
-	date, _, _ := strings.Cut(strings.Join(list("--no-walk", squash), ""), " ")
-	return slices.ContainsFunc(list(p.Tip, "^"+squash, "^"+p.Head), func(line string) bool {
-		fields := strings.Fields(line)
-		if fields[0] != date {
+	original := small.First(list("--no-walk", squash), func(commit) bool { return true })
+	hasLanded := slices.Contains(w.Repo.FormerTips(ctx, w.Target), squash) // a merge that was refused leaves a ref too
+	return slices.ContainsFunc(list(p.Tip, "^"+squash, "^"+p.Head), func(c commit) bool {
+		if c.date != original.date {
 			return false
 		}
-		tree, conflicts, err := g.Merge(ctx, fields[1], squash)
-		return err == nil && len(conflicts) == 0 && tree == fields[2]
+		if tree, conflicts, err := g.Merge(ctx, c.id, squash); err == nil && len(conflicts) == 0 && tree == c.tree {
+			return true
+		}
+		isAnotherLanding := slices.ContainsFunc(w.Refs.Landings, func(ref [2]string) bool { return ref[1] == c.id })
+		isKin := c.parents == original.parents || c.subject == original.subject
+		return hasLanded && isKin && !isAnotherLanding && w.shareFiles(ctx, c.id, squash)
 	})
+}
+
+// shareFiles reports whether two commits change any file in common.
+func (w Work) shareFiles(ctx context.Context, a, b string) bool {
+	filesOf := func(commit string) []string {
+		files, _ := w.Repo.Git().Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit) // with none, they share none
+		return files
+	}
+	inFirst := small.Set(filesOf(a))
+	return slices.ContainsFunc(filesOf(b), func(file string) bool { return inFirst[file] })
 }
 
 func (w Work) noTarget() error {

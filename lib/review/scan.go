@@ -192,7 +192,7 @@ func (s *scanner) readStatus(records []string, unmeant unmeant) {
 			code = "!!"
 		case code == "??" && isHeld[path]:
 			continue
-		case code == " D" && heldPaths.Covers(path) && unmeant.dependencyFolder(filepath.Dir(path)) == "":
+		case code == " D" && heldPaths.Covers(path):
 			s.shadowed = append(s.shadowed, path)
 			continue
 		case strings.ContainsAny(code[1:], "MT") && unmeant.isUnmeantEdit(path):

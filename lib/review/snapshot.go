@@ -127,7 +127,12 @@ func (s *Snapshot) readFiles(ctx context.Context, p position, paths []string, ea
 		return err
 	}
 	s.reviewable = s.Tree
-	if included := files.admit(s.Includes); len(included) > 0 {
+	pushed, err := files.heldIn(ctx, s.Pushed)
+	if err != nil {
+		return err
+	}
+	isWanted := func(file string) bool { return pushed[file] || s.Includes(file) }
+	if included := files.admit(isWanted); len(included) > 0 {
 		s.Files = files.Files
 		s.Tree, err = files.writeTree(ctx, nil, included)
 	}
@@ -290,19 +295,25 @@ func (s *Snapshot) StagedOnly(ctx context.Context) bool {
 // behind while detached, so that nothing but its reflog knows of it.
 func (s *Snapshot) Visited(ctx context.Context) (commits []string, stranded bool) {
 	g := s.Worktree.Admin()
-	lines := g.Reflog(ctx, "HEAD", "%H %gs", "--max-count=200")
-	var left []string
-	for i, line := range lines {
-		commit, _, _ := strings.Cut(line, " ")
-		if commits = append(commits, commit); i > 0 && strings.Contains(lines[i-1], "checkout: moving from "+commit) {
-			left = append(left, commit)
-		}
-	}
+	commits, left := readVisits(ctx, g)
 	if len(left) > 0 {
 		only, err := g.Output(ctx, slices.Concat([]string{"rev-list", "--max-count=1"}, left, []string{"--not", s.Head, "--branches", "--tags", "--remotes"})...)
 		stranded = err != nil || only != ""
 	}
 	return commits, stranded
+}
+
+// readVisits returns the commits that a HEAD has lately been at, and those among them that it left while detached.
+func readVisits(ctx context.Context, g git.Git) (commits, left []string) {
+	lines := g.Reflog(ctx, "HEAD", "%H %gs", "--max-count=200")
+	for i, line := range lines {
+		commit, _, _ := strings.Cut(line, " ")
+		commits = append(commits, commit)
+		if i > 0 && strings.Contains(lines[i-1], "checkout: moving from "+commit) {
+			left = append(left, commit)
+		}
+	}
+	return commits, left
 }
 
 // Reverted reports whether the target has since taken back work of this task's that it once gained.

@@ -20,7 +20,7 @@ const startFile = "fl-start"
 // Start is where a task's work begins.
 type Start struct {
 	Inherited []string `json:"inherited"`     // commits that stood for the target when the task took them
-	Own       string   `json:"own,omitempty"` // the commit that its branch began at, if the target did not have that
+	Own       []string `json:"own,omitempty"` // commits that the task had before the target did
 }
 
 // StartOf returns a worktree's. One that fl did not make has none.
@@ -41,6 +41,14 @@ func Inherit(w *git.Worktree, commit string) error {
 	return start.Save(w)
 }
 
+// Claim records that the snapshot's commits are the task's own, as they are about to land unsquashed.
+// If that is undone, the target's reflog would make them look inherited.
+func (s *Snapshot) Claim() error {
+	start := StartOf(s.Worktree)
+	start.Own = append(start.Own, s.Head)
+	return start.Save(s.Worktree)
+}
+
 // findInherited returns the commits that the task has from its target, and that the target no longer has.
 func (w Work) findInherited(ctx context.Context, p position) (inherited []string, err error) {
 	if len(p.gap.ours) == 0 || w.Worktree.GitDir == "" {
@@ -58,12 +66,15 @@ func (w Work) findInherited(ctx context.Context, p position) (inherited []string
 	}
 	start := StartOf(w.Worktree)
 	inherited = take(start.Inherited)
+	if len(inherited) == 0 && w.Worktree.MayHaveRebased() {
+		inherited = take(w.rebasedCopies(ctx, p, start))
+	}
 	former := take(w.Repo.FormerTips(ctx, w.Target))
 	if len(former) == 0 {
 		return inherited, nil
 	}
 	// The target may have had the task's own commits, and given them up. Those are still its work.
-	own := small.Set(append(w.commitsMadeHere(ctx), start.Own))
+	own := small.Set(append(w.commitsMadeHere(ctx), start.Own...))
 	for _, commit := range slices.Backward(former) {
 		history, err := w.Repo.Git().Lines(ctx, append([]string{"rev-list", commit, "--not", p.Tip}, inherited...)...)
 		if err != nil {
@@ -76,19 +87,47 @@ func (w Work) findInherited(ctx context.Context, p position) (inherited []string
 	return inherited, nil
 }
 
+// rebasedCopies returns the last of the task's first commits that are copies of the target's old ones, if any are.
+// A plain git rebase onto a rewritten target makes such copies, and keeps their authors, dates and subjects.
+func (w Work) rebasedCopies(ctx context.Context, p position, start Start) (last []string) {
+	describe := func(tips ...string) []string {
+		args := []string{"rev-list", "--ignore-missing", "--reverse", "--topo-order", "--no-commit-header", "--format=%H %at %ae %s", "^" + p.Tip}
+		lines, _ := w.Repo.Git().Lines(ctx, append(args, tips...)...) // without them, the copies only count as work
+		return lines
+	}
+	isOld := map[string]bool{}
+	for _, line := range describe(start.Inherited...) {
+		_, description, _ := strings.Cut(line, " ")
+		isOld[description] = true
+	}
+	if len(isOld) == 0 {
+		return nil
+	}
+	for _, line := range describe(p.Head) {
+		commit, description, _ := strings.Cut(line, " ")
+		if !isOld[description] {
+			break
+		}
+		last = []string{commit}
+	}
+	return last
+}
+
 func (w Work) commitsMadeHere(ctx context.Context) []string {
-	commits := commitsMade(ctx, w.Worktree.Admin(), "HEAD")
+	commits := commitsMade(ctx, w.Worktree.Admin(), "HEAD", w.Target)
 	if w.Worktree.Branch != "" { // it may be older than the worktree
-		commits = append(commits, commitsMade(ctx, w.Repo.Git(), git.Heads+w.Worktree.Branch)...)
+		commits = append(commits, commitsMade(ctx, w.Repo.Git(), git.Heads+w.Worktree.Branch, w.Target)...)
 	}
 	return commits
 }
 
-// commitsMade returns the commits that a ref's reflog shows to have been made on it, and not only moved to.
-func commitsMade(ctx context.Context, g git.Git, ref string) (commits []string) {
+// commitsMade returns the commits that a ref's reflog shows to have been made on it, or merged into it from elsewhere than a target.
+func commitsMade(ctx context.Context, g git.Git, ref, target string) (commits []string) {
 	for _, entry := range g.Reflog(ctx, ref, "%H %gs") {
 		commit, subject, _ := strings.Cut(entry, " ")
-		if !onlyMoves(subject) {
+		action, _, _ := strings.Cut(subject, ": ")
+		source, isMerge := strings.CutPrefix(action, "merge ")
+		if !onlyMoves(subject) || isMerge && !strings.HasSuffix("/"+source, "/"+target) {
 			commits = append(commits, commit)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // save: those with uncommitted changes, and those with new commits and nowhere to put them.
 func (s *Snapshot) SaveSubmodules(ctx context.Context) (unsaved []string) {
 	for _, path := range s.Submodules {
-		if !isAllInStore(ctx, submoduleAt(s.Worktree, path)) {
+		if !isAllInStore(ctx, SubmoduleAt(s.Worktree, path)) {
 			unsaved = append(unsaved, path)
 		}
 	}
@@ -31,8 +31,8 @@ func (s *Snapshot) SaveSubmodules(ctx context.Context) (unsaved []string) {
 	return slices.Compact(slices.Sorted(slices.Values(unsaved)))
 }
 
-// submoduleAt returns the checkout of one of a worktree's submodules, confined as that is.
-func submoduleAt(parent *git.Worktree, path string) *git.Worktree {
+// SubmoduleAt returns the checkout of one of a worktree's submodules, confined as that is.
+func SubmoduleAt(parent *git.Worktree, path string) *git.Worktree {
 	dir := filepath.Join(parent.Path, path)
 	return &git.Worktree{Path: dir, GitDir: cmp.Or(git.Pointer(dir), filepath.Join(dir, ".git")), Confine: parent.Confine}
 }
@@ -78,7 +78,9 @@ func storesIn(modules string) (names []string) {
 // saveStore copies what no remote has from one store to another, which need not exist. It reports whether nothing is at risk.
 func saveStore(ctx context.Context, from, to string) bool {
 	g := git.AtStore(from)
-	tips, err := g.Lines(ctx, "rev-list", "--no-walk", "HEAD", "--branches", "--tags", "--glob=refs/stash*")
+	_, stranded := readVisits(ctx, g)
+	stashes := g.Reflog(ctx, "refs/stash", "%H")
+	tips, err := g.Lines(ctx, slices.Concat([]string{"rev-list", "--no-walk", "HEAD", "--branches", "--tags"}, stranded, stashes)...)
 	if err != nil {
 		return false
 	}
@@ -90,7 +92,7 @@ func saveStore(ctx context.Context, from, to string) bool {
 	if _, err := os.Stat(to); err != nil {
 		// A tag that came with the clone may be on no branch of the remote. One on a commit that was made here proves nothing.
 		untagged, err := g.Output(ctx, "rev-list", "--max-count=1", "HEAD", "--branches", "--glob=refs/stash*", "--not", "--remotes", "--tags")
-		madeHere := slices.ContainsFunc(commitsMade(ctx, g, "HEAD"), func(commit string) bool { return isUnpushed[commit] })
+		madeHere := slices.ContainsFunc(commitsMade(ctx, g, "HEAD", ""), func(commit string) bool { return isUnpushed[commit] })
 		return err == nil && untagged == "" && !madeHere
 	}
 	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", from}

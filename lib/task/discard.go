@@ -126,8 +126,11 @@ func pin(ctx context.Context, t *fleet.Task, step *state.Step, found inventory) 
 			others, _ := admin.Lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "ORIG_HEAD", "--")
 			strays = append(strays, others...)
 		}
-		if pins["index"], err = g.Scaffold(ctx, "Staged work", staged, append([]string{s.Head}, strays...)...); err != nil {
-			return err
+		strays = slices.DeleteFunc(slices.Clone(strays), func(commit string) bool { return commit == s.Head })
+		if s.Staged || len(strays) > 0 {
+			if pins["index"], err = g.Scaffold(ctx, "Staged work", staged, append([]string{s.Head}, strays...)...); err != nil {
+				return err
+			}
 		}
 		pins["head"], pins["snapshot"], step.Removal.Snapshot = s.Head, s.Commit, s.Commit
 	} else if t.Worktree != nil {

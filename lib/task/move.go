@@ -18,10 +18,11 @@ import (
 
 // move is a change of a worktree from a snapshot of it to another moment. It leaves ignored and held-back files alone.
 type move struct {
-	from      *review.Snapshot
-	to        state.Moment
-	spared    []git.Entry // held back, so they stay as the snapshot has them
-	originals []git.Entry // written from their kept bytes, and not by git
+	from       *review.Snapshot
+	to         state.Moment
+	spared     []git.Entry // held back, so they stay as the snapshot has them
+	originals  []git.Entry // written from their kept bytes, and not by git
+	submodules []git.Entry // those that are checked out, and are to be at another commit
 }
 
 // planMove changes nothing, and refuses a move that would write over a file which no snapshot has.
@@ -40,7 +41,10 @@ func planMove(ctx context.Context, from *review.Snapshot, to state.Moment) (*mov
 		if d.Old.Mode == git.ModeAbsent {
 			returning = append(returning, d.New.Path)
 		}
-		if d.New.IsFile() && small.Exists(originalPath(from.Worktree, d.New.Object)) {
+		if d.New.Mode == git.ModeSubmodule && slices.Contains(from.Submodules, d.New.Path) {
+			m.submodules = append(m.submodules, d.New)
+		}
+		if d.New.IsFile() && small.Exists(originalPath(from.Worktree, d.New)) {
 			m.originals = append(m.originals, d.New)
 		}
 	}
@@ -65,6 +69,12 @@ func (m *move) apply(ctx context.Context) error {
 	if err := saveOriginals(ctx, m.from, m.to.Tree); err != nil {
 		return err
 	}
+	for _, submodule := range m.submodules {
+		g := review.SubmoduleAt(w, submodule.Path).Git().Shielded().Hookless()
+		if err := g.Run(ctx, "checkout", "--quiet", "--detach", submodule.Object); err != nil {
+			return fmt.Errorf("move the submodule %s: %w", submodule.Path, err)
+		}
+	}
 	if err := m.moveFiles(ctx); err != nil {
 		return fmt.Errorf("change the files of %s: %w", w.Path, err)
 	}
@@ -80,7 +90,30 @@ func (m *move) apply(ctx context.Context) error {
 	for _, path := range m.from.HiddenEdits() { // a reset drops the flag of an entry that it changes
 		_ = g.Retrying(ctx, "update-index", "--skip-worktree", "--", path) // it fails if the index no longer has the file
 	}
-	return nil
+	return m.addAgain(ctx, g)
+}
+
+// addAgain adds to git those of the moment's new files that were work only because they had been added. A checkpoint has no index.
+func (m *move) addAgain(ctx context.Context, g git.Git) error {
+	now, err := m.from.Work.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	differences, err := g.Differences(ctx, now.Tree, m.to.Tree)
+	if err != nil {
+		return err
+	}
+	var left []string
+	wasHeld := small.NewPathSet(m.from.Held())
+	for _, d := range differences {
+		if path := d.New.Path; d.Old.Mode == git.ModeAbsent && !wasHeld.Covers(path) && small.Exists(filepath.Join(now.Worktree.Path, path)) {
+			left = append(left, path)
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return g.FeedPaths(left).Retrying(ctx, "update-index", "--add", "-z", "--stdin")
 }
 
 func (m *move) moveFiles(ctx context.Context) error {

@@ -91,6 +91,6 @@ func (s *spawning) begin(ctx context.Context, o origin) {
 	}
 	s.begins.Inherited = append(s.begins.Inherited, shared)
 	if s.start != shared && !slices.Contains(o.inherited, s.start) {
-		s.begins.Own = s.start
+		s.begins.Own = []string{s.start}
 	}
 }

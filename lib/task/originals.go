@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -13,11 +14,11 @@ import (
 )
 
 // A filter may store less than a file holds, as one that strips a notebook does, or store it where git gc and git lfs prune
-// do not see that it is wanted. So the bytes of such a file are kept beside its checkpoint, named for its blob.
+// do not see that it is wanted. So the bytes of such a file are kept beside its checkpoint, named for its blob and its path.
 // They stay out of the object store, from which a push could take what git-crypt is meant to hide.
 
-func originalPath(w *git.Worktree, blob string) string {
-	return filepath.Join(w.GitDir, "fl-originals", blob)
+func originalPath(w *git.Worktree, entry git.Entry) string {
+	return filepath.Join(w.GitDir, "fl-originals", fmt.Sprintf("%s-%.8x", entry.Object, sha256.Sum256([]byte(entry.Path))))
 }
 
 // saveOriginals keeps those of a snapshot's files that another tree has otherwise, and whose blobs are not their bytes.
@@ -35,7 +36,7 @@ func saveOriginals(ctx context.Context, s *review.Snapshot, other string) error 
 		if git.IsBlob(file, info.Size(), d.New.Object) {
 			continue
 		}
-		original := originalPath(s.Worktree, d.New.Object)
+		original := originalPath(s.Worktree, d.New)
 		partial := original + ".part"
 		err = errors.Join(os.MkdirAll(filepath.Dir(original), 0o700), os.RemoveAll(partial))
 		if err == nil {
@@ -60,5 +61,5 @@ func writeOriginal(w *git.Worktree, entry git.Entry) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
 		return err
 	}
-	return small.Clone(originalPath(w, entry.Object), file, mode)
+	return small.Clone(originalPath(w, entry), file, mode)
 }

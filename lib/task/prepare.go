@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -63,8 +64,14 @@ func submoduleUpdate(ctx context.Context, t *state.Task) (string, error) {
 		confineGit(ctx, t, w)
 		g = w.Git()
 	}
-	argv, err := g.CommandLine("submodule", "update", "--init", "--recursive")
-	return shellescape.QuoteCommand(argv), err
+	update, err := g.CommandLine("submodule", "update", "--init", "--recursive")
+	if err != nil {
+		return "", err
+	}
+	// A commit that has landed but was never pushed is only in the primary checkout's submodule.
+	fetchOne := "git fetch --quiet --no-tags " + shellescape.Quote(t.Repo) + `/"$displaypath" "$sha1" 2>/dev/null || true`
+	fetch, err := g.Config("protocol.file.allow=always").CommandLine("submodule", "--quiet", "foreach", "--recursive", fetchOne)
+	return fmt.Sprintf("%[1]s || { %[2]s; %[1]s; }", shellescape.QuoteCommand(update), shellescape.QuoteCommand(fetch)), err
 }
 
 // Prepare makes a dormant task's worktree ready now, in place of when its agent starts.

@@ -93,15 +93,3 @@ func realName(path string) string {
 	}
 	return filepath.Join(realName(filepath.Dir(path)), filepath.Base(path))
 }
-
-// ActiveFolders returns those of some folders in a checkout that the environment points into, as it does into an active venv.
-func ActiveFolders(checkout string, folders []string) []string {
-	env := Environment()
-	return slices.DeleteFunc(folders, func(folder string) bool {
-		path := filepath.Join(checkout, folder)
-		return !slices.ContainsFunc(env, func(entry string) bool {
-			_, value, _ := strings.Cut(entry, "=")
-			return strings.Contains(resolveInto(value, path), path)
-		})
-	})
-}

@@ -40,6 +40,7 @@ type inventory struct {
 	visited  []string         // commits that its reflog holds
 	tip      string           // of the task's branch
 	risk     string           // why it is not safe to remove unasked, or ""
+	onlyHeld bool             // the risk is to files that are held back
 	precious bool             // refs cannot hold all of it
 	caches   []string         // folders that a tool can fill again
 	movable  bool             // the directory is there, and is the task's
@@ -63,7 +64,7 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	found, asked := takeInventory(ctx, t, how), false
 	if found.risk != "" && !how.Force {
 		if asked = how.Confirm != nil; !asked {
-			return refuse(t, found.risk)
+			return found.refusal(t)
 		}
 		if how.Force = how.Confirm(found.risk); !how.Force {
 			return context.Canceled
@@ -75,7 +76,7 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	}
 	if shells := ShellsOf(f.Store); shells.End(t.ID) || stopped || asked {
 		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
-			return refuse(t, found.risk)
+			return found.refusal(t)
 		}
 	}
 	tornDown, err := tearDown(ctx, f, t)
@@ -107,8 +108,13 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	return err
 }
 
-func refuse(t *fleet.Task, risk string) error {
-	return fault.New(fault.Refused, "%s %s", t.Ref, risk).Hint("land it with: fl merge %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", t.Ref)
+func (found inventory) refusal(t *fleet.Task) error {
+	merge := "fl merge"
+	if found.onlyHeld {
+		merge += " --include PATH"
+	}
+	return fault.New(fault.Refused, "%s %s", t.Ref, found.risk).
+		Hint("land it with: %[2]s %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", t.Ref, merge)
 }
 
 // dismiss stops showing a task that was merged and removed.
@@ -186,7 +192,7 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 	}
 	s := found.snapshot
 	nested, caches, err := review.SearchIgnored(w.Path, append(s.Held(), s.Ignored...))
-	found.caches = caches
+	found.caches = s.WithoutWork(ctx, caches)
 	nested = slices.Concat(s.Nested, nested, s.SaveSubmodules(ctx))
 	var stranded bool
 	found.visited, stranded = s.Visited(ctx)
@@ -206,6 +212,7 @@ func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inven
 	case landed == nil && s.Unmerged(ctx):
 		found.risk = "has work that is not in " + t.Target
 	case landed == nil && len(s.HeldWork()) > 0:
+		found.onlyHeld = true
 		found.risk = "has files that are held back, and so are not in " + t.Target + ": " + fault.List(s.HeldWork())
 	}
 	return found

@@ -95,8 +95,11 @@ func (d *dashboard) confirm(tasks []*fleet.Task, text string, yes func()) {
 
 func (d *dashboard) merge() {
 	tasks := d.chosen()
-	var targets []string
+	var targets, held []string
 	for _, t := range tasks {
+		if t.Review != nil {
+			held = append(held, t.Review.Held...)
+		}
 		if t.Here {
 			_, err := t.Work(d.ctx)
 			d.complain(err.Error())
@@ -104,7 +107,11 @@ func (d *dashboard) merge() {
 		}
 		targets = append(targets, t.Target)
 	}
-	d.confirm(tasks, fmt.Sprintf("Merge %s into %s?", names(tasks), strings.Join(slices.Compact(targets), ", ")), func() {
+	asking := fmt.Sprintf("Merge %s into %s", names(tasks), strings.Join(slices.Compact(targets), ", "))
+	if len(held) > 0 {
+		asking += ", without " + fault.List(held)
+	}
+	d.confirm(tasks, asking+"?", func() {
 		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true, failed: func(code int) {
 			if mendable := []fault.Code{fault.Conflict, fault.CheckFailed}; slices.Contains(mendable, fault.Code(code)) && d.input == nil && d.menu == nil && d.question == nil {
 				reason, _, _ := strings.Cut(d.notice, "; ")
