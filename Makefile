@@ -5,7 +5,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 LINTER = .tools/golangci-lint-v2.15.0/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
-SCRIPTS = .ci/* lib/bench/mkfixture lib/demo/* lib/dist/* lib/testkit/agent-home lib/testkit/other-machine shell/fl.bash completions/fl.bash
+SCRIPTS = .ci/* lib/dev/bench/mkfixture lib/dev/demo/* lib/dev/dist/* lib/dev/testkit/agent-home lib/dev/testkit/other-machine shell/fl.bash completions/fl.bash
 
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
@@ -31,13 +31,13 @@ watch-page: $(PAGE_TOOLS)
 	cd $(PAGE) && npm run watch
 
 install: build
-	lib/dist/install bin/fl '$(DESTDIR)$(PREFIX)'
+	lib/dev/dist/install bin/fl '$(DESTDIR)$(PREFIX)'
 
 dist: $(PAGE)/dist/index.html
 	rm -rf dist
 	for platform in $(PLATFORMS); do \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o dist/fl ./cmd/fl && \
-		lib/dist/package dist/fl '$(VERSION)' $${platform%/*} $${platform#*/} || exit; \
+		lib/dev/dist/package dist/fl '$(VERSION)' $${platform%/*} $${platform#*/} || exit; \
 	done
 	rm dist/fl
 
@@ -50,7 +50,7 @@ test: tools page
 # The stories and properties that are about git, again on a recent one.
 test-new-git: .tools/bin/git-new page
 	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 -parallel 4 ./cmd/fl -run 'TestScript|TestNothingIsLost'
-	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/review
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot ./lib/forecast
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:
@@ -68,9 +68,9 @@ tools:
 	mkdir -p $(@D)
 	ln -sf ../zellij/bin/zellij $@
 
-$(AGENTS): lib/testkit/agents/package-lock.json
+$(AGENTS): lib/dev/testkit/agents/package-lock.json
 	mkdir -p .tools/agents
-	cp lib/testkit/agents/package*.json .tools/agents
+	cp lib/dev/testkit/agents/package*.json .tools/agents
 	cd .tools/agents && npm ci --ignore-scripts --no-audit --no-fund
 
 $(LINTER):
@@ -86,7 +86,7 @@ lint: linter
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o /dev/null ./cmd/fl
 
 demo: build
-	@lib/demo/demo bin/fl
+	@lib/dev/demo/demo bin/fl
 
 # Every step of spawn, merge, rm and undo is in make test. This adds 1,000 kills at random moments.
 crash:
@@ -95,14 +95,14 @@ crash:
 # make test runs the same few cases each time. This runs others, and prints the seed of one that fails.
 properties:
 	go test ./cmd/fl -run TestNothingIsLost -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
-	go test ./lib/review -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
+	go test ./lib/snapshot -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
 
 FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead git:FuzzParseIndex
 fuzz:
 	for target in $(FUZZ); do go test ./lib/$${target%:*} -run '^$$' -fuzz "^$${target#*:}$$" -fuzztime $(or $(FUZZTIME),1m) || exit; done
 
 bench: page
-	go run ./lib/bench $(ONLY)
+	go run ./lib/dev/bench $(ONLY)
 
 clean:
 	rm -rf bin dist $(PAGE)/dist/*

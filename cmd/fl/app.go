@@ -12,13 +12,15 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sys/unix"
+
+	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/hold"
 	"fl/lib/notify"
+	"fl/lib/run"
 	"fl/lib/task"
 	"fl/lib/ui"
-
-	"golang.org/x/sys/unix"
 )
 
 // app is what every command is given.
@@ -95,17 +97,17 @@ func (a *app) text(words []string) (string, error) {
 
 // present notes that this terminal is where the user is, for notifications. One that belongs to an agent is not.
 func (a *app) present() {
-	if os.Getenv(hold.EnvID) == "" && ui.IsTerminal(a.stderr) {
+	if os.Getenv(env.TaskID) == "" && ui.IsTerminal(a.stderr) {
 		notify.Remember(a.Store, a.stderr)
 	}
 }
 
 // terminal describes the user's terminal to an agent that starts detached.
-func (a *app) terminal() task.Terminal {
+func (a *app) terminal() run.Terminal {
 	a.present()
 	// COLORFGBG is "foreground;background", as palette numbers. Asking the terminal would eat typed-ahead keys.
 	theme := os.Getenv("COLORFGBG")
-	return task.Terminal{Size: hold.TerminalSize(a.stderr), Light: strings.HasSuffix(theme, ";15") || strings.HasSuffix(theme, ";7")}
+	return run.Terminal{Size: hold.TerminalSize(a.stderr), Light: strings.HasSuffix(theme, ";15") || strings.HasSuffix(theme, ";7")}
 }
 
 // whileRead ends a stream when its reader has gone, as after head -1, instead of at a write that may never come.

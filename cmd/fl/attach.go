@@ -5,11 +5,12 @@ import (
 	"errors"
 	"os"
 
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/hold"
 	"fl/lib/mux"
-	"fl/lib/task"
+	"fl/lib/run"
 	"fl/lib/ui"
 )
 
@@ -28,10 +29,10 @@ func (a *app) view(ctx context.Context, t *fleet.Task) error {
 	switch err := a.needTerminal(t); {
 	case err != nil:
 		return err
-	case os.Getenv(hold.EnvID) == t.ID:
+	case os.Getenv(env.TaskID) == t.ID:
 		return fault.New(fault.Usage, "this terminal is %s", t.Ref).Hint("name another task")
 	case !t.Status.Held:
-		return task.Explain(t, hold.ErrGone)
+		return run.Explain(t, hold.ErrGone)
 	}
 	a.present()
 	a.note("attached to %s; Ctrl-] detaches", t.Ref)

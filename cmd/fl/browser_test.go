@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"fl/lib/testkit"
+	"fl/lib/dev/testkit"
 )
 
 // TestBrowser uses the page in Chromium.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"fl/lib/testkit"
+	"fl/lib/dev/testkit"
 )
 
 var kills = flag.Int("kills", 8, "how many commands to kill at random moments")
@@ -71,7 +71,7 @@ func crashWorld(t *testing.T, name string) func(strike func(fl func(args string)
 	}
 	c := crashes[name]
 	run("the fixture", crashFixture+c.before)
-	if err := testkit.Settle(dir, 5*time.Minute); err != nil {
+	if err := testkit.AwaitEnd(dir, 5*time.Minute); err != nil {
 		t.Fatal(err)
 	}
 	run("the copy", "mkdir -p r.worktrees saved; cp -a r r.worktrees home saved")

@@ -9,7 +9,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/message"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 )
 
 func (a *app) diff() *command {
@@ -73,22 +73,22 @@ func (a *app) diff() *command {
 	})
 }
 
-func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (review.Shown, error) {
+func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (snapshot.Shown, error) {
 	if other == nil && !sinceSeen {
 		return t.Show(ctx, seen)
 	}
 	s, err := t.Snapshot(ctx)
 	if err != nil {
-		return review.Shown{}, err
+		return snapshot.Shown{}, err
 	}
-	var d review.Diff
+	var d snapshot.Diff
 	if sinceSeen {
 		d, _, err = s.SinceSeen(ctx)
 	} else {
 		d, err = t.Compare(ctx, s, other)
 	}
 	if err != nil {
-		return review.Shown{}, err
+		return snapshot.Shown{}, err
 	}
 	return s.Show(ctx, d, seen)
 }

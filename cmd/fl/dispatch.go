@@ -9,11 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/queue"
+	"fl/lib/recovery"
 	"fl/lib/remote"
-	"fl/lib/sandbox"
-	"fl/lib/task"
 )
 
 // leading takes off the options that come before a command. Dirs is each -C, with its value.
@@ -85,14 +86,14 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 
 // execute runs a command that has been parsed, with all that goes before and after any.
 func (a *app) execute(ctx context.Context, c *command, args []string) error {
-	if os.Getenv(sandbox.Env) != "" && !onlyPrints(c.Name) && c.Name != "notify" {
+	if os.Getenv(env.Sandboxed) != "" && !onlyPrints(c.Name) && c.Name != "notify" {
 		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).Hint("leave your work in the worktree; it need not be committed")
 	}
 	if forwarded, err := a.forward(ctx, c, args); forwarded || err != nil {
 		return err
 	}
 	if !onlyPrints(c.Name) && !strings.HasPrefix(c.Name, "_") {
-		undone := task.Recover(ctx, a.Fleet, !c.changesWork)
+		undone := recovery.Run(ctx, a.Fleet, !c.changesWork)
 		another := slices.ContainsFunc(c.FlagSet.Args(), func(name string) bool { return !slices.Contains(undone, name) })
 		if c.Name == "undo" && len(undone) > 0 && !another && !c.given("list") { // the user is only trying again
 			return nil
@@ -103,7 +104,7 @@ func (a *app) execute(ctx context.Context, c *command, args []string) error {
 	}
 	defer a.progress.stop()
 	if slices.Contains([]string{"stop", "merge", "rm", "undo", "gc"}, c.Name) { // last, so that none starts only to be stopped
-		defer task.Advance(ctx, a.Fleet)
+		defer queue.Advance(ctx, a.Fleet)
 	}
 	return c.Run(ctx)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/fatih/color"
 
 	"fl/lib/doctor"
-	"fl/lib/task"
+	"fl/lib/recovery"
 	"fl/lib/ui"
 )
 
@@ -24,7 +24,7 @@ func (a *app) doctor() *command {
 	asJSON := c.jsonFlag()
 	return c.runs(func(ctx context.Context, _ []string) (err error) {
 		if *repair {
-			records, kept, err := task.Rebuild(ctx, a.Fleet)
+			records, kept, err := recovery.Rebuild(ctx, a.Fleet)
 			if err != nil {
 				return err
 			} else if records == nil {

@@ -5,7 +5,7 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/fleet"
-	"fl/lib/task"
+	"fl/lib/spawn"
 )
 
 func (a *app) fork() *command {
@@ -16,7 +16,7 @@ func (a *app) fork() *command {
 		Only Claude Code and Codex can copy a conversation. Any other program starts on PROMPT, or on the first one.`,
 		`fl fork fix-login "Try it with a cookie instead"`,
 		`fl diff fix-login fix-login-fork`)
-	var req task.Request
+	var req spawn.Request
 	c.FlagSet.StringVar(&req.Branch, "branch", "", "the `NAME` of the new task and its branch; by default the other's, with -fork")
 	c.setting(a, config.Yolo)
 	c.setting(a, config.Sandbox)
@@ -30,11 +30,11 @@ func (a *app) fork() *command {
 				return err
 			}
 			req.Terminal = a.terminal()
-			order, err := task.Fork(ctx, a.Fleet, t, req)
+			order, err := spawn.Fork(ctx, a.Fleet, t, req)
 			if err != nil {
 				return err
 			}
-			return a.start(ctx, []task.Order{order}, *asJSON)
+			return a.start(ctx, []spawn.Order{order}, *asJSON)
 		})
 	})
 }

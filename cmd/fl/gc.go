@@ -6,7 +6,7 @@ import (
 
 	"fl/lib/spare"
 	"fl/lib/state"
-	"fl/lib/task"
+	"fl/lib/trash"
 )
 
 func (a *app) gc() *command {
@@ -17,7 +17,7 @@ func (a *app) gc() *command {
 		It also drops what was removed more than 7 days ago, in every repository. fl also does this by itself after each
 		removal. Work that was never merged loses only its ignored files: fl undo NAME still brings the rest back.
 		Trash that holds other repositories, held-back files, or files written after the removal stays whole.`)
-	var how task.Collection
+	var how trash.ExpiryOptions
 	c.FlagSet.BoolVar(&how.Purge, "purge", false, "drop all of this repository's trash, whatever its age")
 	c.FlagSet.BoolVar(&how.Force, "force", false, "drop work that was never merged too; this cannot be undone")
 	all := c.FlagSet.Bool("all", false, "apply --purge and --force to every repository")
@@ -32,7 +32,7 @@ func (a *app) gc() *command {
 		}
 		how.Within = func(t *state.Task) bool { return *all || a.IsLocal(place, t) }
 		defer a.busy("emptying the trash")()
-		collected, err := task.Collect(ctx, a.Fleet, how)
+		collected, err := trash.Expire(ctx, a.Fleet, how)
 		for _, c := range collected {
 			if c.Kept == "" {
 				a.note("dropped the trash of %s", c.Name)
@@ -40,7 +40,7 @@ func (a *app) gc() *command {
 				a.note("kept the unmerged work of %s, in %s; to drop that too, in its repository: fl gc --purge --force", c.Name, c.Kept)
 			}
 		}
-		swept, sweepErr := task.Sweep(ctx, a.Fleet) // last, so that --purge cannot take what this removes
+		swept, sweepErr := trash.RemoveLanded(ctx, a.Fleet) // last, so that --purge cannot take what this removes
 		for _, t := range swept {
 			a.note("removed %s, whose work is in %s; to bring it back: fl undo %[1]s", t.Ref, t.Target)
 		}

@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"fl/lib/agent"
+	"fl/lib/env"
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/hooks"
-	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/ui"
 )
 
@@ -58,7 +58,7 @@ func (a *app) hooks() *command {
 			}
 			var path string
 			var installed bool
-			if path, installed, err = set(ctx, verb, names[i], proc.Self()); err == nil {
+			if path, installed, err = set(ctx, verb, names[i], env.Self()); err == nil {
 				status := "absent"
 				if installed {
 					status = "installed"
@@ -94,11 +94,11 @@ func (a *app) gitHook(ctx context.Context, verb, name, self string) (path string
 	switch path = filepath.Join(dir, name); verb {
 	case "install":
 		g := git.In(place.Repo.Root)
-		if own, _ := g.Output(ctx, "config", "--local", "core.hooksPath"); own == "" && !small.Within(dir, place.Repo.Common) {
+		if own, _ := g.Output(ctx, "config", "--local", "core.hooksPath"); own == "" && !fsutil.Within(dir, place.Repo.Common) {
 			return "", false, fault.New(fault.Refused, "core.hooksPath is set for all your repositories, so %s would land work in every one", name).
 				Hint("give this one its own: git config core.hooksPath %s", filepath.Join(place.Repo.Common, "hooks"))
 		}
-		if small.Within(dir, place.Repo.Root) && !small.Within(dir, place.Repo.Common) {
+		if fsutil.Within(dir, place.Repo.Root) && !fsutil.Within(dir, place.Repo.Common) {
 			if g.Run(ctx, "check-ignore", "--quiet", path) == nil {
 				return "", false, fault.New(fault.Failed, "%s is ignored, so the tool that made it would write over fl's line", path).
 					Hint("in your hook manager's own %s, add: fl merge --committed --keep", name)

@@ -8,11 +8,15 @@ import (
 	"strings"
 
 	"fl/lib/agent"
+	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/hold"
 	"fl/lib/pr"
+	"fl/lib/queue"
+	"fl/lib/run"
+	"fl/lib/spawn"
 	"fl/lib/state"
-	"fl/lib/task"
+	"fl/lib/trash"
 	"fl/lib/ui"
 	"fl/lib/ui/dashboard"
 )
@@ -25,34 +29,34 @@ func passHookOn(globalKind string) {
 	defer func() { _ = recover() }()
 	hook, err := agent.ReadHook(os.Stdin)
 	hook.Reporter, hook.Global = os.Getppid(), globalKind != ""
-	holder := hold.Client{Store: state.Store{Dir: os.Getenv(hold.EnvState)}, ID: os.Getenv(hold.EnvID)}
+	holder := hold.Client{Store: state.Store{Dir: os.Getenv(env.TaskState)}, ID: os.Getenv(env.TaskID)}
 	if err != nil || holder.ID != "" && holder.Hook(context.Background(), hook) || !hook.Global {
 		return
 	}
 	if store, err := state.Open(); err == nil && !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") { // claude -p is nobody's to answer
-		_ = task.ByHand(context.Background(), store, globalKind, hook)
+		_ = run.ByHand(context.Background(), store, globalKind, hook)
 	}
 }
 
 func (a *app) hold() *command {
 	return newCommand(hold.Command, "NAME", "", "").runs(func(context.Context, []string) error {
-		var follower task.Follower
+		var follower run.Follower
 		defer follower.Flush()
 		return hold.Serve(a.stdin, a.stdout, follower.Follow)
 	})
 }
 
 func (a *app) tidy() *command {
-	return newCommand(task.TidyCommand, "", "", "").runs(func(ctx context.Context, _ []string) error { return task.Tidy(ctx, a.Fleet) })
+	return newCommand(trash.TidyCommand, "", "", "").runs(func(ctx context.Context, _ []string) error { return trash.Tidy(ctx, a.Fleet) })
 }
 
 func (a *app) changed() *command {
-	return newCommand(task.ChangedCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
-		var change task.Change
+	return newCommand(run.ChangedCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
+		var change run.Change
 		if err := json.NewDecoder(a.stdin).Decode(&change); err != nil {
 			return err
 		}
-		task.Changed(ctx, a.Fleet, change)
+		run.Changed(ctx, a.Fleet, change)
 		return nil
 	})
 }
@@ -85,14 +89,14 @@ func (a *app) refreshPRs() *command {
 
 func (a *app) advance() *command {
 	return newCommand(hold.AdvanceCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
-		task.Advance(ctx, a.Fleet)
+		queue.Advance(ctx, a.Fleet)
 		return nil
 	})
 }
 
 func (a *app) settle() *command {
-	return newCommand(task.SettleCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error {
-		task.Settle(ctx, a.Fleet, ids)
+	return newCommand(spawn.WarmCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error {
+		spawn.WarmCaches(ctx, a.Fleet, ids)
 		return nil
 	})
 }

@@ -16,12 +16,13 @@ import (
 	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/message"
+	"fl/lib/text"
 	"fl/lib/ui/dashboard"
 )
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() { os.Exit(runMain(os.Args[1:])) }
 
-func run(args []string) int {
+func runMain(args []string) int {
 	if len(args) > 0 && args[0] == agent.HookCommand {
 		passHookOn(strings.Join(args[1:], ""))
 		return 0
@@ -97,7 +98,7 @@ func (a *app) note(format string, args ...any) {
 // tell writes a message to stderr, for a user or for the program that has run this one.
 func (a *app) tell(m message.Message) {
 	a.progress.clear()
-	m.Note, m.Hint = agent.Printable(m.Note), agent.Printable(m.Hint)
+	m.Note, m.Hint = text.Printable(m.Note), text.Printable(m.Hint)
 	switch {
 	case a.messagesAsJSON:
 		_ = json.NewEncoder(a.stderr).Encode(m) // there is nobody else to tell

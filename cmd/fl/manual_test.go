@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"fl/lib/config"
+	"fl/lib/dev/testkit"
 	"fl/lib/session"
-	"fl/lib/testkit"
 	"fl/lib/ui/dashboard"
 )
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"os"
 
-	"fl/lib/agent"
+	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/hold"
-	"fl/lib/sandbox"
+	"fl/lib/run"
 	"fl/lib/state"
-	"fl/lib/task"
+	"fl/lib/text"
 )
 
 func (a *app) notify() *command {
@@ -30,14 +30,14 @@ func (a *app) notify() *command {
 			return err
 		}
 		var t *fleet.Task
-		switch id := os.Getenv(hold.EnvID); {
+		switch id := os.Getenv(env.TaskID); {
 		case *name != "":
 			t, err = a.Find(ctx, *name)
-		case os.Getenv(sandbox.Env) != "": // it can reach only its holder, which tells the user of a change of state
+		case os.Getenv(env.Sandboxed) != "": // it can reach only its holder, which tells the user of a change of state
 			if len(*states) != 1 {
 				return c.misuse("in a sandbox, notify needs one --state")
 			}
-			_, err := hold.Client{Store: state.Store{Dir: os.Getenv(hold.EnvState)}, ID: id}.Report(ctx, (*states)[0], agent.Headline(message, agent.MaxMessage))
+			_, err := hold.Client{Store: state.Store{Dir: os.Getenv(env.TaskState)}, ID: id}.Report(ctx, (*states)[0], text.Headline(message, text.MaxMessage))
 			return err
 		case id != "": // wherever its agent has changed directory to
 			t, err = a.ByID(ctx, id)
@@ -52,11 +52,11 @@ func (a *app) notify() *command {
 		case len(*states) == 1 && t == nil:
 			return c.misuse("--state needs a task; outside one, name it with --task")
 		case len(*states) == 1:
-			return task.Report(ctx, a.Fleet, t, (*states)[0], message)
+			return run.Report(ctx, a.Fleet, t, (*states)[0], message)
 		case message == "":
 			return c.misuse("notify needs a message or --state")
 		}
 		a.present()
-		return task.Report(ctx, a.Fleet, t, "", message)
+		return run.Report(ctx, a.Fleet, t, "", message)
 	})
 }

@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fleet"
 	"fl/lib/plan"
+	"fl/lib/text"
 	"fl/lib/web"
 )
 
@@ -48,7 +48,7 @@ func (a *app) plans() *command {
 }
 
 func (a *app) tellPlans(t *fleet.Task, verb, id string, asJSON bool) error {
-	if err := t.Present(); err != nil {
+	if err := t.CheckPresent(); err != nil {
 		return err
 	}
 	if verb == "show" {
@@ -59,7 +59,7 @@ func (a *app) tellPlans(t *fleet.Task, verb, id string, asJSON bool) error {
 		case asJSON:
 			return a.printJSON(content)
 		case a.out.Terminal:
-			content = agent.Printable(content)
+			content = text.Printable(content)
 		}
 		return a.print(strings.TrimSuffix(content, "\n"))
 	}

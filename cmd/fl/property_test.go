@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fl/lib/testkit"
+	"fl/lib/dev/testkit"
 )
 
 // TestNothingIsLost does random things to a fleet. Each write is a line that exists nowhere else, and must stay

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"syscall"
 
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/proc"
 	"fl/lib/remote"
 	"fl/lib/state"
 )
@@ -116,7 +116,7 @@ func (a *app) forward(ctx context.Context, c *command, parsed []string) (forward
 // runPart runs a command on a host or, with none, here.
 func (a *app) runPart(ctx context.Context, host string, args []string, out io.Writer) error {
 	var err error
-	argv := append([]string{proc.Self()}, args...)
+	argv := append([]string{env.Self()}, args...)
 	if host != "" {
 		argv, err = a.sshArgv(host, host, args, false)
 	}

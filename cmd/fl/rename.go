@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"fl/lib/agent"
 	"fl/lib/fleet"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/text"
 )
 
 func (a *app) rename() *command {
@@ -20,7 +20,7 @@ func (a *app) rename() *command {
 		if len(args) < 2 {
 			return c.misuse("rename needs a task and a label")
 		}
-		label := agent.Headline(strings.Join(args[1:], " "), longest)
+		label := text.Headline(strings.Join(args[1:], " "), longest)
 		return a.withTask(ctx, c, args[:1], func(t *fleet.Task) error {
 			return task.Edit(ctx, a.Fleet, t, func(r *state.Task) { r.Label = label })
 		})

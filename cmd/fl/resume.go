@@ -11,7 +11,7 @@ import (
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fleet"
-	"fl/lib/task"
+	"fl/lib/run"
 )
 
 func (a *app) resume() *command {
@@ -39,7 +39,7 @@ func (a *app) resume() *command {
 		}
 		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
 			if *now {
-				if started, err := task.Expedite(ctx, a.Fleet, t); err != nil {
+				if started, err := run.StartNow(ctx, a.Fleet, t); err != nil {
 					return err
 				} else if started {
 					a.note("started %s in %s", t.Agent, t.Ref)
@@ -74,7 +74,7 @@ func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error)
 		}
 		view = a.With(config.Agent, cmp.Or(answer, installed[0]))
 	}
-	if started, err = task.Resume(ctx, view, t, a.terminal()); started && !t.IsQueued() {
+	if started, err = run.Resume(ctx, view, t, a.terminal()); started && !t.IsQueued() {
 		a.note("resumed %s in %s", t.Agent, t.Ref)
 	}
 	return started, err

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"fl/lib/checkpoint"
 	"fl/lib/fleet"
-	"fl/lib/task"
 	"fl/lib/ui"
 )
 
@@ -31,7 +31,7 @@ func (a *app) rewind() *command {
 			if err != nil {
 				return c.misuse("%q is not the number of a checkpoint", args[1])
 			}
-			if err = task.Rewind(ctx, a.Fleet, t, number); err == nil {
+			if err = checkpoint.Rewind(ctx, a.Fleet, t, number); err == nil {
 				a.note("%s is back at checkpoint %d; to return: %s", t.Ref, number, a.undoHint(t.Ref))
 			}
 			return err
@@ -42,7 +42,7 @@ func (a *app) rewind() *command {
 func (a *app) listCheckpoints(ctx context.Context, t *fleet.Task, asJSON bool) error {
 	work, err := t.Work(ctx)
 	if err == nil {
-		err = task.PinTurn(ctx, a.Fleet, t)
+		err = checkpoint.PinTurn(ctx, a.Fleet, t)
 	}
 	if err != nil {
 		return err

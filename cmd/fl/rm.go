@@ -7,6 +7,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/trash"
 )
 
 func (a *app) rm() *command {
@@ -27,12 +28,12 @@ func (a *app) rm() *command {
 		}
 		command := state.NewID()
 		return each(ctx, tasks, func(t *fleet.Task) error {
-			how := task.Removal{Force: *force, Step: task.NewStep(command, t)}
+			how := trash.Removal{Force: *force, Step: task.NewStep(command, t)}
 			if a.interactive() {
 				how.Confirm = func(risk string) bool { return a.confirm(ctx, fmt.Sprintf("%s %s. Remove it?", t.Ref, risk)) }
 			}
 			defer a.busy("removing %s", t.Ref)()
-			err := task.Remove(ctx, a.Fleet, t, how)
+			err := trash.Remove(ctx, a.Fleet, t, how)
 			if err == nil && t.Removed {
 				a.note("%s was removed when it was merged; it is no longer listed", t.Ref)
 			} else if err == nil {

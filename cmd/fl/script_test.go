@@ -18,8 +18,8 @@ import (
 	"github.com/coder/websocket"
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"fl/lib/dev/testkit"
 	"fl/lib/proc"
-	"fl/lib/testkit"
 )
 
 const patience = 30 * time.Second
@@ -201,7 +201,7 @@ func running(ts *testscript.TestScript, neg bool, args []string) {
 
 // quiet waits until all that the script has started has ended.
 func quiet(ts *testscript.TestScript, _ bool, _ []string) {
-	ts.Check(testkit.Settle(ts.Getenv("WORK"), patience))
+	ts.Check(testkit.AwaitEnd(ts.Getenv("WORK"), patience))
 }
 
 // need PROGRAM... skips the script, or under CI fails it, if a program is missing.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"fl/lib/fleet"
-	"fl/lib/task"
+	"fl/lib/run"
 )
 
 func (a *app) send() *command {
@@ -34,10 +34,10 @@ func (a *app) send() *command {
 		}
 		return a.withEach(ctx, c, args[:1], func(t *fleet.Task) error {
 			if *keys {
-				return task.Explain(t, t.Holder.Press(ctx, strings.Fields(text)))
+				return run.Explain(t, t.Holder.Press(ctx, strings.Fields(text)))
 			}
 			defer a.busy("sending to %s", t.Ref)()
-			return task.Send(ctx, a.Fleet, t, text)
+			return run.Send(ctx, a.Fleet, t, text)
 		})
 	})
 }

@@ -14,8 +14,8 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/pr"
 	"fl/lib/session"
+	"fl/lib/spawn"
 	"fl/lib/state"
-	"fl/lib/task"
 	"fl/lib/ui"
 )
 
@@ -41,7 +41,7 @@ func (a *app) spawn() *command {
 		`fl spawn --branch lint --cmd 'make lint-fix'`,
 		`fl spawn --count 3 --branch-prefix try "Speed up the tests; you are {{index}} of {{count}}"`,
 		`fl spawn --after fix-login "Document the new login"`)
-	var req task.Request
+	var req spawn.Request
 	var entry batch.Entry
 	c.FlagSet.StringVar(&entry.Branch, "branch", "", "the `NAME` of the task and its branch, by default from the prompt; a branch or worktree that exists is used as it is")
 	c.FlagSet.StringVar(&entry.Base, "base", "", "start from `REF`: a branch, a commit, or a task with its uncommitted work")
@@ -121,7 +121,7 @@ func (a *app) entries(own batch.Entry, file string, prompt []string) (entries []
 }
 
 // start spawns tasks, and reports those that it could.
-func (a *app) start(ctx context.Context, orders []task.Order, asJSON bool) error {
+func (a *app) start(ctx context.Context, orders []spawn.Order, asJSON bool) error {
 	s, err := session.Open(ctx, a.Fleet)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (a *app) start(ctx context.Context, orders []task.Order, asJSON bool) error
 		doing = "planning"
 	}
 	defer a.busy("%s", doing)()
-	started, failure := task.SpawnAll(ctx, orders)
+	started, failure := spawn.All(ctx, orders)
 	ctx = context.WithoutCancel(ctx)
 	rows, listed := []fleet.Row{}, map[string]*fleet.Task{}
 	if asJSON || len(started) > 1 || len(started) == 1 && (started[0].Queue != nil || orders[0].Dir != a.Dir) {

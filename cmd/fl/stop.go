@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"fl/lib/fleet"
-	"fl/lib/task"
+	"fl/lib/run"
 )
 
 func (a *app) stop() *command {
@@ -18,7 +18,7 @@ func (a *app) stop() *command {
 			return err
 		}
 		defer a.busy("stopping")()
-		return task.StopAll(ctx, a.Fleet, tasks, func(t *fleet.Task, stopped bool) {
+		return run.StopAll(ctx, a.Fleet, tasks, func(t *fleet.Task, stopped bool) {
 			if stopped {
 				a.note("stopped %s", t.Ref)
 			} else {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"fl/lib/task"
 	"fl/lib/ui"
+	"fl/lib/undo"
 )
 
 func (a *app) undo() *command {
@@ -31,7 +31,7 @@ func (a *app) undo() *command {
 			return c.misuse("the name is empty")
 		}
 		defer a.busy("undoing")()
-		done, err := task.Undo(ctx, a.Fleet, names)
+		done, err := undo.Last(ctx, a.Fleet, names)
 		if len(done) == 0 && err == nil {
 			a.note("nothing to undo")
 		}

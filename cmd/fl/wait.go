@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/checkpoint"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/state"
-	"fl/lib/task"
 	"fl/lib/ui"
 )
 
@@ -49,7 +49,7 @@ func (a *app) wait() *command {
 		defer a.busy("waiting for %s", strings.Join(fleet.Refs(tasks), ", "))()
 		var ended []*fleet.Task
 		err = a.WaitAll(ctx, tasks, *states, *first, func(t *fleet.Task) {
-			_ = task.PinTurn(ctx, a.Fleet, t) // the holder's own attempt logs a failure
+			_ = checkpoint.PinTurn(ctx, a.Fleet, t) // the holder's own attempt logs a failure
 			if ended = append(ended, t); !*asJSON {
 				_ = a.print(ui.Text(t.Ref) + "\t" + string(t.Status.State)) // the exit code is the result that counts
 			}

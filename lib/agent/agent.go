@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"fl/lib/config"
 	"fl/lib/fault"
@@ -157,8 +158,8 @@ type Launch struct {
 	Forked       *state.Fork // what to copy, until it has a conversation of its own
 }
 
-// Plan is how to carry out a launch.
-type Plan struct {
+// Invocation is how to carry out a launch.
+type Invocation struct {
 	Argv         []string
 	Paste        string // a prompt too long for an argument, to be typed once the agent is ready
 	Conversation state.Conversation
@@ -167,13 +168,13 @@ type Plan struct {
 // maxArgument stays below the 128 KiB that Linux allows one argument.
 const maxArgument = 120 << 10
 
-// Plan works out the command line for a launch.
-func (k Kind) Plan(l Launch) (Plan, error) {
+// Invocation works out the command line for a launch.
+func (k Kind) Invocation(l Launch) (Invocation, error) {
 	executable, err := k.Executable()
 	if err != nil {
-		return Plan{}, err
+		return Invocation{}, err
 	}
-	var plan Plan
+	var plan Invocation
 	var before, after, yolo []string
 	if l.Yolo {
 		yolo = k.Yolo
@@ -246,4 +247,13 @@ func Installed(c config.Config) (names []string) {
 		names = slices.Concat(names[i:i+1], names[:i], names[i+1:])
 	}
 	return append(names, Shell)
+}
+
+// IsCommand reports whether a message is a slash command, which need not start a turn.
+func IsCommand(text string) bool {
+	name, ok := strings.CutPrefix(text, "/")
+	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
+		name = name[:end]
+	}
+	return ok && name != "" && !strings.ContainsAny(name, "/.")
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 	"fl/lib/state"
 )
 
@@ -162,5 +162,5 @@ func (claude) trusts(dir string) bool {
 	var settings struct {
 		Projects map[string]struct{ HasTrustDialogAccepted bool }
 	}
-	return small.ReadJSON(claudeAccount(), &settings) && settings.Projects[dir].HasTrustDialogAccepted
+	return fsutil.ReadJSON(claudeAccount(), &settings) && settings.Projects[dir].HasTrustDialogAccepted
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 	"fl/lib/state"
 )
 
@@ -37,7 +37,7 @@ func (k Kind) Homes() []Home {
 			Path: claudeHome(), Conversations: "projects", Login: ".credentials.json", Shared: words("history.jsonl file-history plans"),
 			Scratch: words("backups cache daemon* debug ide jobs logs paste-cache session-env sessions shell-snapshots statsig tasks teams telemetry todos *.lock"),
 		}}
-		if !small.Within(claudeAccount(), claudeHome()) {
+		if !fsutil.Within(claudeAccount(), claudeHome()) {
 			homes = append(homes, Home{Path: claudeAccount()})
 		}
 		return homes
@@ -47,11 +47,11 @@ func (k Kind) Homes() []Home {
 			Scratch: words("*.sqlite* *.lock *-locks .tmp app-server-* cache log memories shell_snapshots tmp"),
 		}}
 	case "cursor":
-		return []Home{{Path: small.FromHome("~/.cursor"), Conversations: "chats", Scratch: words("projects")}}
+		return []Home{{Path: fsutil.FromHome("~/.cursor"), Conversations: "chats", Scratch: words("projects")}}
 	case "gemini":
-		return []Home{{Path: small.FromHome("~/.gemini"), Conversations: "tmp", Login: "oauth_creds.json", Shared: words("history projects.json")}}
+		return []Home{{Path: fsutil.FromHome("~/.gemini"), Conversations: "tmp", Login: "oauth_creds.json", Shared: words("history projects.json")}}
 	case "opencode":
-		return []Home{{Path: small.FromHome("~/.config/opencode")}}
+		return []Home{{Path: fsutil.FromHome("~/.config/opencode")}}
 	}
 	return nil
 }

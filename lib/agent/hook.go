@@ -8,7 +8,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"fl/lib/env"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // HookCommand is the subcommand of fl that the agents' hooks run.
@@ -47,12 +49,9 @@ func (h Hook) State() state.State {
 // HookLine returns the shell command of a hook. With exec its parent is the agent, by which fl tells one from another.
 func HookLine(self string) string { return "exec " + shellescape.Quote(self) + " " + HookCommand }
 
-// EnvProgram holds, for an agent, a way to run fl that works for as long as its holder runs.
-const EnvProgram = "FL_TASK_PROGRAM"
-
 // launchHookLine is HookLine for an agent under a holder, whose hooks go on working after an upgrade has deleted self.
 func launchHookLine(self string) string {
-	return "test -x " + shellescape.Quote(self) + " && " + HookLine(self) + `; exec "$` + EnvProgram + `" ` + HookCommand
+	return "test -x " + shellescape.Quote(self) + " && " + HookLine(self) + `; exec "$` + env.TaskProgram + `" ` + HookCommand
 }
 
 // HookGroup returns a hook as the agents' JSON settings list it.
@@ -89,7 +88,7 @@ func ReadHook(r io.Reader) (Hook, error) {
 	case p.Event == "StopFailure":
 		h.Message = p.Last
 	}
-	h.Message = Headline(h.Message, MaxMessage)
+	h.Message = text.Headline(h.Message, text.MaxMessage)
 	for _, task := range p.Background {
 		if task.Type == "shell" {
 			h.Shells = append(h.Shells, task.ID)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 	"fl/lib/state"
 )
 
@@ -97,7 +97,7 @@ func (codex) conversations(dir string) (found []state.Conversation) {
 // OwnAccount returns the state that a Claude Code process keeps on file, or "". Its hooks miss an Esc, a denial and an approval.
 func OwnAccount(pid int) state.State {
 	var session struct{ Status string }
-	small.ReadJSON(filepath.Join(claudeHome(), "sessions", strconv.Itoa(pid)+".json"), &session) // other agents keep none
+	fsutil.ReadJSON(filepath.Join(claudeHome(), "sessions", strconv.Itoa(pid)+".json"), &session) // other agents keep none
 	return map[string]state.State{"busy": state.Working, "waiting": state.Waiting, "idle": state.Idle, "shell": state.Idle}[session.Status]
 }
 

@@ -9,9 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/fsutil"
 	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // entry is what one line of a transcript says.
@@ -39,7 +40,7 @@ func locate(d dialect, c state.Conversation) string {
 	switch {
 	case c.ID == "" || strings.ContainsAny(c.ID, `/*?[\`):
 		return ""
-	case small.Exists(c.Transcript):
+	case fsutil.Exists(c.Transcript):
 		return c.Transcript
 	}
 	return d.transcript(c.ID)
@@ -75,7 +76,7 @@ func (k Kind) Refresh(c state.Conversation) state.Conversation {
 		return !counted || !named
 	})
 	k.dialect.retitle(&c)
-	c.Title = Headline(c.Title, MaxMessage)
+	c.Title = text.Headline(c.Title, text.MaxMessage)
 	return c
 }
 
@@ -88,7 +89,7 @@ func (k Kind) Failure(c state.Conversation) (failure string) {
 			return !e.endsTurn && depth < chunk
 		})
 	}
-	return Headline(failure, MaxMessage)
+	return text.Headline(failure, text.MaxMessage)
 }
 
 // Tail returns the last n lines of a conversation, and whether it has a transcript.
@@ -98,7 +99,7 @@ func (k Kind) Tail(c state.Conversation, n int) (lines []string, found bool) {
 	}
 	_, err := readBackward(locate(k.dialect, c), 0, k.dialect.markers(), func(line []byte, _ int64) bool {
 		if e := k.dialect.entry(line); e.said != nil {
-			if said := strings.TrimRight(Printable(e.said()), "\n"); said != "" {
+			if said := strings.TrimRight(text.Printable(e.said()), "\n"); said != "" {
 				for _, text := range slices.Backward(strings.Split(said, "\n")) {
 					lines = append(lines, text)
 				}

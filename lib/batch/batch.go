@@ -13,8 +13,8 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/small"
-	"fl/lib/task"
+	"fl/lib/fsutil"
+	"fl/lib/spawn"
 )
 
 // MaxTasks is the most that one batch may make.
@@ -40,7 +40,7 @@ func (e Entry) Or(defaults Entry) Entry {
 }
 
 // Orders returns those of the entries. Each takes from shared all that an entry cannot say.
-func Orders(ctx context.Context, f *fleet.Fleet, entries []Entry, shared task.Request) (orders []task.Order, err error) {
+func Orders(ctx context.Context, f *fleet.Fleet, entries []Entry, shared spawn.Request) (orders []spawn.Order, err error) {
 	views := map[string]*fleet.Fleet{"": f}
 	for _, e := range entries {
 		agents := strings.Fields(strings.ReplaceAll(e.Agent, ",", " "))
@@ -81,7 +81,7 @@ func (e Entry) check(agents []string) error {
 }
 
 func at(ctx context.Context, f *fleet.Fleet, dir string) (*fleet.Fleet, error) {
-	if dir = small.FromHome(dir); !filepath.IsAbs(dir) {
+	if dir = fsutil.FromHome(dir); !filepath.IsAbs(dir) {
 		dir = filepath.Join(f.Dir, dir)
 	}
 	dir, err := filepath.EvalSymlinks(dir)
@@ -93,7 +93,7 @@ func at(ctx context.Context, f *fleet.Fleet, dir string) (*fleet.Fleet, error) {
 	return view, nil
 }
 
-func (e Entry) orders(f *fleet.Fleet, agents []string, req task.Request) (orders []task.Order) {
+func (e Entry) orders(f *fleet.Fleet, agents []string, req spawn.Request) (orders []spawn.Order) {
 	req.Prompt, req.Command, req.Base, req.After = e.Prompt, e.Command, e.Base, e.After
 	count := max(e.Count, 1)
 	if e.Count > 0 || e.Prefix != "" || e.Source != "" || len(agents) > 1 { // a lone prompt is no template, whatever it holds
@@ -104,7 +104,7 @@ func (e Entry) orders(f *fleet.Fleet, agents []string, req task.Request) (orders
 	}
 	for req.Index = 1; req.Index <= count; req.Index++ {
 		for _, kind := range agents {
-			order := task.Order{Fleet: f, Request: req, Source: e.Source}
+			order := spawn.Order{Fleet: f, Request: req, Source: e.Source}
 			if kind != "" {
 				order.Fleet = f.With(config.Agent, kind)
 			}

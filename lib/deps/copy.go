@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // Copier copies untracked files from one checkout to the same places in another, so that nothing in the copy leads back:
@@ -75,7 +75,7 @@ func (c Copier) mirror(dir string) error {
 	}
 	for _, entry := range earlier {
 		if folder, wanted := isFolder[entry.Name()]; !wanted || folder != entry.IsDir() {
-			if err := small.RemoveTree(filepath.Join(c.To, dir, entry.Name())); err != nil {
+			if err := fsutil.RemoveTree(filepath.Join(c.To, dir, entry.Name())); err != nil {
 				return err
 			}
 		}
@@ -109,7 +109,7 @@ func (c Copier) copy(path string, info fs.FileInfo) error {
 		if old.Mode() == info.Mode() && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
 			return nil
 		}
-		if err := small.RemoveTree(to); err != nil {
+		if err := fsutil.RemoveTree(to); err != nil {
 			return err
 		}
 	}
@@ -133,7 +133,7 @@ func (c Copier) copyLink(path string) error {
 	if !filepath.IsAbs(target) && !filepath.IsLocal(filepath.Join(filepath.Dir(path), target)) {
 		target = filepath.Join(c.From, filepath.Dir(path), target)
 	}
-	return os.Symlink(small.Repoint(target, c.From, c.To), filepath.Join(c.To, path))
+	return os.Symlink(fsutil.Repoint(target, c.From, c.To), filepath.Join(c.To, path))
 }
 
 func (c Copier) copyContent(from, to string, info fs.FileInfo) error {
@@ -144,10 +144,10 @@ func (c Copier) copyContent(from, to string, info fs.FileInfo) error {
 			return err
 		}
 		if !bytes.Contains(content, []byte{0}) {
-			return os.WriteFile(to, []byte(small.Repoint(string(content), c.From, c.To)), info.Mode().Perm())
+			return os.WriteFile(to, []byte(fsutil.Repoint(string(content), c.From, c.To)), info.Mode().Perm())
 		}
 	}
-	return small.Clone(from, to, info.Mode().Perm())
+	return fsutil.Clone(from, to, info.Mode().Perm())
 }
 
 // mayNameCheckout reports whether a file is of a kind into which installers write absolute paths:

@@ -6,20 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 var usualNames = []string{"node_modules", "bower_components", ".venv", "venv", "vendor"}
 
 // IsInstalled reports whether a folder that git does not track holds installed dependencies.
 func IsInstalled(dir string) bool {
-	return slices.Contains(usualNames, filepath.Base(dir)) || strings.HasSuffix(dir, "/vendor/bundle") || small.Exists(filepath.Join(dir, "pyvenv.cfg"))
+	return slices.Contains(usualNames, filepath.Base(dir)) || strings.HasSuffix(dir, "/vendor/bundle") || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg"))
 }
 
 // IsTagged reports whether a folder says that it is a cache, by the Cache Directory Tagging Specification.
 func IsTagged(dir string) bool {
 	const signature = "Signature: 8a477f597d28d172789f06886806bc55"
-	tag, _ := small.Read(filepath.Join(dir, "CACHEDIR.TAG"))
+	tag, _ := fsutil.Read(filepath.Join(dir, "CACHEDIR.TAG"))
 	return strings.HasPrefix(string(tag), signature)
 }
 
@@ -32,7 +32,7 @@ func IsGenerated(dir string) bool {
 	switch filepath.Base(dir) {
 	case "vendor":
 		return slices.ContainsFunc([]string{"go.mod", "composer.json", "Gemfile"}, func(manifest string) bool {
-			return small.Exists(filepath.Join(filepath.Dir(dir), manifest))
+			return fsutil.Exists(filepath.Join(filepath.Dir(dir), manifest))
 		})
 	case "__pycache__":
 		return true

@@ -25,6 +25,7 @@ import (
 	"fl/lib/notify"
 	"fl/lib/session"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // Level is how much a finding matters.
@@ -152,7 +153,7 @@ func (e *examination) agents(ctx context.Context) {
 			e.add("agents", Broken, fmt.Sprintf("%s --version: %v", path, err), "install "+kind.Name+" again")
 			continue
 		}
-		e.add("agents", Fine, fmt.Sprintf("%s at %s: %s", kind.Name, path, agent.Headline(string(version), 60)), "")
+		e.add("agents", Fine, fmt.Sprintf("%s at %s: %s", kind.Name, path, text.Headline(string(version), 60)), "")
 		if e.repo == nil {
 			continue
 		}
@@ -180,7 +181,7 @@ func (e *examination) state(ctx context.Context) {
 	}
 	e.add("state", Fine, fmt.Sprintf("tasks: %d, in %s", len(tasks), dir), "")
 	for _, t := range tasks {
-		if err := t.Present(); err != nil && !t.Removed {
+		if err := t.CheckPresent(); err != nil && !t.Removed {
 			e.add("state", Warning, err.Error(), fault.HintOf(err))
 		} else if !t.Status.Held && !t.Status.ByHand && t.Status.Process.PID != 0 {
 			e.add("state", Warning, t.Ref+" has lost its terminal", "fl resume "+t.Ref)
@@ -192,7 +193,7 @@ func (e *examination) state(ctx context.Context) {
 func (e *examination) repairs() {
 	for _, intent := range e.Store.Interrupted() {
 		if intent.Failure.Tries > 0 {
-			e.add("repair", Broken, fmt.Sprintf("the %s that was cut short is not yet put right: %s", intent.Op, agent.Headline(intent.Failure.Error, 300)),
+			e.add("repair", Broken, fmt.Sprintf("the %s that was cut short is not yet put right: %s", intent.Op, text.Headline(intent.Failure.Error, 300)),
 				"remove the cause, and the next command tries again; to give up, delete "+intent.Path())
 		}
 		intent.End(false)

@@ -8,7 +8,7 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/git"
-	"fl/lib/small"
+	"fl/lib/lookup"
 	"fl/lib/state"
 )
 
@@ -41,7 +41,7 @@ func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Check
 		return c, err
 	}
 	g := git.In(place.Top)
-	if t := small.First(tasks, func(t *Task) bool { return t.Worktree != nil && t.Path == place.Top }); t != nil {
+	if t := lookup.First(tasks, func(t *Task) bool { return t.Worktree != nil && t.Path == place.Top }); t != nil {
 		g = t.Worktree.Git() // it may have a sandbox
 	}
 	changes, err := g.Output(ctx, "status", "--porcelain", "--untracked-files=normal", "--no-renames")

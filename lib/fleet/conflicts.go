@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"fl/lib/review"
+	"fl/lib/forecast"
 )
 
 // Conflict is a forecast that two tasks will conflict or, when B is nil, that A will with its target.
@@ -26,13 +26,13 @@ func (f *Fleet) Conflicts(ctx context.Context, tasks []*Task) (conflicts []Confl
 		if err != nil {
 			return nil, err
 		}
-		var parties []review.Party
+		var parties []forecast.Party
 		for _, t := range tasks {
 			if t.GitDir == repo {
-				parties = append(parties, review.Party{Work: t.work(refs), Summary: &t.Review.Summary, Lent: t.Lent})
+				parties = append(parties, forecast.Party{Work: t.work(refs), Summary: &t.Review.Summary, Lent: t.Lent})
 			}
 		}
-		collisions, err := review.Forecast(ctx, parties, f.Store.CacheFile(fmt.Sprintf("conflicts-%.8x", sha256.Sum256([]byte(repo)))))
+		collisions, err := forecast.Run(ctx, parties, f.Store.CacheFile(fmt.Sprintf("conflicts-%.8x", sha256.Sum256([]byte(repo)))))
 		if err != nil {
 			return nil, err
 		}

@@ -3,7 +3,7 @@ package fleet
 import (
 	"time"
 
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
@@ -40,7 +40,7 @@ func Elsewhere(host string, row Row) *Task {
 		},
 	}
 	if row.Review != nil {
-		t.Review = &Review{Summary: review.Summary{Counts: *row.Review}}
+		t.Review = &Review{Summary: snapshot.Summary{Counts: *row.Review}}
 	}
 	if pr := row.PR; pr != nil {
 		t.PR = &state.PullRequest{Number: pr.Number, URL: pr.URL, State: pr.State, CI: orZero(pr.CI)}

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"sync"
 
+	"fl/lib/background"
 	"fl/lib/config"
 	"fl/lib/git"
-	"fl/lib/proc"
 	"fl/lib/state"
 )
 
@@ -74,8 +74,8 @@ func (f *Fleet) In(repo *git.Repo) *Fleet {
 	return &view
 }
 
-// Knowing returns the fleet for one reading, which shares a repository's settings with the caller.
-func (f *Fleet) Knowing(place Place) *Fleet {
+// WithPlace returns the fleet for one reading, which shares a repository's settings with the caller.
+func (f *Fleet) WithPlace(place Place) *Fleet {
 	view := *f
 	view.place, view.settled = func() (Place, error) { return place, nil }, true
 	return &view
@@ -94,7 +94,7 @@ func (f *Fleet) Subcommand(env []string, args ...string) *exec.Cmd {
 	for name, value := range f.Flags {
 		env = append(env, config.Setting{Name: name}.EnvName()+"="+value)
 	}
-	return proc.Detached(env, args...)
+	return background.Command(env, args...)
 }
 
 // Place returns where fl runs.

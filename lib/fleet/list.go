@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"fl/lib/agent"
+	"fl/lib/env"
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/hold"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -128,10 +128,10 @@ func (f *Fleet) Current(ctx context.Context) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := os.Getenv(hold.EnvID)
+	id := os.Getenv(env.TaskID)
 	matches, err := f.search(ctx, func(t *state.Task) bool {
 		if t.Here { // several can share a directory, so only its own agent is inside one
-			return t.ID == id && small.Within(f.Dir, t.Path)
+			return t.ID == id && fsutil.Within(f.Dir, t.Path)
 		}
 		return t.Path == place.Top
 	})

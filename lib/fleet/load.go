@@ -14,11 +14,12 @@ import (
 	"time"
 
 	"fl/lib/config"
+	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/include"
+	"fl/lib/lookup"
 	"fl/lib/sandbox"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -149,7 +150,7 @@ func (r *reading) newTask(record state.Task, repo *repository, w *git.Worktree) 
 			repo.confine(w)
 		}
 	}
-	t.missing = w == nil && !t.Here || !small.Exists(t.Path)
+	t.missing = w == nil && !t.Here || !fsutil.Exists(t.Path)
 	return t
 }
 
@@ -180,7 +181,7 @@ func (r *reading) tasksOf(ctx context.Context, repo *repository) ([]*Task, error
 			continue
 		}
 		record := foreign(w, repo.trunk())
-		record.Name = small.Unique(record.Name, func(name string) bool { return taken[name] })
+		record.Name = lookup.Unique(record.Name, func(name string) bool { return taken[name] })
 		add(record, w).Recorded = false
 	}
 	for _, record := range repo.merged {
@@ -195,7 +196,7 @@ func (r *reading) tasksOf(ctx context.Context, repo *repository) ([]*Task, error
 func (r *reading) movedTo(repo *repository, owned map[string]*git.Worktree) (moved []*state.Task) {
 	for _, other := range r.repos {
 		other.records = slices.DeleteFunc(other.records, func(t *state.Task) bool {
-			found := other != repo && owned[t.ID] != nil && !small.Exists(t.GitDir)
+			found := other != repo && owned[t.ID] != nil && !fsutil.Exists(t.GitDir)
 			if found {
 				moved = append(moved, t)
 			}

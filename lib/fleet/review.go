@@ -8,13 +8,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"fl/lib/config"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
 // Review is what counting a task has found.
 type Review struct {
-	review.Summary
+	snapshot.Summary
 	covering state.Approval // the task's approval, if that covers the work
 	included string         // a digest of the files that a check would get copies of, if the task has passed one
 }
@@ -57,8 +57,8 @@ func (f *Fleet) review(ctx context.Context, t *Task) *Review {
 }
 
 // Covers reports whether an approval, which may be nil, holds for some work.
-func Covers(ctx context.Context, a *state.Approval, work review.Work, now review.Identity) bool {
-	return a != nil && work.Covers(ctx, review.Identity{Tree: a.Tree, Head: a.Head, Base: a.Base, Target: cmp.Or(a.Target, now.Target)}, now)
+func Covers(ctx context.Context, a *state.Approval, work snapshot.Work, now snapshot.Identity) bool {
+	return a != nil && work.Covers(ctx, snapshot.Identity{Tree: a.Tree, Head: a.Head, Base: a.Base, Target: cmp.Or(a.Target, now.Target)}, now)
 }
 
 // IsApproved reports whether the task has been counted, and is just as it was approved.

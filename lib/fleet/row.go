@@ -3,42 +3,42 @@ package fleet
 import (
 	"time"
 
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
 // Row is a task in the published JSON. Fields are added, never renamed or retyped.
 type Row struct {
-	ID           string         `json:"id"`
-	Ref          string         `json:"ref"`
-	Name         string         `json:"name"`
-	Label        *string        `json:"label"`
-	Base         *string        `json:"base"`
-	Repo         string         `json:"repo"`
-	Path         string         `json:"path"`
-	Branch       *string        `json:"branch"`
-	Target       *string        `json:"target"`
-	Agent        *string        `json:"agent"`
-	Title        *string        `json:"title"`
-	State        state.State    `json:"state"`
-	Message      *string        `json:"message"`
-	Since        string         `json:"since"`
-	Unfinished   *state.Cause   `json:"unfinished"`
-	Stage        Stage          `json:"stage"`
-	Archived     bool           `json:"archived"`
-	Error        *string        `json:"error"`
-	PID          *int           `json:"pid"`
-	ExitCode     *int           `json:"exit_code"`
-	Conversation *string        `json:"conversation"`
-	Tokens       *int           `json:"tokens"`
-	Background   int            `json:"background"`
-	Port         *int           `json:"port"`
-	Review       *review.Counts `json:"review"`
-	Approved     bool           `json:"approved"`
-	Check        *string        `json:"check"`
-	PR           *PR            `json:"pr"`
-	Host         *string        `json:"host"`
-	Sandbox      bool           `json:"sandbox"`
+	ID           string           `json:"id"`
+	Ref          string           `json:"ref"`
+	Name         string           `json:"name"`
+	Label        *string          `json:"label"`
+	Base         *string          `json:"base"`
+	Repo         string           `json:"repo"`
+	Path         string           `json:"path"`
+	Branch       *string          `json:"branch"`
+	Target       *string          `json:"target"`
+	Agent        *string          `json:"agent"`
+	Title        *string          `json:"title"`
+	State        state.State      `json:"state"`
+	Message      *string          `json:"message"`
+	Since        string           `json:"since"`
+	Unfinished   *state.Cause     `json:"unfinished"`
+	Stage        Stage            `json:"stage"`
+	Archived     bool             `json:"archived"`
+	Error        *string          `json:"error"`
+	PID          *int             `json:"pid"`
+	ExitCode     *int             `json:"exit_code"`
+	Conversation *string          `json:"conversation"`
+	Tokens       *int             `json:"tokens"`
+	Background   int              `json:"background"`
+	Port         *int             `json:"port"`
+	Review       *snapshot.Counts `json:"review"`
+	Approved     bool             `json:"approved"`
+	Check        *string          `json:"check"`
+	PR           *PR              `json:"pr"`
+	Host         *string          `json:"host"`
+	Sandbox      bool             `json:"sandbox"`
 }
 
 // PR is a pull request in the published JSON.

@@ -10,7 +10,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/git"
 	"fl/lib/hold"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
@@ -106,41 +106,41 @@ func (t *Task) IsQueued() bool {
 func (t *Task) Title() string { return cmp.Or(t.Status.Conversation.Title, t.Summary) }
 
 // Work returns the task's work, against the branches as they are now.
-func (t *Task) Work(ctx context.Context) (review.Work, error) {
+func (t *Task) Work(ctx context.Context) (snapshot.Work, error) {
 	return t.workAgainst(func() (git.Refs, error) { return t.Git.Refs(ctx) })
 }
 
 // Show returns what a merge would bring, against the branches as they were when the task was read.
-func (t *Task) Show(ctx context.Context, seen bool) (review.Shown, error) {
+func (t *Task) Show(ctx context.Context, seen bool) (snapshot.Shown, error) {
 	work, err := t.workAgainst(func() (git.Refs, error) {
 		t.repo.trunk() // reads the settings beside them
 		return t.Branches()
 	})
 	if err != nil {
-		return review.Shown{}, err
+		return snapshot.Shown{}, err
 	}
 	return work.Show(ctx, t.Holder.Store.CacheFile(t.ID), seen)
 }
 
-func (t *Task) workAgainst(branches func() (git.Refs, error)) (review.Work, error) {
+func (t *Task) workAgainst(branches func() (git.Refs, error)) (snapshot.Work, error) {
 	switch {
 	case t.Here:
-		return review.Work{}, fault.New(fault.Failed, "%s was started with --here, so it has no work of its own", t.Ref).Hint("use git in %s", t.Path)
+		return snapshot.Work{}, fault.New(fault.Failed, "%s was started with --here, so it has no work of its own", t.Ref).Hint("use git in %s", t.Path)
 	case t.Removed:
-		return review.Work{}, fault.New(fault.Failed, "%s has been merged and removed", t.Ref).Hint("bring it back with: fl undo %s", t.Ref)
+		return snapshot.Work{}, fault.New(fault.Failed, "%s has been merged and removed", t.Ref).Hint("bring it back with: fl undo %s", t.Ref)
 	case t.Worktree == nil:
-		return review.Work{}, t.Gone()
+		return snapshot.Work{}, t.Gone()
 	}
 	refs, err := branches()
 	return t.work(refs), err
 }
 
-func (t *Task) work(refs git.Refs) review.Work {
-	return review.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
+func (t *Task) work(refs git.Refs) snapshot.Work {
+	return snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
 }
 
 // Snapshot returns the task's whole work.
-func (t *Task) Snapshot(ctx context.Context) (*review.Snapshot, error) {
+func (t *Task) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	work, err := t.Work(ctx)
 	if err != nil {
 		return nil, err
@@ -149,12 +149,12 @@ func (t *Task) Snapshot(ctx context.Context) (*review.Snapshot, error) {
 }
 
 // Compare returns the diff from the task's snapshot to another task's.
-func (t *Task) Compare(ctx context.Context, ours *review.Snapshot, other *Task) (review.Diff, error) {
+func (t *Task) Compare(ctx context.Context, ours *snapshot.Snapshot, other *Task) (snapshot.Diff, error) {
 	theirs, err := other.Snapshot(ctx)
 	if err != nil {
-		return review.Diff{}, err
+		return snapshot.Diff{}, err
 	} else if other.GitDir != t.GitDir {
-		return review.Diff{}, fault.New(fault.Usage, "%s and %s are in different repositories", t.Ref, other.Ref).Hint("name two of one")
+		return snapshot.Diff{}, fault.New(fault.Usage, "%s and %s are in different repositories", t.Ref, other.Ref).Hint("name two of one")
 	}
 	return ours.Compare(ctx, theirs), nil
 }
@@ -165,8 +165,8 @@ func (t *Task) Gone() error {
 		Hint("if it was moved, run git worktree repair in it; otherwise: fl rm %s", t.Ref)
 }
 
-// Present returns an error unless an agent can be started in the task's directory.
-func (t *Task) Present() error {
+// CheckPresent returns an error unless an agent can be started in the task's directory.
+func (t *Task) CheckPresent() error {
 	if t.Removed {
 		_, err := t.Work(context.Background())
 		return err

@@ -7,7 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
+	"fl/lib/lookup"
 )
 
 // Add registers a worktree at path, with no files in it yet.
@@ -31,7 +32,7 @@ func (r *Repo) AddLike(ctx context.Context, model *Worktree, path, branch, owner
 		return nil, err
 	}
 	defer r.ClearDraft(path)
-	w = &Worktree{Path: path, GitDir: small.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), small.Exists), Branch: branch, Owner: owner}
+	w = &Worktree{Path: path, GitDir: lookup.Unique(filepath.Join(r.Common, "worktrees", filepath.Base(path)), fsutil.Exists), Branch: branch, Owner: owner}
 	if w.Path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ const draftDir = "new-worktree"
 
 // ClearDraft deletes what an AddLike at path has left if it did not finish, and nothing if it did.
 func (r *Repo) ClearDraft(path string) {
-	if info, err := os.Lstat(path + "/.git"); err == nil && info.Mode().IsRegular() && !small.Exists(Pointer(path)) {
+	if info, err := os.Lstat(path + "/.git"); err == nil && info.Mode().IsRegular() && !fsutil.Exists(Pointer(path)) {
 		_ = os.Remove(path + "/.git")
 	}
 	_, _ = os.Remove(path), os.RemoveAll(r.Private(draftDir)) // the first only if it is empty
@@ -74,16 +75,16 @@ func (r *Repo) Populate(ctx context.Context, w *Worktree, parallel bool) error {
 const cryptKeys = "git-crypt/keys"
 
 // HasKeys reports whether git-crypt is unlocked in the repository.
-func (r *Repo) HasKeys() bool { return small.Exists(filepath.Join(r.Common, cryptKeys)) }
+func (r *Repo) HasKeys() bool { return fsutil.Exists(filepath.Join(r.Common, cryptKeys)) }
 
 // ShareKeys copies git-crypt's keys to another git directory, since git-crypt looks for them in a checkout's own.
 // A link would let a git-crypt lock there delete the user's.
 func (r *Repo) ShareKeys(gitDir string) error {
-	names, _ := small.List(filepath.Join(r.Common, cryptKeys)) // without them, git-crypt says what is wrong
+	names, _ := fsutil.List(filepath.Join(r.Common, cryptKeys)) // without them, git-crypt says what is wrong
 	for _, name := range names {
 		key, err := os.ReadFile(filepath.Join(r.Common, cryptKeys, name))
 		if err == nil {
-			err = small.Replace(filepath.Join(gitDir, cryptKeys, name), key)
+			err = fsutil.Replace(filepath.Join(gitDir, cryptKeys, name), key)
 		}
 		if err != nil {
 			return fmt.Errorf("copy git-crypt's key: %w", err)

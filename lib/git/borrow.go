@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // AtStore returns a Git for a git directory, whatever has become of its worktree.
@@ -53,7 +53,7 @@ func (w *Worktree) borrowFiles(stores []string) error {
 		files[name] = line(source.Common, name) + "\n"
 	}
 	for name, content := range files {
-		if err := small.Replace(filepath.Join(w.GitDir, name), []byte(content)); err != nil {
+		if err := fsutil.Replace(filepath.Join(w.GitDir, name), []byte(content)); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // Discover returns the repository that dir is in and the top of its worktree, which is "" in a bare one.
@@ -49,9 +49,9 @@ func Discover(ctx context.Context, dir string) (repo *Repo, top string, err erro
 // git has more to decide: for another's repository, a bare one, a submodule, an extension, or a limit to the search.
 func usualLayout(dir string) (common, top string) {
 	top, err := filepath.EvalSymlinks(dir)
-	for err == nil && !small.Exists(top+"/.git") {
+	for err == nil && !fsutil.Exists(top+"/.git") {
 		parent := filepath.Dir(top)
-		if parent == top || small.Exists(top+"/HEAD") || !small.SameDevice(top, parent) || os.Getenv("GIT_CEILING_DIRECTORIES") != "" {
+		if parent == top || fsutil.Exists(top+"/HEAD") || !fsutil.SameDevice(top, parent) || os.Getenv("GIT_CEILING_DIRECTORIES") != "" {
 			return "", ""
 		}
 		top = parent

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"fl/lib/dev/testkit"
 	"fl/lib/git"
-	"fl/lib/testkit"
 )
 
 func TestLocalEnvCoversGits(t *testing.T) {

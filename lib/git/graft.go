@@ -13,12 +13,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
-// Graft writes the tree of a commit with some files, and all below them, replaced by the entries that update returns.
+// PatchTree writes the tree of a commit with some files, and all below them, replaced by the entries that update returns.
 // Unlike write-tree, it reads only the folders that they are in, and it does so while update runs.
-func (g Git) Graft(ctx context.Context, commit string, files []string, update func() ([]IndexEntry, error)) (tree string, err error) {
+func (g Git) PatchTree(ctx context.Context, commit string, files []string, update func() ([]IndexEntry, error)) (tree string, err error) {
 	folders := sketch{}
 	for _, file := range files {
 		folders.put(file, "")
@@ -40,7 +40,7 @@ func (g Git) Graft(ctx context.Context, commit string, files []string, update fu
 		}
 		for _, record := range others {
 			description, file, _ := strings.Cut(record, "\t")
-			if !slices.ContainsFunc(files, func(top string) bool { return small.Within(file, top) }) {
+			if !slices.ContainsFunc(files, func(top string) bool { return fsutil.Within(file, top) }) {
 				folders.put(file, description)
 			}
 		}

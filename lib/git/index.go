@@ -112,9 +112,9 @@ func SealIndex(data []byte, hashSize int) {
 	hash.Sum(data[:end])
 }
 
-// SettleIndex rewrites a new worktree's index once its files are a second older. Until then git cannot trust their times,
+// RefreshIndex rewrites a new worktree's index once its files are a second older. Until then git cannot trust their times,
 // and each status that may not write the index reads every file. The agent's git is locked out only for a rename.
-func SettleIndex(ctx context.Context, g Git, index string) error {
+func RefreshIndex(ctx context.Context, g Git, index string) error {
 	info, err := os.Stat(index)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // Heads is the prefix of a local branch's full ref name.
@@ -54,13 +54,13 @@ const madeWorktreeDir = "made-worktree-dir"
 // MakeWorktreeDir makes that folder if it is missing. What goes in it reports any failure.
 func (r *Repo) MakeWorktreeDir() {
 	if os.Mkdir(r.WorktreeDir(), 0o777) == nil {
-		_ = small.Replace(r.Private(madeWorktreeDir), nil) // without it the folder only stays
+		_ = fsutil.Replace(r.Private(madeWorktreeDir), nil) // without it the folder only stays
 	}
 }
 
 // DropWorktreeDir deletes that folder if fl made it, and it is empty.
 func (r *Repo) DropWorktreeDir() {
-	if small.Exists(r.Private(madeWorktreeDir)) && syscall.Rmdir(r.WorktreeDir()) == nil {
+	if fsutil.Exists(r.Private(madeWorktreeDir)) && syscall.Rmdir(r.WorktreeDir()) == nil {
 		_ = os.Remove(r.Private(madeWorktreeDir))
 	}
 }
@@ -90,7 +90,7 @@ func (r *Repo) RuleFiles(ctx context.Context, worktree, kind string) []string {
 		local, setting = "exclude", settings["core.excludesfile"]
 	}
 	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", kind)
-	return []string{filepath.Join(r.Common, "info", local), absolute(worktree, small.FromHome(cmp.Or(setting, usual)))}
+	return []string{filepath.Join(r.Common, "info", local), absolute(worktree, fsutil.FromHome(cmp.Or(setting, usual)))}
 }
 
 // Enabled reports whether a boolean git setting is on.
@@ -162,7 +162,7 @@ func (g Git) Resolve(ctx context.Context, rev string) (string, error) {
 
 // Has reports whether git gc has left an object. Git need not be asked about one that is loose.
 func (r *Repo) Has(ctx context.Context, object string) bool {
-	return len(object) > 2 && small.Exists(filepath.Join(r.Common, "objects", object[:2], object[2:])) || r.Git().Run(ctx, "cat-file", "-e", object) == nil
+	return len(object) > 2 && fsutil.Exists(filepath.Join(r.Common, "objects", object[:2], object[2:])) || r.Git().Run(ctx, "cat-file", "-e", object) == nil
 }
 
 // Contains reports whether commit is tip or one of its ancestors.
@@ -185,7 +185,7 @@ func (g Git) Reflog(ctx context.Context, ref, format string, options ...string) 
 
 // FormerTips returns the commits that a branch has been at, as far as its reflog goes back.
 func (r *Repo) FormerTips(ctx context.Context, branch string) (commits []string) {
-	if small.Exists(filepath.Join(r.Common, "reftable")) {
+	if fsutil.Exists(filepath.Join(r.Common, "reftable")) {
 		return r.Git().Reflog(ctx, Heads+branch, "%H")
 	}
 	log, _ := os.ReadFile(filepath.Join(r.Common, "logs", Heads, branch)) // it need not have one
@@ -205,16 +205,16 @@ func (g Git) UpdateRefs(ctx context.Context, reason string, commands ...string) 
 	return g.Feed(strings.Join(commands, "\n")+"\n").Shielded().Retrying(ctx, "update-ref", "-m", reason, "--stdin")
 }
 
-// Scaffolder is the author of the commits that Scaffold makes.
-const Scaffolder = "fl"
+// InternalAuthor is the author of the commits that InternalCommit makes.
+const InternalAuthor = "fl"
 
-// ScaffolderAt returns that author as a commit or a tag has it.
-func ScaffolderAt(when time.Time) string {
-	return fmt.Sprintf("%s <fl@localhost> %d +0000", Scaffolder, when.Unix())
+// InternalAuthorAt returns that author as a commit or a tag has it.
+func InternalAuthorAt(when time.Time) string {
+	return fmt.Sprintf("%s <fl@localhost> %d +0000", InternalAuthor, when.Unix())
 }
 
-// Scaffold makes a commit for fl's own use. It needs no identity and is never signed.
-func (g Git) Scaffold(ctx context.Context, message, tree string, parents ...string) (string, error) {
+// InternalCommit makes a commit for fl's own use. It needs no identity and is never signed.
+func (g Git) InternalCommit(ctx context.Context, message, tree string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
 	for i, parent := range parents {
 		if parent != "" && !slices.Contains(parents[:i], parent) {
@@ -222,7 +222,7 @@ func (g Git) Scaffold(ctx context.Context, message, tree string, parents ...stri
 		}
 	}
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
-		g = g.Env(role+"NAME="+Scaffolder, role+"EMAIL=fl@localhost")
+		g = g.Env(role+"NAME="+InternalAuthor, role+"EMAIL=fl@localhost")
 	}
 	return g.Feed(message).Output(ctx, args...)
 }

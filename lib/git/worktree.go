@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"fl/lib/fault"
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // Worktree is one checkout of a repository.
@@ -30,7 +30,7 @@ type Worktree struct {
 const ownerFile = "fl-task"
 
 func line(dir, name string) string {
-	content, _ := small.Read(dir + "/" + name)
+	content, _ := fsutil.Read(dir + "/" + name)
 	return strings.TrimSuffix(string(content), "\n")
 }
 
@@ -52,7 +52,7 @@ func (r *Repo) Primary(ctx context.Context) *Worktree {
 
 // Linked returns the linked worktrees, including those whose directory is gone.
 func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
-	names, err := small.List(r.Common + "/worktrees")
+	names, err := fsutil.List(r.Common + "/worktrees")
 	var linked []*Worktree
 	for _, name := range names {
 		if w := ReadWorktree(ctx, r.Common+"/worktrees/"+name); w != nil {
@@ -167,7 +167,7 @@ func (w *Worktree) Admin() Git { return Git{dir: w.GitDir, options: []string{"--
 func (w *Worktree) IndexFile() string { return filepath.Join(w.GitDir, "index") }
 
 // Locked reports whether `git worktree lock` protects the worktree.
-func (w *Worktree) Locked() bool { return small.Exists(filepath.Join(w.GitDir, "locked")) }
+func (w *Worktree) Locked() bool { return fsutil.Exists(filepath.Join(w.GitDir, "locked")) }
 
 // Operation names the git operation that is in progress in the worktree, or returns "".
 func (w *Worktree) Operation() string {
@@ -175,11 +175,11 @@ func (w *Worktree) Operation() string {
 		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"},
 		{"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick"}, {"BISECT_LOG", "bisect"},
 	} {
-		if small.Exists(filepath.Join(w.GitDir, sign[0])) {
+		if fsutil.Exists(filepath.Join(w.GitDir, sign[0])) {
 			return sign[1]
 		}
 	}
-	if small.Exists(filepath.Join(w.GitDir, "reftable")) { // which keeps these two in place of files
+	if fsutil.Exists(filepath.Join(w.GitDir, "reftable")) { // which keeps these two in place of files
 		for _, sign := range [][2]string{{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}} {
 			if commit, _ := w.Admin().Resolve(context.Background(), sign[0]); commit != "" {
 				return sign[1]
@@ -191,7 +191,7 @@ func (w *Worktree) Operation() string {
 
 // MayHaveRebased reports whether HEAD's reflog could tell of a rebase. It runs no git.
 func (w *Worktree) MayHaveRebased() bool {
-	return strings.Contains(line(w.GitDir, "logs/HEAD"), "rebase") || small.Exists(filepath.Join(w.GitDir, "reftable"))
+	return strings.Contains(line(w.GitDir, "logs/HEAD"), "rebase") || fsutil.Exists(filepath.Join(w.GitDir, "reftable"))
 }
 
 // Borrowed returns the branch that a rebase or bisect detached HEAD from, and will return to.

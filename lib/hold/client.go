@@ -16,12 +16,6 @@ import (
 	"fl/lib/state"
 )
 
-// The variables that tell an agent, and all that it runs, which task it is.
-const (
-	EnvID    = "FL_TASK_ID"
-	EnvState = "FL_TASK_STATE"
-)
-
 // ErrGone means that the task has no holder, or that its holder has just ended.
 var ErrGone = errors.New("no agent is running")
 

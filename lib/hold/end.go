@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/fsutil"
 	"fl/lib/hold/screen"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -41,7 +41,7 @@ func (h *holder) end(code int) error {
 	}
 	lastScreen := strings.Join(h.screen.Styled(screen.HistoryLines), "\n")
 	save := func() error {
-		return errors.Join(small.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen)), h.Store.Settle(h.Task.ID, status))
+		return errors.Join(fsutil.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen)), h.Store.SaveFinalStatus(h.Task.ID, status))
 	}
 	err := save()
 	_ = os.Remove(socketPath(h.Store, h.Task.ID))
@@ -75,7 +75,7 @@ func (h *holder) end(code int) error {
 func (h *holder) worthSaving() bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return !h.stopping && small.Exists(h.Store.TaskFile(h.Task.ID, ""))
+	return !h.stopping && fsutil.Exists(h.Store.TaskFile(h.Task.ID, ""))
 }
 
 // expectEnd notes that the agent is about to be ended from outside, and how far its turn has come.

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // What the tracker concludes from the screen, the clock and the process, where the agent says nothing.
@@ -121,7 +121,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 }
 
 func content(line string) string {
-	return agent.Headline(strings.Trim(line, " │─╭╮╰╯"), agent.MaxMessage)
+	return text.Headline(strings.Trim(line, " │─╭╮╰╯"), text.MaxMessage)
 }
 
 // heading returns the question nearest the bottom of the screen.

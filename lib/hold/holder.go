@@ -21,10 +21,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fl/lib/agent"
+	"fl/lib/background"
+	"fl/lib/env"
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/hold/screen"
 	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -35,7 +37,7 @@ const Command = "_hold"
 type Spec struct {
 	Store      state.Store
 	Task       state.Task
-	Plan       agent.Plan
+	Plan       agent.Invocation
 	Env        []string
 	Prompt     string     // the start of the first prompt, if this launch gives one
 	Prompted   bool       // an earlier launch gave it
@@ -50,7 +52,7 @@ type Spec struct {
 
 // Start runs a holder in the background, and returns once its agent runs.
 func Start(spec Spec, env []string) error {
-	cmd := proc.Detached(env, Command, spec.Task.Name) // the name is for ps
+	cmd := background.Command(env, Command, spec.Task.Name) // the name is for ps
 	encoded, err := json.Marshal(spec)
 	if err != nil {
 		return err
@@ -209,7 +211,7 @@ func (h *holder) begin() (err error) {
 		argv = append([]string{"/bin/sh", "-c", `/bin/sh -c "$0" && printf '\033]7501;` + prepared + `\a' && exec "$@"`, h.Prepare}, argv...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = h.Task.Path, slices.Concat(h.Env, []string{agent.EnvProgram + "=" + proc.RunningProgram()})
+	cmd.Dir, cmd.Env = h.Task.Path, slices.Concat(h.Env, []string{env.TaskProgram + "=" + proc.RunningProgram()})
 	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
 		return fmt.Errorf("start the agent: %w", err)
 	}
@@ -308,7 +310,7 @@ func (h *holder) report(body string) {
 	if h.tracker.preparing {
 		if body == prepared {
 			h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
-			_ = small.Replace(PreparedFile(h.Store, h.Task.ID), nil) // without it, a resume only prepares again
+			_ = fsutil.Replace(PreparedFile(h.Store, h.Task.ID), nil) // without it, a resume only prepares again
 		}
 		return
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"fl/lib/agent"
-	"fl/lib/proc"
+	"fl/lib/background"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // A queued holder has all that its agent needs, the environment included, and starts it only when it is told to.
@@ -42,7 +42,7 @@ func (h *holder) stayQueued(req request) {
 		h.sentry = time.AfterFunc(patrol, func() {
 			h.locked(func() {
 				if h.sentry = nil; h.queued() {
-					_ = proc.Background(os.Environ(), "", AdvanceCommand) // which appoints a sentry again
+					_ = background.Start(os.Environ(), "", AdvanceCommand) // which appoints a sentry again
 				}
 			})
 		})
@@ -51,7 +51,7 @@ func (h *holder) stayQueued(req request) {
 
 // display shows a line of fl's own in place of all that is on the screen.
 func (h *holder) display(line string) {
-	output := []byte(ansi.CursorHomePosition + ansi.EraseScreenBelow + agent.Printable(line))
+	output := []byte(ansi.CursorHomePosition + ansi.EraseScreenBelow + text.Printable(line))
 	h.broadcast(output)
 	h.screen.Write(output)
 }

@@ -12,6 +12,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/proc"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 const (
@@ -20,12 +21,12 @@ const (
 )
 
 // paste returns the input that puts text in the agent's input box.
-func (h *holder) paste(text string) string {
-	text = h.kind.Literal(strings.TrimRight(agent.Printable(text), "\n"))
+func (h *holder) paste(message string) string {
+	typed := h.kind.Literal(strings.TrimRight(text.Printable(message), "\n"))
 	if h.screen.Pastes() || h.kind.Reports() {
-		return ansi.BracketedPasteStart + text + ansi.BracketedPasteEnd
+		return ansi.BracketedPasteStart + typed + ansi.BracketedPasteEnd
 	}
-	return text
+	return typed
 }
 
 // send types a message and submits it. Where the agent reports its state, it returns only once that shows

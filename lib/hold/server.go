@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"fl/lib/fault"
-	"fl/lib/small"
+	"fl/lib/fsutil"
 	"fl/lib/state"
 )
 
@@ -60,7 +60,7 @@ func (h *holder) handle(req request) response {
 		answer.Lines = h.screen.Styled(req.History)
 	case opHook:
 		// An agent that fl launched runs the user's global hooks as well as its own.
-		if answer.Changed = small.Within(req.Hook.Dir, h.Task.Path); !req.Hook.Global || answer.Changed && !h.kind.Reports() {
+		if answer.Changed = fsutil.Within(req.Hook.Dir, h.Task.Path); !req.Hook.Global || answer.Changed && !h.kind.Reports() {
 			h.hook(req.Hook)
 		}
 		answer.Changed = answer.Changed || req.Hook.Reporter == h.reporter.PID

@@ -11,6 +11,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // source is where a state comes from. Once an agent has used one, those below it no longer count.
@@ -181,8 +182,8 @@ func (t *tracker) report(body string) {
 		name, value, _ := strings.Cut(field, "=")
 		fields[name] = value
 	}
-	text, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "="))
-	c := condition{message: agent.Headline(string(text), agent.MaxMessage), state: map[string]state.State{
+	decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "="))
+	c := condition{message: text.Headline(string(decoded), text.MaxMessage), state: map[string]state.State{
 		"idle": state.Idle, "working": state.Working, "blocked": state.Waiting, "done": state.Done, "error": state.Failed, "clear": state.Dormant,
 	}[fields["state"]]}
 	// Claude Code and Codex ask their questions with menus too.

@@ -13,7 +13,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/google/renameio/v2"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // Git lists the Git hooks that fl can install.
@@ -49,7 +49,7 @@ func InstallGit(path, self string) error {
 	if err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && shebang != nil {
 		return renameio.WriteFile(path, slices.Concat(shebang, []byte(line), content[len(shebang):]), info.Mode().Perm())
 	}
-	if err != nil || small.Exists(path+kept) {
+	if err != nil || fsutil.Exists(path+kept) {
 		return errors.Join(err, &fs.PathError{Op: "keep", Path: path + kept, Err: fs.ErrExist})
 	}
 	if err := os.Rename(path, path+kept); err != nil {
@@ -70,7 +70,7 @@ func RemoveGit(path string) error {
 	lines := slices.Collect(strings.Lines(string(content)))
 	rest := strings.Join(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return strings.HasSuffix(line, mark) }), "")
 	switch {
-	case rest == header && small.Exists(path+kept):
+	case rest == header && fsutil.Exists(path+kept):
 		return os.Rename(path+kept, path)
 	case rest == header:
 		return os.Remove(path)

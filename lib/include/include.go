@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"fl/lib/deps"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/review"
-	"fl/lib/small"
+	"fl/lib/snapshot"
 )
 
 // listFile names, as a .gitignore does, the ignored files that a new checkout is to have copies of.
@@ -20,7 +20,7 @@ const listFile = ".worktreeinclude"
 
 // listed returns the untracked files that the checkout at source names in its list.
 func listed(ctx context.Context, source string) ([]string, error) {
-	if !small.Exists(filepath.Join(source, listFile)) {
+	if !fsutil.Exists(filepath.Join(source, listFile)) {
 		return nil, nil
 	}
 	return git.In(source).Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+listFile)
@@ -35,7 +35,7 @@ func Digest(ctx context.Context, source string) (string, error) {
 	hash := sha256.New()
 	for _, file := range files {
 		if info, err := os.Stat(filepath.Join(source, file)); err == nil && !info.IsDir() {
-			fmt.Fprintln(hash, file, info.Mode(), info.Size(), info.ModTime().UnixNano(), small.ChangeTime(info).UnixNano())
+			fmt.Fprintln(hash, file, info.Mode(), info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano())
 		}
 	}
 	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
@@ -65,7 +65,7 @@ func CopyHooks(ctx context.Context, repo *git.Repo, source string, w *git.Worktr
 	if err != nil {
 		return fmt.Errorf("list the hooks in %s: %w", dir, err)
 	}
-	return copyFiles(ctx, source, w, slices.DeleteFunc(files, func(file string) bool { return small.Exists(filepath.Join(w.Path, file)) }))
+	return copyFiles(ctx, source, w, slices.DeleteFunc(files, func(file string) bool { return fsutil.Exists(filepath.Join(w.Path, file)) }))
 }
 
 func copyFiles(ctx context.Context, source string, w *git.Worktree, files []string) error {
@@ -80,5 +80,5 @@ func copyFiles(ctx context.Context, source string, w *git.Worktree, files []stri
 			return fmt.Errorf("copy the ignored %s: %w", file, err)
 		}
 	}
-	return review.KeepOut(w, append(review.KeptOut(w), files...))
+	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), files...))
 }

@@ -14,16 +14,17 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/include"
-	"fl/lib/review"
+	"fl/lib/run"
 	"fl/lib/side"
-	"fl/lib/small"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/text"
 )
 
 // Checked is the outcome of a check.
@@ -62,7 +63,7 @@ func Check(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (Checked, error) 
 }
 
 // check runs the check on a merged tree, unless that has passed it. A failure is always run again.
-func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, s *review.Snapshot, tree string) (Checked, error) {
+func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, s *snapshot.Snapshot, tree string) (Checked, error) {
 	work, err := s.Identity(ctx)
 	if err != nil {
 		return Checked{}, err
@@ -76,12 +77,12 @@ func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, 
 	inputs := []string{tree, record.Command, record.Included, c.Get(config.Setup), c.Get(config.CheckKeep), poolOf(t, "side")}
 	stem := t.Git.Private("checks", fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(inputs, "\x00")))))
 	record.Log = stem + ".log"
-	cached := small.Exists(stem + ".passed")
+	cached := fsutil.Exists(stem + ".passed")
 	var failure error
 	if !cached {
 		switch failure = runCheck(ctx, f, t, c, s.Tip, tree, record.Log); {
 		case failure == nil:
-			err = small.Replace(stem+".passed", nil)
+			err = fsutil.Replace(stem+".passed", nil)
 		case fault.CodeOf(failure) == fault.CheckFailed:
 			record.Result = state.NotPassed
 			said := cmp.Or(logTail(record.Log, 20), "it printed nothing")
@@ -113,7 +114,7 @@ func poolOf(t *fleet.Task, use string) string {
 
 // runCheck returns an error with the code CheckFailed if the work is at fault, and any other if the check could not be run.
 func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, tip, tree, logPath string) error {
-	if err := small.Replace(logPath, nil); err != nil {
+	if err := fsutil.Replace(logPath, nil); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND, 0)
@@ -134,7 +135,7 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Confi
 		_ = listener.Close()
 	}
 	run := func(command string) error {
-		err := task.RunShell(ctx, f.Store, &there, command, log, task.LandingMark(t.Git))
+		err := run.Shell(ctx, f.Store, &there, command, log, LandingMark(t.Git))
 		if _, ran := errors.AsType[*exec.ExitError](err); ran {
 			return fault.New(fault.CheckFailed, "%w", err)
 		}
@@ -151,7 +152,7 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Confi
 
 // openForCheck returns a side checkout of a merged tree, with the user's files that a check needs.
 func openForCheck(ctx context.Context, t *fleet.Task, c config.Config, tip, tree string) (*side.Checkout, error) {
-	head, err := t.Git.Git().Scaffold(ctx, "Merge of "+t.Name, tree, tip) // so that a check finds a clean checkout
+	head, err := t.Git.Git().InternalCommit(ctx, "Merge of "+t.Name, tree, tip) // so that a check finds a clean checkout
 	if err != nil {
 		return nil, err
 	}
@@ -184,6 +185,6 @@ func logTail(path string, n int) string {
 	size, _ := f.Seek(0, io.SeekEnd)
 	end := make([]byte, min(size, most))
 	read, _ := f.ReadAt(end, size-int64(len(end)))
-	lines := strings.Split(strings.TrimSpace(agent.Printable(ansi.Strip(strings.ToValidUTF8(string(end[:read]), "")))), "\n")
+	lines := strings.Split(strings.TrimSpace(text.Printable(ansi.Strip(strings.ToValidUTF8(string(end[:read]), "")))), "\n")
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
-	"fl/lib/review"
+	"fl/lib/snapshot"
+	"fl/lib/text"
 )
 
 // signingTime bounds a signer that waits for a passphrase which nobody will type.
@@ -49,7 +49,7 @@ func TurnedDown(t *fleet.Task, command, what string, err error) error {
 
 // CommitOf returns the task's HEAD or, if it has uncommitted work, a commit of the user's on top of that. No branch moves.
 // Amend, which may be nil, gets the commit before it is made.
-func CommitOf(ctx context.Context, t *fleet.Task, s *review.Snapshot, amend func(Draft) (Draft, error)) (string, error) {
+func CommitOf(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, amend func(Draft) (Draft, error)) (string, error) {
 	tree, err := s.TreeOf(ctx, s.Head)
 	if err != nil || tree == s.Tree {
 		return s.Head, err
@@ -91,10 +91,10 @@ func subject(t *fleet.Task) string {
 	if !t.Status.Conversation.Named && t.Summary != "" && len([]rune(t.Summary)) <= maxSubject {
 		return t.Summary
 	}
-	return agent.Headline(cmp.Or(t.Title(), t.Label, t.Name), maxSubject)
+	return text.Headline(cmp.Or(t.Title(), t.Label, t.Name), maxSubject)
 }
 
-func (m *merging) message(ctx context.Context, s *review.Snapshot) (string, error) {
+func (m *merging) message(ctx context.Context, s *snapshot.Snapshot) (string, error) {
 	switch {
 	case strings.TrimSpace(m.Message) != "":
 		return m.Message + "\n", nil
@@ -105,12 +105,12 @@ func (m *merging) message(ctx context.Context, s *review.Snapshot) (string, erro
 }
 
 // Describe returns a message for a task's work: its own if that is one commit, and otherwise its title and commits.
-func Describe(ctx context.Context, t *fleet.Task, s *review.Snapshot) (string, error) {
+func Describe(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot) (string, error) {
 	commits, err := s.Commits(ctx)
 	if err != nil {
 		return "", err
 	}
-	commits = slices.DeleteFunc(commits, func(c review.Commit) bool { return c.IsMerge() || c.Author == git.Scaffolder })
+	commits = slices.DeleteFunc(commits, func(c snapshot.Commit) bool { return c.IsMerge() || c.Author == git.InternalAuthor })
 	if len(commits) == 1 && !s.Dirty && commits[0].Message != "" {
 		return commits[0].Message + "\n", nil
 	}

@@ -6,19 +6,19 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 )
 
 // Expectation is the work that the user has read, and means to act on. The zero Expectation is met by any.
 type Expectation struct {
 	ids []string
-	had map[string]review.Identity // by task: the work that had one of the ids when the command began
+	had map[string]snapshot.Identity // by task: the work that had one of the ids when the command began
 }
 
 // Expect returns the expectation that each task's work has one of some ids. With several tasks it looks at them now,
 // since landing one may change the id of another that is stacked on it.
 func Expect(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, ids []string) Expectation {
-	e := Expectation{ids: ids, had: map[string]review.Identity{}}
+	e := Expectation{ids: ids, had: map[string]snapshot.Identity{}}
 	if len(ids) == 0 || len(tasks) < 2 {
 		return e
 	}
@@ -32,7 +32,7 @@ func Expect(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, ids []stri
 }
 
 // Check refuses a snapshot of a task that is not what was expected.
-func (e Expectation) Check(ctx context.Context, t *fleet.Task, s *review.Snapshot) error {
+func (e Expectation) Check(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot) error {
 	if len(e.ids) == 0 {
 		return nil
 	}

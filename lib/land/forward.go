@@ -11,14 +11,14 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/task"
 )
 
 // fastForward moves a branch, together with its files if it is checked out. Hooked decides which hooks run there.
 func fastForward(ctx context.Context, repo *git.Repo, target, from, to string, hooked func(git.Git) git.Git) error {
 	g := repo.Git()
-	w, err := task.TargetCheckout(ctx, repo, target) // hooks take time, in which the user may have switched branch
+	w, err := targetCheckout(ctx, repo, target) // hooks take time, in which the user may have switched branch
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,7 @@ func fastForward(ctx context.Context, repo *git.Repo, target, from, to string, h
 	if w == nil {
 		err = g.UpdateRefs(ctx, "fl: merge", "update "+git.Heads+target+" "+to+" "+from)
 	} else {
-		err = task.Landing(hooked(git.In(w.Path)), repo).Env("GIT_REFLOG_ACTION=fl merge").
+		err = Landing(hooked(git.In(w.Path)), repo).Env("GIT_REFLOG_ACTION=fl merge").
 			Config("branch."+target+".mergeOptions=", "submodule.recurse=false", "maintenance.auto=false").Shielded().
 			Retrying(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", to)
 	}
@@ -67,15 +67,15 @@ func explainCheckout(w *git.Worktree, err error) error {
 }
 
 // foreseeOverlap is a dry run's stand-in for git's own refusal.
-func foreseeOverlap(ctx context.Context, t *fleet.Task, changes []review.Change) error {
-	w, err := task.TargetCheckout(ctx, t.Git, t.Target)
+func foreseeOverlap(ctx context.Context, t *fleet.Task, changes []snapshot.Change) error {
+	w, err := targetCheckout(ctx, t.Git, t.Target)
 	if w == nil || err != nil {
 		return err
 	}
 	records, err := w.Git().Records(ctx, "status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames")
 	var files []string
 	for _, record := range records {
-		if file := strings.TrimSuffix(record[3:], "/"); slices.ContainsFunc(changes, func(c review.Change) bool { return c.Path == file || c.From == file }) {
+		if file := strings.TrimSuffix(record[3:], "/"); slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Path == file || c.From == file }) {
 			files = append(files, file)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"fl/lib/fault"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 )
 
 // A merge that does not squash lands the task's own commits.
@@ -52,7 +52,7 @@ func (m *merging) keptParents(ctx context.Context, p plan, hooks *Hooks) (parent
 }
 
 // vetCommits shows each commit to the target's hooks, as if it were being made there. They can refuse it, but not change it.
-func (m *merging) vetCommits(ctx context.Context, commits []review.Commit, hooks *Hooks) error {
+func (m *merging) vetCommits(ctx context.Context, commits []snapshot.Commit, hooks *Hooks) error {
 	for _, c := range commits {
 		if m.NoVerify || len(c.Parents) != 1 {
 			continue
@@ -66,13 +66,13 @@ func (m *merging) vetCommits(ctx context.Context, commits []review.Commit, hooks
 
 // replay makes the task's commits again on the target, and returns the last. Kept as they are, they would bring back
 // the old commits of a rewritten target.
-func (m *merging) replay(ctx context.Context, p plan, commits []review.Commit) (head string, err error) {
+func (m *merging) replay(ctx context.Context, p plan, commits []snapshot.Commit) (head string, err error) {
 	g, head := m.t.Git.Git(), p.Tip
 	for _, c := range commits {
 		if len(c.Parents) != 1 {
 			return "", m.cannotReplay(c, "is a merge")
 		}
-		ours, err := g.Scaffold(ctx, "Target so far", head+"^{tree}", c.Parents[0])
+		ours, err := g.InternalCommit(ctx, "Target so far", head+"^{tree}", c.Parents[0])
 		if err != nil {
 			return "", err
 		}
@@ -91,7 +91,7 @@ func (m *merging) replay(ctx context.Context, p plan, commits []review.Commit) (
 	return head, nil
 }
 
-func (m *merging) cannotReplay(c review.Commit, why string) error {
+func (m *merging) cannotReplay(c snapshot.Commit, why string) error {
 	return fault.New(fault.Refused, "%s has been rewritten under %s, whose commit %.7s %s", m.t.Target, m.t.Ref, c.Commit, why).
 		Hint("squash it instead: fl merge %s", m.t.Ref)
 }

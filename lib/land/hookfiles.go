@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"fl/lib/deps"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 // hookFiles are a target's hooks as the target has them, so that a task's edits of them have no say.
@@ -49,7 +49,7 @@ func findHookFiles(ctx context.Context, repo *git.Repo, tip string, checkout *gi
 // relative returns a path from the top of the user's checkout, if it is one of that checkout's own files.
 func (h hookFiles) relative(path string) (string, bool) {
 	rest, inside := strings.CutPrefix(path, h.checkout+"/")
-	return rest, inside && !small.Within(path, h.repo.Common)
+	return rest, inside && !fsutil.Within(path, h.repo.Common)
 }
 
 // paths returns what the hooks consist of in the checkout: their folder, or the scripts that they are links to.
@@ -60,9 +60,9 @@ func (h hookFiles) paths() (paths []string) {
 		}
 		paths = append(paths, dir)
 	}
-	names, _ := small.List(h.dir) // git would find no hook there either
+	names, _ := fsutil.List(h.dir) // git would find no hook there either
 	for _, name := range names {
-		if script, inside := h.relative(h.linkTarget(name)); inside && (len(paths) == 0 || !small.Within(script, paths[0])) {
+		if script, inside := h.relative(h.linkTarget(name)); inside && (len(paths) == 0 || !fsutil.Within(script, paths[0])) {
 			paths = append(paths, script)
 		}
 	}
@@ -115,7 +115,7 @@ func (h hookFiles) install(root string) (string, error) {
 	if dir, inside := h.relative(h.dir); inside {
 		return filepath.Join(root, dir), nil
 	}
-	if !small.Within(h.dir, h.repo.Common) || !small.Exists(h.dir) { // they are for all of the user's repositories
+	if !fsutil.Within(h.dir, h.repo.Common) || !fsutil.Exists(h.dir) { // they are for all of the user's repositories
 		return h.dir, nil
 	}
 	copied := filepath.Join(root, ".git", "hooks")
@@ -133,7 +133,7 @@ func (h hookFiles) copyFolder(to, root string) error {
 	if err := (deps.Copier{From: h.dir, To: to}).Folder("."); err != nil {
 		return err
 	}
-	names, err := small.List(to)
+	names, err := fsutil.List(to)
 	for _, name := range names {
 		if script, inside := h.relative(h.linkTarget(name)); inside {
 			link := filepath.Join(to, name)

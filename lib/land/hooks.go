@@ -11,10 +11,11 @@ import (
 	"strings"
 
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/review"
+	"fl/lib/run"
 	"fl/lib/side"
-	"fl/lib/small"
+	"fl/lib/snapshot"
 	"fl/lib/task"
 )
 
@@ -144,10 +145,10 @@ func (h *Hooks) BeforePush(ctx context.Context, remote, branch, commit string) (
 }
 
 // outlast keeps a copy of the hooks if some changes, which are about to land, would replace them.
-func (h *Hooks) outlast(changes []review.Change) error {
+func (h *Hooks) outlast(changes []snapshot.Change) error {
 	hookPaths := h.files.paths()
-	replaced := slices.ContainsFunc(review.Paths(changes), func(changed string) bool {
-		return slices.ContainsFunc(hookPaths, func(path string) bool { return small.Within(changed, path) })
+	replaced := slices.ContainsFunc(snapshot.Paths(changes), func(changed string) bool {
+		return slices.ContainsFunc(hookPaths, func(path string) bool { return fsutil.Within(changed, path) })
 	})
 	if !replaced || h.user == nil {
 		return nil
@@ -184,7 +185,7 @@ func (h *Hooks) afterLanding(ctx context.Context, commit string) {
 		return
 	}
 	if h.user != nil && !h.t.Sandbox {
-		_ = task.Landing(h.inCheckout(git.In(h.user.Path)), h.t.Git).RunHook(ctx, "post-commit")
+		_ = Landing(h.inCheckout(git.In(h.user.Path)), h.t.Git).RunHook(ctx, "post-commit")
 		return
 	}
 	s, err := h.stage(ctx, Draft{Branch: h.t.Target, Parent: commit, Tree: commit + "^{tree}"}, events)
@@ -220,8 +221,8 @@ func (h *Hooks) stage(ctx context.Context, d Draft, events []string) (*staging, 
 		s.Close()
 		return nil, err
 	}
-	s.git = task.Landing(git.In(s.Path), t.Git).Config("core.hooksPath=" + s.hooksDir).
-		Inheriting(task.EnvironmentIn(&t.Task, s.Path)).Within(task.Confined(h.f.Store, &t.Task, s.Path, s.hooksDir))
+	s.git = Landing(git.In(s.Path), t.Git).Config("core.hooksPath=" + s.hooksDir).
+		Inheriting(task.EnvironmentIn(&t.Task, s.Path)).Within(run.Confined(h.f.Store, &t.Task, s.Path, s.hooksDir))
 	return s, nil
 }
 

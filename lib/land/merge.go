@@ -13,9 +13,11 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
-	"fl/lib/review"
+	"fl/lib/run"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/trash"
 )
 
 // merging is one merge under way.
@@ -38,7 +40,7 @@ func (m *merging) run(ctx context.Context) error {
 	if m.t.Removed && m.alone && len(m.Include) > 0 {
 		return fault.New(fault.Failed, "%s has been merged and removed", m.t.Ref).Hint("take that back, then merge it again: fl undo %s", m.t.Ref)
 	}
-	if m.t.Removed || task.InLanding(m.t.Git) {
+	if m.t.Removed || InLanding(m.t.Git) {
 		return nil
 	}
 	if m.t.Worktree == nil {
@@ -93,7 +95,7 @@ func (m *merging) readSettings(ctx context.Context) (err error) {
 		return err
 	}
 	m.NoCheck = m.NoCheck || m.settings.Get(config.Check) == ""
-	return m.t.Present()
+	return m.t.CheckPresent()
 }
 
 // adopt gives the task a record, and the target that the user has named, if any.
@@ -116,18 +118,18 @@ func (m *merging) quiesce(ctx context.Context) error {
 	case busy == nil, m.Stop && m.DryRun, m.Committed && !m.Stop:
 		return nil
 	case m.Stop && t.Claim == "":
-		_, err := task.Stop(ctx, m.f, t)
+		_, err := run.Stop(ctx, m.f, t)
 		return err
 	}
 	return busy
 }
 
-func (m *merging) remove(ctx context.Context, landed *review.Snapshot) {
+func (m *merging) remove(ctx context.Context, landed *snapshot.Snapshot) {
 	if m.t.Refresh(); m.t.Status.Process.PID != 0 && m.t.Status.State.Busy() {
 		m.f.Note("kept %s, which is %s", m.t.Ref, m.t.Status.State)
 		return
 	}
-	err := task.Remove(ctx, m.f, m.t, task.Removal{Step: m.step, Landed: landed})
+	err := trash.Remove(ctx, m.f, m.t, trash.Removal{Step: m.step, Landed: landed})
 	if m.result.Removed = err == nil; err != nil {
 		m.f.Note("kept the task: %v", err)
 	}
@@ -137,11 +139,11 @@ func (m *merging) remove(ctx context.Context, landed *review.Snapshot) {
 //
 // Merges that run a check take turns at the queue, so that none has to run it twice for another. The lock on the
 // targets is held only for the commit, so that a long check holds up nothing else.
-func (m *merging) land(ctx context.Context) (landed *review.Snapshot, err error) {
+func (m *merging) land(ctx context.Context) (landed *snapshot.Snapshot, err error) {
 	const attempts = 5
-	lock := task.LockQueue
+	lock := lockQueue
 	if m.NoCheck {
-		lock = task.LockTargets
+		lock = LockTargets
 	}
 	unlock, err := lock(ctx, m.f, m.t.Git)
 	if err != nil {
@@ -160,9 +162,9 @@ func (m *merging) land(ctx context.Context) (landed *review.Snapshot, err error)
 
 // plan is a merge that has been worked out in memory.
 type plan struct {
-	*review.Snapshot
-	merged  review.Merged
-	changes []review.Change
+	*snapshot.Snapshot
+	merged  snapshot.Merged
+	changes []snapshot.Change
 }
 
 func (m *merging) plan(ctx context.Context) (p plan, err error) {
@@ -198,7 +200,7 @@ func (m *merging) plan(ctx context.Context) (p plan, err error) {
 		m.result.Files = p.merged.Conflicts
 		return p, conflictError(m.t, p.merged.Conflicts)
 	}
-	d := review.Diff{Work: work, From: p.Tip, To: p.merged.Tree}
+	d := snapshot.Diff{Work: work, From: p.Tip, To: p.merged.Tree}
 	var group errgroup.Group
 	group.Go(func() error { return m.refuseMarkers(ctx, d) })
 	p.changes, err = d.Changes(ctx)
@@ -216,7 +218,7 @@ func (m *merging) vetIncluded(p plan) error {
 	if !m.alone {
 		return nil
 	}
-	return CheckIncluded(m.t, p.Snapshot, review.Paths(p.changes))
+	return CheckIncluded(m.t, p.Snapshot, snapshot.Paths(p.changes))
 }
 
 // succeed fills in the result of a plan that has landed, or would.
@@ -233,7 +235,7 @@ func (m *merging) succeed(p plan) {
 func (m *merging) pretend(ctx context.Context) error {
 	m.t.Target = cmp.Or(m.Target, m.t.Target)
 	m.result.Target = m.t.Target
-	if err := m.t.Present(); err != nil {
+	if err := m.t.CheckPresent(); err != nil {
 		return err
 	}
 	if err := m.quiesce(ctx); err != nil {
@@ -247,12 +249,12 @@ func (m *merging) pretend(ctx context.Context) error {
 		return err
 	}
 	m.succeed(p)
-	m.pretended[m.t.GitDir+m.t.Target], err = p.Pretend(ctx, p.merged.Tree, m.t.Lent)
+	m.pretended[m.t.GitDir+m.t.Target], err = p.AsLanded(ctx, p.merged.Tree, m.t.Lent)
 	return err
 }
 
 // attempt lands the work on the target as it is now.
-func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
+func (m *merging) attempt(ctx context.Context) (*snapshot.Snapshot, error) {
 	m.result.Files = []string{}
 	p, err := m.plan(ctx)
 	if err != nil {
@@ -264,7 +266,7 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 		if _, err := check(ctx, m.f, m.t, m.settings, p.Snapshot, p.merged.Tree); err != nil {
 			return nil, err
 		}
-		unlock, err := task.LockTargets(ctx, m.f, m.t.Git)
+		unlock, err := LockTargets(ctx, m.f, m.t.Git)
 		if err != nil {
 			return nil, err
 		}
@@ -273,7 +275,7 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 			return nil, cmp.Or(err, errTargetMoved)
 		}
 	}
-	checkout, err := task.TargetCheckout(ctx, m.t.Git, m.t.Target)
+	checkout, err := targetCheckout(ctx, m.t.Git, m.t.Target)
 	if err != nil {
 		return nil, err
 	}
@@ -306,7 +308,7 @@ func (m *merging) attempt(ctx context.Context) (*review.Snapshot, error) {
 
 // nothingNew ends a merge that would bring nothing. Only a task whose work has landed is done with: one that is empty
 // may just have started.
-func (m *merging) nothingNew(ctx context.Context, s *review.Snapshot) (*review.Snapshot, error) {
+func (m *merging) nothingNew(ctx context.Context, s *snapshot.Snapshot) (*snapshot.Snapshot, error) {
 	if m.t.Error != "" {
 		m.t.Error = ""
 		if err := m.f.Store.UpdateTask(ctx, m.t.ID, func(r *state.Task) { r.Error = "" }); err != nil {
@@ -324,7 +326,7 @@ func (m *merging) nothingNew(ctx context.Context, s *review.Snapshot) (*review.S
 }
 
 // advance moves the target to commit. All is recorded first, and counts only once the target holds the commit.
-func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string, hooks *Hooks) error {
+func (m *merging) advance(ctx context.Context, s *snapshot.Snapshot, commit string, hooks *Hooks) error {
 	t := m.t
 	landed, err := s.RecordLanding(ctx, commit, t.Lent)
 	if err != nil {
@@ -342,7 +344,7 @@ func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string
 	}
 	before := t.Merged
 	m.step.Landing, m.step.Task.Merged = &state.Landing{Before: s.Tip, After: commit}, before
-	if err := task.Merging(m.f.Store, m.step, func() error {
+	if err := withMergeIntent(m.f.Store, m.step, func() error {
 		if err := record(m.step.Landing, time.Now()); err != nil {
 			return err
 		}
@@ -354,7 +356,7 @@ func (m *merging) advance(ctx context.Context, s *review.Snapshot, commit string
 		return err
 	}
 	if m.stays() {
-		_ = s.NoteHandOver(ctx, review.ToTarget, landed) // without it the next merge is only more wary
+		_ = s.NoteHandOver(ctx, snapshot.ToTarget, landed) // without it the next merge is only more wary
 	}
 	m.f.Store.Log(state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit)))
 	return nil

@@ -11,11 +11,12 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/checkpoint"
 	"fl/lib/fault"
-	"fl/lib/review"
-	"fl/lib/small"
+	"fl/lib/fsutil"
+	"fl/lib/run"
+	"fl/lib/snapshot"
 	"fl/lib/state"
-	"fl/lib/task"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 )
 
 // landOrHandBack lands the task and, if it may, has the task's own agent mend what stands in the way.
-func (m *merging) landOrHandBack(ctx context.Context) (*review.Snapshot, error) {
+func (m *merging) landOrHandBack(ctx context.Context) (*snapshot.Snapshot, error) {
 	landed, err := m.land(ctx)
 	mendable := func() bool {
 		return m.Resolve && (fault.CodeOf(err) == fault.Conflict || fault.CodeOf(err) == fault.CheckFailed)
@@ -43,7 +44,7 @@ func (m *merging) landOrHandBack(ctx context.Context) (*review.Snapshot, error) 
 		landed, err = m.land(ctx)
 	}
 	if fault.CodeOf(err) == fault.Conflict && m.step.Rewind != nil { // a conflict changes nothing; the attempt stays as a checkpoint
-		if failure := task.Return(context.WithoutCancel(ctx), m.f, m.t, *m.step.Rewind); failure != nil {
+		if failure := checkpoint.Restore(context.WithoutCancel(ctx), m.f, m.t, *m.step.Rewind); failure != nil {
 			return nil, errors.Join(err, failure)
 		}
 		m.step.Rewind = nil
@@ -66,7 +67,7 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 		return err
 	}
 	if m.step.Rewind == nil {
-		if err := task.Keep(ctx, m.f, t, m.step, "before a hand-back"); err != nil {
+		if err := checkpoint.Save(ctx, m.f, t, m.step, "before a hand-back"); err != nil {
 			return err
 		}
 	}
@@ -83,12 +84,12 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 		prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. The end of its output:\n\n%s",
 			t.Target, t.Check.Command, logTail(t.Check.Log, 100))
 		fallthrough // it must see the code that it breaks against
-	case !errors.Is(problem, errMarkers) && !task.Resolving(t):
+	case !errors.Is(problem, errMarkers) && !checkpoint.Resolving(t):
 		if err := m.bringInTarget(ctx, s); err != nil {
 			return err
 		}
 	}
-	if err := task.Tell(ctx, m.f, t, prompt, task.Terminal{}); err != nil {
+	if err := run.Tell(ctx, m.f, t, prompt, run.Terminal{}); err != nil {
 		return err
 	}
 	limited, cancel := context.WithTimeout(ctx, turnTime)
@@ -107,7 +108,7 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 }
 
 // bringInTarget starts a merge of the target in the task's worktree. fl does it because a sandboxed agent cannot.
-func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
+func (m *merging) bringInTarget(ctx context.Context, s *snapshot.Snapshot) error {
 	w := m.t.Worktree
 	if has, err := w.Git().Contains(ctx, s.Head, s.Tip); err != nil || has && len(s.Inherited()) == 0 {
 		return err
@@ -117,7 +118,7 @@ func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
 		return err
 	}
 	if len(s.Inherited()) > 0 { // from here on, it is what the task's work starts from
-		if err := review.Inherit(w, theirs); err != nil {
+		if err := snapshot.Inherit(w, theirs); err != nil {
 			return err
 		}
 	}
@@ -125,12 +126,12 @@ func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
 	if err := g.Retrying(ctx, "reset", "--quiet", "--mixed", s.Commit, "--"); err != nil { // commits the work; no file changes
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(w.GitDir, task.ResolvingFile), []byte(theirs+"\n"), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(w.GitDir, checkpoint.ResolvingFile), []byte(theirs+"\n"), 0o666); err != nil {
 		return err
 	}
 	err = g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
 		"-m", "Merge "+m.t.Target+" into "+m.t.Name, theirs)
-	if !task.Resolving(m.t) { // it fails for the conflicts that it was meant to stop at, too
+	if !checkpoint.Resolving(m.t) { // it fails for the conflicts that it was meant to stop at, too
 		return err
 	}
 	if s, err = m.t.Snapshot(ctx); err != nil {
@@ -143,18 +144,18 @@ func (m *merging) bringInTarget(ctx context.Context, s *review.Snapshot) error {
 const begunFile = "fl-resolving-from"
 
 // untouched returns the conflicts that are just as git left them. Some kinds have no markers to tell by.
-func untouched(ctx context.Context, s *review.Snapshot) ([]string, error) {
-	begun, _ := small.Read(filepath.Join(s.Worktree.GitDir, begunFile))
-	changes, err := review.Diff{Work: s.Work, From: cmp.Or(string(begun), s.Tree), To: s.Tree}.Changes(ctx)
+func untouched(ctx context.Context, s *snapshot.Snapshot) ([]string, error) {
+	begun, _ := fsutil.Read(filepath.Join(s.Worktree.GitDir, begunFile))
+	changes, err := snapshot.Diff{Work: s.Work, From: cmp.Or(string(begun), s.Tree), To: s.Tree}.Changes(ctx)
 	return slices.DeleteFunc(slices.Clone(s.Unresolved), func(file string) bool {
-		return slices.ContainsFunc(changes, func(c review.Change) bool { return c.Path == file || c.From == file })
+		return slices.ContainsFunc(changes, func(c snapshot.Change) bool { return c.Path == file || c.From == file })
 	}), err
 }
 
 // errMarkers is a conflict that is already in the task's own files.
 var errMarkers = errors.New("conflict markers")
 
-func (m *merging) refuseMarkers(ctx context.Context, d review.Diff) error {
+func (m *merging) refuseMarkers(ctx context.Context, d snapshot.Diff) error {
 	if m.NoVerify {
 		return nil
 	}
@@ -169,7 +170,7 @@ func (m *merging) refuseMarkers(ctx context.Context, d review.Diff) error {
 
 // conclude commits a merge that bringInTarget began, once no marker is left.
 func (m *merging) conclude(ctx context.Context) error {
-	if m.Committed || !task.Resolving(m.t) {
+	if m.Committed || !checkpoint.Resolving(m.t) {
 		return nil
 	}
 	s, err := m.t.Snapshot(ctx)
@@ -179,7 +180,7 @@ func (m *merging) conclude(ctx context.Context) error {
 	if m.result.Files, err = untouched(ctx, s); err != nil || len(m.result.Files) > 0 {
 		return cmp.Or(err, conflictError(m.t, m.result.Files))
 	}
-	if err := m.refuseMarkers(ctx, review.Diff{Work: s.Work, From: s.Head, To: s.Tree}); err != nil {
+	if err := m.refuseMarkers(ctx, snapshot.Diff{Work: s.Work, From: s.Head, To: s.Tree}); err != nil {
 		return err
 	}
 	g := m.t.Worktree.Git().Shielded()

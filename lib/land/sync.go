@@ -6,7 +6,6 @@ import (
 
 	"fl/lib/fleet"
 	"fl/lib/git"
-	"fl/lib/task"
 )
 
 // Freshen fetches a branch from origin, fast-forwards the local one if it can, and returns the newest base for a task.
@@ -16,7 +15,7 @@ func Freshen(ctx context.Context, f *fleet.Fleet, repo *git.Repo, branch string)
 	if err := repo.Fetch(ctx, branch); err != nil {
 		return branch, err
 	}
-	unlock, err := task.LockTargets(ctx, f, repo)
+	unlock, err := LockTargets(ctx, f, repo)
 	if err != nil {
 		return branch, err
 	}

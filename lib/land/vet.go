@@ -8,13 +8,14 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/review"
-	"fl/lib/small"
+	"fl/lib/fsutil"
+	"fl/lib/lookup"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
 // vet refuses a snapshot that is not the task's whole and finished work, or that holds more than that.
-func (m *merging) vet(ctx context.Context, s *review.Snapshot) error {
+func (m *merging) vet(ctx context.Context, s *snapshot.Snapshot) error {
 	t, w := m.t, m.t.Worktree
 	refuse := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.Refused, "%s "+format, append([]any{t.Ref}, args...)...)
@@ -46,7 +47,7 @@ func (m *merging) vet(ctx context.Context, s *review.Snapshot) error {
 	return m.vetLag(ctx, s)
 }
 
-func (m *merging) vetApproval(ctx context.Context, approval *state.Approval, s *review.Snapshot) error {
+func (m *merging) vetApproval(ctx context.Context, approval *state.Approval, s *snapshot.Snapshot) error {
 	if !m.Approved {
 		return nil
 	} else if approval == nil {
@@ -60,7 +61,7 @@ func (m *merging) vetApproval(ctx context.Context, approval *state.Approval, s *
 }
 
 // vetLag refuses to squash commits that the target's remote branch has and the target does not.
-func (m *merging) vetLag(ctx context.Context, s *review.Snapshot) error {
+func (m *merging) vetLag(ctx context.Context, s *snapshot.Snapshot) error {
 	t, g := m.t, m.t.Git.Git()
 	settings, err := t.Git.Config(ctx)
 	if err != nil {
@@ -90,7 +91,7 @@ func (m *merging) vetLag(ctx context.Context, s *review.Snapshot) error {
 }
 
 // vetTurn refuses work that an agent is in the middle of, or was when its turn was cut short.
-func (m *merging) vetTurn(ctx context.Context, s *review.Snapshot) error {
+func (m *merging) vetTurn(ctx context.Context, s *snapshot.Snapshot) error {
 	t := m.t
 	if m.Committed || m.DryRun && t.Status.State.Busy() { // the last would be stopped first
 		return nil
@@ -124,16 +125,16 @@ func refuseBusy(t *fleet.Task) error {
 
 // vetDropped refuses to take out of the target what has landed, and has since only been cleared from the worktree.
 func (m *merging) vetDropped(ctx context.Context, p plan) error {
-	dropped, err := p.Dropped(ctx, review.ToTarget, p.LastLanded())
+	dropped, err := p.Dropped(ctx, snapshot.ToTarget, p.LastLanded())
 	if err != nil {
 		return fmt.Errorf("compare %s with what it has landed: %w", m.t.Ref, err)
 	}
-	changed := small.Set(review.Paths(p.changes))
+	changed := lookup.Set(snapshot.Paths(p.changes))
 	return RefuseDropped(m.t, p.Snapshot, slices.DeleteFunc(dropped, func(file string) bool { return !changed[file] }), "merge", m.t.Target)
 }
 
 // RefuseDropped returns the refusal of a command that would take dropped files away from their recipient, unless they are all included.
-func RefuseDropped(t *fleet.Task, s *review.Snapshot, dropped []string, command, recipient string) error {
+func RefuseDropped(t *fleet.Task, s *snapshot.Snapshot, dropped []string, command, recipient string) error {
 	dropped = slices.DeleteFunc(dropped, s.Includes)
 	if len(dropped) == 0 {
 		return nil
@@ -150,9 +151,9 @@ func RefuseDropped(t *fleet.Task, s *review.Snapshot, dropped []string, command,
 }
 
 // CheckIncluded returns an error for a path that the user has asked to include, if that would do nothing, as after a slip of the finger.
-func CheckIncluded(t *fleet.Task, s *review.Snapshot, changed []string) error {
+func CheckIncluded(t *fleet.Task, s *snapshot.Snapshot, changed []string) error {
 	for _, wanted := range s.Include {
-		if wanted != "." && !slices.ContainsFunc(changed, func(path string) bool { return small.Within(path, wanted) }) {
+		if wanted != "." && !slices.ContainsFunc(changed, func(path string) bool { return fsutil.Within(path, wanted) }) {
 			return fault.New(fault.Usage, "--include %s names nothing that %s holds back or changes", wanted, t.Ref).
 				Hint("see what is held back: fl status %s; an ignored file needs git add --force", t.Ref).Suggest(wanted, s.Held())
 		}

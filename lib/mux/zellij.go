@@ -12,8 +12,8 @@ import (
 	"time"
 	"unicode"
 
+	"fl/lib/fsutil"
 	"fl/lib/proc"
-	"fl/lib/small"
 )
 
 // zellij is a session, by its name. A handle is the name of a tab, since 0.43 has nothing else to go by.
@@ -198,5 +198,5 @@ func ZellijUp(ctx context.Context, first func() (Tab, error), newTab []string, k
 	}
 	layout := "layout {\nnew_tab_template {\n" + kdlPane("", newTab) + "}\n" + tab.kdl() + "}\n" +
 		"keybinds {\nunbind " + kdl(unbound...) + "\n}\nsession_serialization false\nshow_startup_tips false\nshow_release_notes false\n"
-	return []string{"zellij", "--session", Own, "--new-session-with-layout", path}, small.Replace(path, []byte(layout))
+	return []string{"zellij", "--session", Own, "--new-session-with-layout", path}, fsutil.Replace(path, []byte(layout))
 }

@@ -15,10 +15,10 @@ import (
 	"syscall"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // Worthy reports whether a task that enters this state is worth a notification.
@@ -53,7 +53,7 @@ func Send(ctx context.Context, store state.Store, c config.Config, event state.E
 		verb := map[state.State]string{state.Waiting: " needs an answer", state.Done: " is done", state.Failed: " failed"}[event.State]
 		title = fmt.Sprintf("%s%s (%s)", event.Name, verb, filepath.Base(event.Repo))
 	}
-	title, body := agent.Headline(title, agent.MaxMessage), agent.Headline(cmp.Or(event.Message, about), agent.MaxMessage)
+	title, body := text.Headline(title, text.MaxMessage), text.Headline(cmp.Or(event.Message, about), text.MaxMessage)
 
 	// The user's command may be slow, as a push over the network is, so the rest does not wait for it.
 	commanded := make(chan error, 1)
@@ -97,7 +97,7 @@ func runCommand(ctx context.Context, command string, event state.Event) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	if out, err := cmd.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("notify-cmd: %w: %s", err, agent.Headline(string(out), agent.MaxMessage))
+		return fmt.Errorf("notify-cmd: %w: %s", err, text.Headline(string(out), text.MaxMessage))
 	}
 	return nil
 }

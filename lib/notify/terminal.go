@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"fl/lib/fsutil"
 	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -33,7 +33,7 @@ func Remember(store state.Store, f *os.File) {
 		devices, _ := filepath.Glob(pattern)
 		for _, device := range devices {
 			if other, err := os.Stat(device); err == nil && os.SameFile(info, other) {
-				_ = small.WriteJSON(terminalFile(store), terminal{device, proc.Identify(session), os.Getenv("TERM")}) // there are other ways to be told
+				_ = fsutil.WriteJSON(terminalFile(store), terminal{device, proc.Identify(session), os.Getenv("TERM")}) // there are other ways to be told
 				return
 			}
 		}
@@ -43,7 +43,7 @@ func Remember(store state.Store, f *os.File) {
 // ring sounds the terminal's bell and, unless the desktop has shown it, asks the terminal to show the message.
 func ring(store state.Store, title, body string, shown bool) {
 	var t terminal
-	if !small.ReadJSON(terminalFile(store), &t) || !t.Session.Alive() {
+	if !fsutil.ReadJSON(terminalFile(store), &t) || !t.Session.Alive() {
 		return
 	}
 	message := "\x1b]9;fl: " + strings.TrimSuffix(title+": "+body, ": ") + "\x1b\\"

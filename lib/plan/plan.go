@@ -15,11 +15,11 @@ import (
 	"sync"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/git"
 	"fl/lib/proc"
-	"fl/lib/review"
+	"fl/lib/snapshot"
+	"fl/lib/text"
 )
 
 const instructions = `Write a plan, in Markdown, for the request below. Read whatever code you need, and change nothing.
@@ -39,20 +39,20 @@ func Make(ctx context.Context, planner, env []string, dir, prompt string) (strin
 	cmd := proc.Group(limited, dir, env, planner...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(instructions+prompt), &plan, &log
 	err := cmd.Run()
-	text := strings.TrimSpace(plan.String())
+	made := strings.TrimSpace(plan.String())
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case limited.Err() != nil:
 		return "", fault.New(fault.TimedOut, "the plan took over %v", limit).Hint("go without one, or ask for less")
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		said := cmp.Or(text, strings.TrimSpace(log.String())) // Claude Code puts its errors on stdout
-		return "", fault.New(fault.Failed, "the plan failed: %w: %s", err, agent.Headline(said[strings.LastIndexByte(said, '\n')+1:], agent.MaxMessage)).
+		said := cmp.Or(made, strings.TrimSpace(log.String())) // Claude Code puts its errors on stdout
+		return "", fault.New(fault.Failed, "the plan failed: %w: %s", err, text.Headline(said[strings.LastIndexByte(said, '\n')+1:], text.MaxMessage)).
 			Hint("check that %s works by itself, or go without a plan", path.Base(planner[0]))
-	case text == "":
+	case made == "":
 		return "", fault.New(fault.Failed, "%s gave an empty plan", path.Base(planner[0])).Hint("try again, or go without a plan")
 	}
-	return text, nil
+	return made, nil
 }
 
 // Plan is a saved one.
@@ -130,14 +130,14 @@ func Save(w *git.Worktree, content string) error {
 		created = plans[0].Created.Add(time.Second)
 	}
 	file, rules := path.Join(folder, created.Format(stamp)+"-"+unsafe().ReplaceAllString(cmp.Or(w.Branch, "HEAD"), "_")+".md"), folder+"/.gitignore"
-	own := review.KeptOut(w)
+	own := snapshot.KeptOut(w)
 	for _, old := range plans[min(len(plans), kept-1):] {
 		if i := slices.Index(own, path.Join(folder, old.ID)); i >= 0 && root.Remove(own[i]) == nil {
 			own = slices.Delete(own, i, i+1)
 		}
 	}
 	// The rules keep plans from the agent's git add, and KeepOut from snapshots if the repository has rules of its own there.
-	if err := errors.Join(review.KeepOut(w, append(own, file)), root.MkdirAll(folder, 0o777)); err != nil {
+	if err := errors.Join(snapshot.KeepOut(w, append(own, file)), root.MkdirAll(folder, 0o777)); err != nil {
 		return err
 	}
 	if _, missing := root.Lstat(rules); missing != nil {

@@ -6,14 +6,14 @@ import (
 	"path/filepath"
 	"testing"
 
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 func TestSaveKeepsTwentyOfItsOwn(t *testing.T) {
 	w := &git.Worktree{Path: t.TempDir(), GitDir: t.TempDir(), Branch: "a/b c"}
 	theirs := filepath.Join(w.Path, folder, "20200101_000000-tracked.md")
-	if err := small.Replace(theirs, nil); err != nil {
+	if err := fsutil.Replace(theirs, nil); err != nil {
 		t.Fatal(err)
 	}
 	for i := range 50 {
@@ -24,7 +24,7 @@ func TestSaveKeepsTwentyOfItsOwn(t *testing.T) {
 	plans, _ := List(w.Path)
 	newest, _ := Read(w.Path, "")
 	oldest, _ := Read(w.Path, plans[kept-1].ID)
-	if len(plans) != kept+1 || newest != "24\n" || oldest != "5\n" || plans[0].Branch != "a_b_c" || !small.Exists(theirs) {
+	if len(plans) != kept+1 || newest != "24\n" || oldest != "5\n" || plans[0].Branch != "a_b_c" || !fsutil.Exists(theirs) {
 		t.Errorf("newest %q, oldest %q, of %v", newest, oldest, plans)
 	}
 }

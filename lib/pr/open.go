@@ -10,7 +10,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/land"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -28,7 +28,7 @@ type Options struct {
 type opening struct {
 	Options
 	t      *fleet.Task
-	s      *review.Snapshot
+	s      *snapshot.Snapshot
 	pr     state.PullRequest
 	remote string
 }
@@ -99,7 +99,7 @@ func (o *opening) vetContent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own := review.Diff{Work: s.Work, From: base, To: s.Tree}
+	own := snapshot.Diff{Work: s.Work, From: base, To: s.Tree}
 	marked, err := own.Markers(ctx)
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (o *opening) vetContent(ctx context.Context) error {
 	if len(marked) > 0 {
 		return fault.New(fault.Conflict, "%s has conflict markers in %s", t.Ref, fault.List(marked)).Hint("remove them first")
 	}
-	dropped, err := s.Dropped(ctx, review.ToPullRequest, s.Pushed)
+	dropped, err := s.Dropped(ctx, snapshot.ToPullRequest, s.Pushed)
 	if err != nil {
 		return fmt.Errorf("compare %s with what it has pushed: %w", t.Ref, err)
 	}
@@ -116,7 +116,7 @@ func (o *opening) vetContent(ctx context.Context) error {
 		return err
 	}
 	if o.Alone {
-		if err := land.CheckIncluded(t, s, append(review.Paths(changes), dropped...)); err != nil {
+		if err := land.CheckIncluded(t, s, append(snapshot.Paths(changes), dropped...)); err != nil {
 			return err
 		}
 	}
@@ -186,7 +186,7 @@ func (o *opening) push(ctx context.Context, f *fleet.Fleet) error {
 	}
 	if o.pr.Pushed = ""; commit != s.Head {
 		o.pr.Pushed = commit
-		_ = s.NoteHandOver(ctx, review.ToPullRequest, commit) // without it the next push is only more wary
+		_ = s.NoteHandOver(ctx, snapshot.ToPullRequest, commit) // without it the next push is only more wary
 	}
 	return nil
 }

@@ -14,14 +14,16 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/background"
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/land"
 	"fl/lib/proc"
-	"fl/lib/review"
-	"fl/lib/small"
+	"fl/lib/snapshot"
+	"fl/lib/spawn"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -87,7 +89,7 @@ func isOpen(pr *state.PullRequest) bool {
 	return pr != nil && (pr.State == "open" || pr.State == "draft")
 }
 
-func create(ctx context.Context, t *fleet.Task, s *review.Snapshot, pr *state.PullRequest, draft bool) error {
+func create(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, pr *state.PullRequest, draft bool) error {
 	selector := pr.Branch
 	if isOpen(pr) {
 		selector = strconv.Itoa(pr.Number)
@@ -117,7 +119,7 @@ func remoteOf(ctx context.Context, repo *git.Repo, target string) string {
 }
 
 // Start fetches a pull request, and sets a request to start from it and land where it would.
-func Start(ctx context.Context, f *fleet.Fleet, number int, req *task.Request) error {
+func Start(ctx context.Context, f *fleet.Fleet, number int, req *spawn.Request) error {
 	place, err := f.Place()
 	if err != nil || place.Repo == nil { // spawn explains the last
 		return err
@@ -153,12 +155,12 @@ func RefreshSoon(f *fleet.Fleet, tasks []*fleet.Task) {
 			continue
 		}
 		stamp := f.Store.TaskFile(t.ID, "pr-asked")
-		if info, err := os.Stat(stamp); (err != nil || time.Since(info.ModTime()) > time.Minute) && small.Replace(stamp, nil) == nil {
+		if info, err := os.Stat(stamp); (err != nil || time.Since(info.ModTime()) > time.Minute) && fsutil.Replace(stamp, nil) == nil {
 			due = append(due, t.ID)
 		}
 	}
 	if len(due) > 0 {
-		_ = proc.Background(task.Environment(), "", append([]string{RefreshCommand}, due...)...) // the last answer stands
+		_ = background.Start(task.Environment(), "", append([]string{RefreshCommand}, due...)...) // the last answer stands
 	}
 }
 

@@ -42,17 +42,8 @@ func (id ID) signal(signals ...syscall.Signal) {
 	}
 }
 
-// detachedMark is in the environment of fl's own background processes, which belong to no agent's tree.
-const detachedMark = "FL_DETACHED=1"
-
-// Detached prepares this program to run in the background, in a session of its own.
-func Detached(env []string, args ...string) *exec.Cmd {
-	cmd := exec.Command(Self(), args...)
-	cmd.Dir = "/"
-	cmd.Env = append(slices.Clip(env), detachedMark)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	return cmd
-}
+// DetachedMark is in the environment of fl's own background processes, which belong to no agent's tree.
+const DetachedMark = "FL_DETACHED=1"
 
 // Group prepares a program that has no terminal. When ctx ends, it is asked to, with all that it has started.
 func Group(ctx context.Context, dir string, env []string, argv ...string) *exec.Cmd {
@@ -70,7 +61,7 @@ func Yield() { _ = syscall.Setpriority(syscall.PRIO_PGRP, 0, 19) }
 func Without(env []string, names ...string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return entry == detachedMark || slices.Contains(names, name)
+		return entry == DetachedMark || slices.Contains(names, name)
 	})
 }
 
@@ -128,7 +119,7 @@ func (t Tree) members(known []ID) ([]ID, error) {
 			return verdict
 		}
 		verdicts[pid] = false // a table read while pids are reused can hold a cycle
-		if !slices.Contains(p.env, detachedMark) {
+		if !slices.Contains(p.env, DetachedMark) {
 			verdicts[pid] = p.ID == t.Root || slices.Contains(known, p.ID) || slices.Contains(p.env, t.Mark) ||
 				t.Parent.PID > 0 && byPID[p.parent].ID == t.Parent || belongs(p.parent)
 		}

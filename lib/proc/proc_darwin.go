@@ -64,7 +64,7 @@ func DropCode() {}
 func TiedToParent() *syscall.SysProcAttr { return nil }
 
 // RunningProgram returns the program's name: macOS has no path to a running program whose file is deleted.
-func RunningProgram() string { return programName }
+func RunningProgram() string { return "fl" }
 
 // ReadsTerminal finds no reader: macOS does not tell of one.
 func ReadsTerminal(*os.File) bool { return false }

@@ -70,7 +70,7 @@ func Inside(dir string) []int {
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != os.Getpid() {
 			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") &&
-				program(pid) != program(os.Getpid()) && !slices.Contains(environ(pid), detachedMark) {
+				program(pid) != program(os.Getpid()) && !slices.Contains(environ(pid), DetachedMark) {
 				pids = append(pids, pid)
 			}
 		}

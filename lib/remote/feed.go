@@ -16,10 +16,10 @@ import (
 	"syscall"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fleet"
-	"fl/lib/small"
+	"fl/lib/fsutil"
+	"fl/lib/text"
 )
 
 // FeedCommand is the subcommand of fl that prints null at once, and then its own machine's tasks: once, or at each change.
@@ -41,7 +41,7 @@ func (h Host) command(ctx context.Context, args ...string) (cmd *exec.Cmd, expla
 		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
 			return nil
 		}
-		return errors.New(cmp.Or(agent.Headline(stderr.String(), 200), "the connection was lost"))
+		return errors.New(cmp.Or(text.Headline(stderr.String(), 200), "the connection was lost"))
 	}
 }
 
@@ -90,7 +90,7 @@ func (h Host) feed(ctx context.Context, take func([]*fleet.Task), args ...string
 func (h Host) list(ctx context.Context, args []string) (tasks []*fleet.Task, err error) {
 	const patience, brief, counting = 1500 * time.Millisecond, 100 * time.Millisecond, time.Minute
 	wait, downMark := patience, h.socket+".down"
-	if small.Exists(downMark) && !small.Exists(h.socket) {
+	if fsutil.Exists(downMark) && !fsutil.Exists(h.socket) {
 		wait = brief
 	}
 	answered, listed, ended := make(chan struct{}), make(chan []*fleet.Task, 1), make(chan error, 1)
@@ -116,7 +116,7 @@ func (h Host) list(ctx context.Context, args []string) (tasks []*fleet.Task, err
 			}
 		case <-time.After(wait):
 			err = errors.New("no answer yet")
-			_ = small.Replace(downMark, nil)
+			_ = fsutil.Replace(downMark, nil)
 		case <-ctx.Done():
 			err = ctx.Err()
 		}

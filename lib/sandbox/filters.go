@@ -10,8 +10,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 // Confine keeps the git that fl runs in a checkout from running that checkout's code outside a sandbox.
@@ -68,11 +68,11 @@ func checkSubmodules(ctx context.Context, admin git.Git, dir, gitDir string) err
 	}
 	for _, submodule := range submodules {
 		path := filepath.Join(dir, submodule.Path)
-		if !small.Exists(filepath.Join(path, ".git")) {
+		if !fsutil.Exists(filepath.Join(path, ".git")) {
 			continue
 		}
 		store, _ := filepath.EvalSymlinks(git.Pointer(path)) // with none, it is not within
-		if !small.Within(store, gitDir) {
+		if !fsutil.Within(store, gitDir) {
 			return fault.New(fault.Refused, "the submodule %s has a git directory that was made in a sandbox", path).
 				Hint("look at what it holds, and move it away: %s", filepath.Join(path, ".git"))
 		}

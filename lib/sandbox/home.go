@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"fl/lib/agent"
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // An agent must write among its settings, but a hook that it added there would run in every other agent of its kind.
@@ -46,7 +46,7 @@ func (b *Box) addHome(home agent.Home, real, private string) error {
 			return err
 		}
 	}
-	names, err := small.List(real)
+	names, err := fsutil.List(real)
 	if err != nil {
 		return err
 	}
@@ -86,5 +86,5 @@ func refresh(from, to string) error {
 	if err := errors.Join(os.RemoveAll(to), os.MkdirAll(filepath.Dir(to), 0o700)); err != nil { // the sandbox may have left a link there
 		return err
 	}
-	return small.Clone(from, to, source.Mode().Perm())
+	return fsutil.Clone(from, to, source.Mode().Perm())
 }

@@ -13,14 +13,12 @@ import (
 	"slices"
 	"sync"
 
-	"fl/lib/agent"
+	"fl/lib/env"
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
+	"fl/lib/text"
 )
-
-// Env is set inside the sandbox.
-const Env = "FL_SANDBOXED"
 
 // Access is what may be done with a path, and with all below it that has no access of its own.
 type Access int
@@ -47,7 +45,7 @@ var program = sync.OnceValues(func() (string, error) {
 			Hint("on Linux, install bubblewrap; elsewhere, see the wrap setting")
 	}
 	if said, err := exec.Command(path, append(isolation(), "/bin/sh", "-c", ":")...).CombinedOutput(); err != nil {
-		return "", fault.New(fault.Failed, "this system allows no sandbox: %s", cmp.Or(agent.Headline(string(said), agent.MaxMessage), err.Error())).
+		return "", fault.New(fault.Failed, "this system allows no sandbox: %s", cmp.Or(text.Headline(string(said), text.MaxMessage), err.Error())).
 			Hint("allow bubblewrap its user namespaces, or see the wrap setting")
 	}
 	return path, nil
@@ -84,7 +82,7 @@ func (b Box) Wrap(argv []string) ([]string, error) {
 	}
 	args := slices.Concat([]string{bwrap}, isolation(), mounts(b.rules(argv[0])), b.Extra)
 	// The home folder cannot be written, and npm will not run without a cache.
-	args = append(args, "--setenv", Env, "1", "--setenv", "npm_config_cache", "/tmp/npm", "--unsetenv", "SSH_AUTH_SOCK")
+	args = append(args, "--setenv", env.Sandboxed, "1", "--setenv", "npm_config_cache", "/tmp/npm", "--unsetenv", "SSH_AUTH_SOCK")
 	if b.Dir != "" {
 		args = append(args, "--chdir", b.Dir)
 	}
@@ -122,7 +120,7 @@ func mounts(rules map[string]Access) (args []string) {
 	for i, path := range sorted {
 		inherited := Readable
 		for _, above := range sorted[:i] {
-			if small.Within(path, above) {
+			if fsutil.Within(path, above) {
 				inherited = rules[above]
 			}
 		}

@@ -15,8 +15,8 @@ import (
 	"fl/lib/mux"
 	"fl/lib/notify"
 	"fl/lib/proc"
+	"fl/lib/run"
 	"fl/lib/state"
-	"fl/lib/task"
 )
 
 // The subcommands of fl that a session runs.
@@ -154,7 +154,7 @@ func Next(rows []Row) *fleet.Task {
 // Wake resumes a task if need be, and goes to its tab.
 func (s *Session) Wake(ctx context.Context, t *fleet.Task) error {
 	if row := s.RowOf(t); row.Key == t.ID {
-		if _, err := task.Resume(ctx, s.Fleet, t, task.Terminal{}); err != nil {
+		if _, err := run.Resume(ctx, s.Fleet, t, run.Terminal{}); err != nil {
 			return err
 		}
 	}
@@ -174,7 +174,7 @@ func Up(ctx context.Context, f *fleet.Fleet) ([]string, error) {
 	first := func() (mux.Tab, error) {
 		rows, err := s.ReadRows(ctx)
 		rows = slices.DeleteFunc(rows, func(r Row) bool {
-			return r.Task.Present() != nil || r.Task.Status.ByHand || !r.Running && r.Task.Command != "" // a program is not run again unasked
+			return r.Task.CheckPresent() != nil || r.Task.Status.ByHand || !r.Running && r.Task.Command != "" // a program is not run again unasked
 		})
 		if err != nil || len(rows) == 0 {
 			return s.describe(NewTerminal(f.Dir), true), err
@@ -183,7 +183,7 @@ func Up(ctx context.Context, f *fleet.Fleet) ([]string, error) {
 			x, y := a.Task.Status, b.Task.Status
 			return cmp.Or(compareBool(a.Running, b.Running), compareBool(x.WasRunning, y.WasRunning), x.Since.Compare(y.Since))
 		})
-		if _, err := task.Resume(ctx, f, recent.Task, task.Terminal{}); err != nil {
+		if _, err := run.Resume(ctx, f, recent.Task, run.Terminal{}); err != nil {
 			f.Note("%v", err)
 			recent = NewTerminal(f.Dir)
 		}

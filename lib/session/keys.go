@@ -11,7 +11,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/hold"
-	"fl/lib/task"
+	"fl/lib/run"
 )
 
 // Keys lists what is pressed with Alt in fl's own session, and what it does.
@@ -120,7 +120,7 @@ func (s *Session) Select(ctx context.Context, row Row) error {
 	case !row.Running:
 		return s.change(func(v *View) { v.Selected = row.Key })
 	case row.Elsewhere():
-		return task.Explain(row.Task, hold.ErrGone)
+		return run.Explain(row.Task, hold.ErrGone)
 	}
 	return s.Show(ctx, row, true)
 }

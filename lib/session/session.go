@@ -15,11 +15,12 @@ import (
 	"time"
 
 	"fl/lib/config"
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/mux"
 	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -78,7 +79,9 @@ type Tab struct {
 	Process  proc.ID   `json:"process"` // zero until its program has started
 }
 
-func (s *Session) read(name string, v any) bool { return small.ReadJSON(filepath.Join(s.dir, name), v) }
+func (s *Session) read(name string, v any) bool {
+	return fsutil.ReadJSON(filepath.Join(s.dir, name), v)
+}
 
 func (s *Session) write(name string, v any) error { return s.Store.Post(filepath.Join(s.dir, name), v) }
 
@@ -97,7 +100,7 @@ func (s *Session) Tab(key string) (tab Tab, open bool) {
 }
 
 func (s *Session) tabs() (tabs []Tab) {
-	names, _ := small.List(s.dir)
+	names, _ := fsutil.List(s.dir)
 	for _, name := range names {
 		if key, isTab := strings.CutSuffix(name, ".tab"); isTab {
 			if tab, open := s.Tab(key); open {
@@ -210,5 +213,5 @@ func (s *Session) ReadRows(ctx context.Context) ([]Row, error) {
 
 // program returns the command line of one of fl's, which finds this state folder whatever the multiplexer's environment.
 func (s *Session) program(args ...string) []string {
-	return append([]string{"env", "XDG_STATE_HOME=" + filepath.Dir(s.Store.Dir), proc.Self()}, args...)
+	return append([]string{"env", "XDG_STATE_HOME=" + filepath.Dir(s.Store.Dir), env.Self()}, args...)
 }

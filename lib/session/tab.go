@@ -15,9 +15,11 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"fl/lib/env"
+	"fl/lib/fsutil"
 	"fl/lib/hold"
 	"fl/lib/proc"
-	"fl/lib/small"
+	"fl/lib/shells"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -94,16 +96,16 @@ func (s *Session) leave(tab Tab) {
 const floatKey = "float-"
 
 // shells returns the session's own.
-func (s *Session) shells() task.Shells {
-	return task.Shells{Store: state.Store{Dir: filepath.Join(s.dir, "shells")}}
+func (s *Session) shells() shells.Shells {
+	return shells.Shells{Store: state.Store{Dir: filepath.Join(s.dir, "shells")}}
 }
 
 // shell returns the holder of a shell, which is started in dir if it is not running.
 func (s *Session) shell(key, dir string) (hold.Client, error) {
-	if !small.Exists(dir) {
+	if !fsutil.Exists(dir) {
 		dir = "/"
 	}
-	return s.shells().Start(task.Shell{Key: key, Dir: dir, Env: append(task.Environment(), task.EnvTab+"="+key), Size: hold.TerminalSize(os.Stdout)})
+	return s.shells().Start(shells.Shell{Key: key, Dir: dir, Env: append(task.Environment(), env.Tab+"="+key), Size: hold.TerminalSize(os.Stdout)})
 }
 
 // RunFloat is the program of the floating pane. It shows the shell for a directory, until one of fl's keys tucks that away.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"fl/lib/deps"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 // clean deletes what earlier uses have left, since one task's build output could make the next pass.
@@ -57,7 +57,7 @@ func prune(path string, named map[string]bool) (kept bool, err error) {
 		return true, nil
 	}
 	_ = os.Chmod(path, 0o755) // it may be read-only. If it stays so, deleting from it says why
-	names, err := small.List(path)
+	names, err := fsutil.List(path)
 	if err != nil {
 		return false, err
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"fl/lib/deps"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 // Installed returns the dependency folders in one of the user's checkouts.
@@ -35,7 +35,7 @@ func (c *Checkout) Lend(ctx context.Context, checkout string, folders []string) 
 		return nil, err
 	}
 	for _, folder := range folders {
-		isTracked := slices.ContainsFunc(tracked, func(file string) bool { return small.Within(file, folder) })
+		isTracked := slices.ContainsFunc(tracked, func(file string) bool { return fsutil.Within(file, folder) })
 		if isTracked || !isFolder(filepath.Join(c.Path, filepath.Dir(folder))) {
 			continue
 		}

@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 // repository is a side checkout, or a submodule in one.
@@ -45,7 +45,7 @@ func emptyGitDir(gitDir string, keepClones bool) error {
 		if isIndex || isClones {
 			continue
 		}
-		if err := small.RemoveTree(filepath.Join(gitDir, entry.Name())); err != nil {
+		if err := fsutil.RemoveTree(filepath.Join(gitDir, entry.Name())); err != nil {
 			return err
 		}
 	}

@@ -14,9 +14,10 @@ import (
 	"strings"
 
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/lookup"
 	"fl/lib/sandbox"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -80,8 +81,8 @@ func (c *Checkout) claim(ctx context.Context) error {
 
 // discard gets the checkout's files out of the way, even those that a container has left to another user.
 func (c *Checkout) discard() {
-	if small.RemoveTree(c.Path) != nil {
-		_ = os.Rename(c.Path, small.Unique(c.Path+"-stuck", small.Exists)) // if this fails, so does the next fill
+	if fsutil.RemoveTree(c.Path) != nil {
+		_ = os.Rename(c.Path, lookup.Unique(c.Path+"-stuck", fsutil.Exists)) // if this fails, so does the next fill
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 )
 
 // fillSubmodules brings each submodule to the commit that the tree names: from this machine's stores if one has it, as only
@@ -28,7 +28,7 @@ func (c *Checkout) fillSubmodules(ctx context.Context, parent repository, w *git
 			return git.AtStore(store).Run(ctx, "cat-file", "-e", submodule.Object) == nil
 		})
 		if !isLocal || !isFolder(r.dir) { // nothing of another commit may stay
-			if err := small.RemoveTree(r.dir); err != nil {
+			if err := fsutil.RemoveTree(r.dir); err != nil {
 				return err
 			}
 			if err := os.MkdirAll(r.dir, 0o777); err != nil {
@@ -91,5 +91,5 @@ func (c *Checkout) storesOf(parent repository, dir, name string) (stores []strin
 		}
 	}
 	stores = append(stores, filepath.Join(c.Repo.Root, dir[len(c.Path):], ".git")) // one that was cloned before it was added
-	return slices.DeleteFunc(stores, func(store string) bool { return !small.Exists(filepath.Join(store, "objects")) })
+	return slices.DeleteFunc(stores, func(store string) bool { return !fsutil.Exists(filepath.Join(store, "objects")) })
 }

@@ -20,8 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -44,7 +44,7 @@ const ready = "ready"
 const partial = "-"
 
 func (s spare) lock(ctx context.Context, limit time.Duration) (unlock func(), err error) {
-	if !small.Exists(s.Common) {
+	if !fsutil.Exists(s.Common) {
 		return nil, os.ErrNotExist
 	}
 	return state.Lock(ctx, s.Private("spare.lock"), limit)
@@ -74,7 +74,7 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 	if label == nil {
 		return false, nil
 	}
-	taken, made := time.Now().Add(-small.ClockTick), s.claim(ctx, w, commit)
+	taken, made := time.Now().Add(-fsutil.ClockTick), s.claim(ctx, w, commit)
 	if made == "" {
 		return false, nil
 	}
@@ -86,7 +86,7 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 	if freshen(w, len(commit)/2, func(changed time.Time) bool { return changed.After(label.ModTime()) && changed.Before(taken) }) {
 		return true, nil
 	}
-	names, err := small.List(w.Path) // it has been meddled with, so none of it is kept
+	names, err := fsutil.List(w.Path) // it has been meddled with, so none of it is kept
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == ".git" }) {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.Path, name)))
 	}
@@ -102,7 +102,7 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 	defer unlock()
 	label, _ := os.ReadFile(s.path(ready))
 	made, conditions, _ := strings.Cut(string(label), " ")
-	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.path("files"), w.Path) || small.Exists(filepath.Join(w.GitDir, "config.worktree")) {
+	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.path("files"), w.Path) || fsutil.Exists(filepath.Join(w.GitDir, "config.worktree")) {
 		return ""
 	}
 	if from := strings.TrimSuffix(made, partial); from != commit && s.Git().Run(ctx, "diff-tree", "-r", "--quiet", from, commit, "--", ":(top,glob)**/.gitattributes") != nil {
@@ -152,7 +152,7 @@ func touch(root string, entries []git.IndexEntry, whileKept func(time.Time) bool
 		var st unix.Stat_t
 		if dir != current {
 			_ = unix.Close(folder)
-			if folder, err = unix.Open(root+"/"+dir, small.SearchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+			if folder, err = unix.Open(root+"/"+dir, fsutil.SearchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
 				return err
 			}
 			if current = dir; unix.Fstat(folder, &st) != nil || whileKept(time.Unix(st.Mtim.Unix())) {
@@ -178,7 +178,7 @@ func Make(ctx context.Context, repo *git.Repo, branch string, model *git.Worktre
 		return nil //nolint:nilerr // another is at it
 	}
 	defer unlock()
-	if small.Exists(s.path(ready)) {
+	if fsutil.Exists(s.path(ready)) {
 		return nil
 	}
 	commit, err := repo.Git().Resolve(ctx, git.Heads+branch)
@@ -190,7 +190,7 @@ func Make(ctx context.Context, repo *git.Repo, branch string, model *git.Worktre
 	} else if !whole {
 		commit += partial
 	}
-	return small.Replace(s.path(ready), []byte(commit+" "+s.conditions(ctx)))
+	return fsutil.Replace(s.path(ready), []byte(commit+" "+s.conditions(ctx)))
 }
 
 // serves rules out sparse and split indexes, a move between filesystems, and a disk with no room to spare.
@@ -202,7 +202,7 @@ func (s spare) serves(model *git.Worktree, hashSize int) bool {
 		size += uint64(entry.Field(git.FieldSize)) + 4096
 	}
 	var disk unix.Statfs_t
-	return plain && !small.Exists(filepath.Join(model.GitDir, "config.worktree")) && small.SameMount(s.Common, model.Path) &&
+	return plain && !fsutil.Exists(filepath.Join(model.GitDir, "config.worktree")) && fsutil.SameMount(s.Common, model.Path) &&
 		unix.Statfs(s.Common, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 10*size
 }
 
@@ -223,7 +223,7 @@ func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err err
 		return false, err
 	}
 	all, err := g.Output(ctx, "ls-files", "-z")
-	return all == unfiltered, errors.Join(err, git.SettleIndex(ctx, g, w.IndexFile()))
+	return all == unfiltered, errors.Join(err, git.RefreshIndex(ctx, g, w.IndexFile()))
 }
 
 // Drop deletes the spare, if it is older than age, and reports whether there was one to delete.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 )
 
 // Intent is an operation that is under way. Its file is locked for as long as its process is at it,
@@ -46,7 +46,7 @@ func (i *Intent) Path() string { return i.path }
 
 // Fail leaves the intent for another try.
 func (i *Intent) Fail(err error) {
-	_ = small.WriteJSON(i.failureFile(), Failure{i.Failure.Tries + 1, time.Now(), err.Error()}) // without it the next try only comes sooner
+	_ = fsutil.WriteJSON(i.failureFile(), Failure{i.Failure.Tries + 1, time.Now(), err.Error()}) // without it the next try only comes sooner
 	i.End(false)
 }
 
@@ -82,19 +82,19 @@ func (i *Intent) End(finished bool) {
 
 // Interrupted returns the operations that were cut short. Each is the caller's until it ends it.
 func (s Store) Interrupted() (intents []*Intent) {
-	names, _ := small.List(s.intentDir())
+	names, _ := fsutil.List(s.intentDir())
 	for _, name := range names {
 		i := &Intent{path: filepath.Join(s.intentDir(), name)}
 		var err error
 		if i.file, err = os.Open(i.path); err != nil {
 			continue
 		}
-		if syscall.Flock(int(i.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil || !small.Exists(i.path) {
+		if syscall.Flock(int(i.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) != nil || !fsutil.Exists(i.path) {
 			i.End(false)
 		} else if content, _ := io.ReadAll(i.file); json.Unmarshal(content, i) != nil { // as after a power cut
 			i.End(true)
 		} else {
-			small.ReadJSON(i.failureFile(), &i.Failure)
+			fsutil.ReadJSON(i.failureFile(), &i.Failure)
 			intents = append(intents, i)
 		}
 	}

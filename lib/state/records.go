@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"fl/lib/small"
+	"fl/lib/lookup"
 )
 
 // Format is the version of state.json that this program reads and writes.
@@ -165,7 +165,7 @@ func NewID() string { return strings.ToLower(rand.Text()[:10]) }
 
 // Task returns the task with that id, or nil.
 func (r *Records) Task(id string) *Task {
-	return small.First(r.Tasks, func(t *Task) bool { return t.ID == id })
+	return lookup.First(r.Tasks, func(t *Task) bool { return t.ID == id })
 }
 
 // DropTask forgets a task.
@@ -175,7 +175,7 @@ func (r *Records) DropTask(id string) {
 
 // Step returns the step with that id, or nil.
 func (r *Records) Step(id string) *Step {
-	return small.First(r.Steps, func(s *Step) bool { return s.ID == id })
+	return lookup.First(r.Steps, func(s *Step) bool { return s.ID == id })
 }
 
 // PutStep saves a step in place of its earlier version. A step with nothing left to undo is dropped.

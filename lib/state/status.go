@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"fl/lib/fsutil"
 	"fl/lib/proc"
-	"fl/lib/small"
 )
 
 // State is what an agent is doing.
@@ -89,7 +89,7 @@ type Live struct {
 
 // Live reads the live folder.
 func (s Store) Live() Live {
-	names, _ := small.List(s.LiveDir()) // a status read says more than this error could
+	names, _ := fsutil.List(s.LiveDir()) // a status read says more than this error could
 	live := Live{s, make(map[string][]string, len(names))}
 	for _, name := range names {
 		if id, kind, _ := strings.Cut(name, "."); id != "" {
@@ -102,7 +102,7 @@ func (s Store) Live() Live {
 // Post replaces a file in a folder that is watched. It is written elsewhere, so that each watcher is woken only once.
 func (s Store) Post(path string, v any) error {
 	content, _ := json.Marshal(v) // it has only plain fields
-	return small.ReplaceFrom(filepath.Join(s.Dir, "drafts"), path, content)
+	return fsutil.ReplaceFrom(filepath.Join(s.Dir, "drafts"), path, content)
 }
 
 // Status returns a task's status now.
@@ -132,8 +132,8 @@ func (l Live) Status(id string) Status {
 func (s Store) liveStatus(id string, unsaved State) Status {
 	held := s.Holder(id) != 0 // first, since a holder that exits in good order drops its file before its lock
 	var status Status
-	if !small.ReadJSON(s.liveFile(id, "json"), &status) {
-		if !small.Exists(s.liveFile(id, "json")) {
+	if !fsutil.ReadJSON(s.liveFile(id, "json"), &status) {
+		if !fsutil.Exists(s.liveFile(id, "json")) {
 			return s.Status(id) // it has just ended
 		}
 		status = s.finalStatus(id, Working) // a power cut has emptied the file, perhaps in mid-turn
@@ -148,7 +148,7 @@ func (s Store) liveStatus(id string, unsaved State) Status {
 // finalStatus reads the status that a task's last launch ended in.
 func (s Store) finalStatus(id string, mark State) Status {
 	status := Status{State: Dormant}
-	small.ReadJSON(s.TaskFile(id, "status.json"), &status)
+	fsutil.ReadJSON(s.TaskFile(id, "status.json"), &status)
 	status.Process = proc.ID{}
 	if mark != "" {
 		status.State = mark
@@ -203,14 +203,14 @@ func (s Store) MarkUnsaved(id string, now State) {
 	}
 }
 
-// Settle saves the status of a task whose agent has ended.
-func (s Store) Settle(id string, status Status) error {
-	err := small.WriteJSON(s.TaskFile(id, "status.json"), status)
+// SaveFinalStatus saves the status of a task whose agent has ended.
+func (s Store) SaveFinalStatus(id string, status Status) error {
+	err := fsutil.WriteJSON(s.TaskFile(id, "status.json"), status)
 	if err != nil {
 		return err // the live file stays, and with it the conversation's id
 	}
 	if status.State != Dormant && status.State != Idle {
-		err = small.Replace(s.liveFile(id, string(status.State)), nil)
+		err = fsutil.Replace(s.liveFile(id, string(status.State)), nil)
 	}
 	s.Unmark(id, status.State)
 	return errors.Join(err, removeIfThere(s.liveFile(id, "json")))
@@ -270,7 +270,7 @@ func (s Store) Holder(id string) int {
 }
 
 // EverHeld reports whether the task has ever had a holder.
-func (s Store) EverHeld(id string) bool { return small.Exists(s.TaskFile(id, "holder.lock")) }
+func (s Store) EverHeld(id string) bool { return fsutil.Exists(s.TaskFile(id, "holder.lock")) }
 
 // Purpose is why a task is claimed.
 type Purpose string
@@ -297,7 +297,7 @@ func (s Store) Unclaim(id string) { _ = os.Remove(s.liveFile(id, "claim")) }
 // Claimed returns why a running process has claimed the task, or "".
 func (l Live) Claimed(id string) Purpose {
 	for _, kind := range l.files[id] {
-		if c := (claim{}); kind == "claim" && small.ReadJSON(l.store.liveFile(id, kind), &c) && c.Process.Alive() {
+		if c := (claim{}); kind == "claim" && fsutil.ReadJSON(l.store.liveFile(id, kind), &c) && c.Process.Alive() {
 			return c.Purpose
 		}
 	}
@@ -306,5 +306,5 @@ func (l Live) Claimed(id string) Purpose {
 
 // Abandoned reports whether a holder died without settling its task's status.
 func (s Store) Abandoned(id string) bool {
-	return small.Exists(s.liveFile(id, "json")) && s.Holder(id) == 0
+	return fsutil.Exists(s.liveFile(id, "json")) && s.Holder(id) == 0
 }

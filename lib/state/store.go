@@ -16,8 +16,8 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/proc"
-	"fl/lib/small"
 )
 
 // Store is the state folder.
@@ -115,7 +115,7 @@ func (s Store) Replace(ctx context.Context, rebuild func() (*Records, error)) (r
 	defer unlock()
 	_, err = s.Load()
 	damaged := errors.Is(err, errDamaged)
-	if !damaged && (err != nil || small.Exists(s.File())) {
+	if !damaged && (err != nil || fsutil.Exists(s.File())) {
 		return nil, "", err
 	}
 	if records, err = rebuild(); err == nil && damaged {

@@ -2,6 +2,8 @@ package task
 
 import (
 	"context"
+	"fmt"
+	"time"
 
 	"fl/lib/fleet"
 	"fl/lib/state"
@@ -10,7 +12,7 @@ import (
 // Edit changes a task's record, making one first if it has none.
 func Edit(ctx context.Context, f *fleet.Fleet, t *fleet.Task, change func(*state.Task)) error {
 	if t.Removed {
-		return t.Present()
+		return t.CheckPresent()
 	}
 	if err := Adopt(ctx, f, t); err != nil {
 		return err
@@ -22,7 +24,43 @@ func Edit(ctx context.Context, f *fleet.Fleet, t *fleet.Task, change func(*state
 // Archive hides a task from listings, or shows it again.
 func Archive(ctx context.Context, f *fleet.Fleet, t *fleet.Task, archived bool) error {
 	if t.Removed && archived {
-		return dismiss(ctx, f, t)
+		return Dismiss(ctx, f, t)
 	}
 	return Edit(ctx, f, t, func(r *state.Task) { r.Archived = archived })
+}
+
+// Dismiss stops showing a task that was merged and removed.
+func Dismiss(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
+	return f.Store.Update(ctx, func(records *state.Records) error {
+		for _, step := range records.Steps {
+			if step.Task.ID == t.ID {
+				step.Task.Merged = time.Time{}
+			}
+		}
+		return nil
+	})
+}
+
+// Adopt gives a record to a worktree that fl did not make.
+func Adopt(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
+	if t.Recorded {
+		return nil
+	}
+	err := f.Store.Update(ctx, func(records *state.Records) error {
+		if records.Task(t.ID) != nil {
+			return nil
+		}
+		AssignPort(records, &t.Task)
+		record := t.Task
+		records.Tasks = append(records.Tasks, &record)
+		return t.Worktree.SetOwner(t.ID)
+	})
+	if t.Recorded = err == nil; err != nil {
+		return fmt.Errorf("record %s: %w", t.Ref, err)
+	}
+	return nil
+}
+
+func LogEvent(f *fleet.Fleet, t *state.Task, kind string, s state.State, message string) {
+	f.Store.Log(state.NewEvent(t, kind, s, message))
 }

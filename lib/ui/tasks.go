@@ -13,9 +13,9 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/land"
-	"fl/lib/review"
+	"fl/lib/snapshot"
 	"fl/lib/state"
-	"fl/lib/task"
+	"fl/lib/undo"
 )
 
 // HowToStart is what an empty fleet says.
@@ -214,7 +214,7 @@ func (s Style) When(t time.Time) string {
 }
 
 // Commits returns a line for each commit.
-func (s Style) Commits(commits []review.Commit) []string {
+func (s Style) Commits(commits []snapshot.Commit) []string {
 	rows := make([][]string, len(commits))
 	for i, c := range commits {
 		rows[i] = []string{c.Commit, s.When(c.Time), Text(c.Author), Text(c.Subject)}
@@ -226,7 +226,7 @@ func (s Style) Commits(commits []review.Commit) []string {
 }
 
 // Undone says what an undo did.
-func Undone(u task.Undone) string {
+func Undone(u undo.Result) string {
 	text := fmt.Sprintf("undid the %s of %s", u.What, u.Name)
 	if u.Stays != nil {
 		text = fmt.Sprintf("the merge of %s stays, because %v", u.Name, u.Stays)

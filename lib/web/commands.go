@@ -17,10 +17,10 @@ import (
 	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/message"
 	"fl/lib/mux"
 	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/task"
 )
 
@@ -95,7 +95,7 @@ func readCall(w http.ResponseWriter, r *http.Request) (c call, err error) {
 			}
 		}
 	}
-	if c.repo != "" && (!filepath.IsAbs(c.repo) || !small.Exists(c.repo)) {
+	if c.repo != "" && (!filepath.IsAbs(c.repo) || !fsutil.Exists(c.repo)) {
 		return c, refuse(http.StatusNotFound, "repo must be the path of a repository; %q is none", c.repo)
 	}
 	return c, nil
@@ -116,7 +116,7 @@ func (s *server) command(c command) handler {
 			if err != nil {
 				return err
 			}
-			if args = append(args, ":"+t.ID); small.Exists(t.Repo) {
+			if args = append(args, ":"+t.ID); fsutil.Exists(t.Repo) {
 				call.repo = cmp.Or(call.repo, t.Repo)
 			}
 		}

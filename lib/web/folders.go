@@ -14,8 +14,9 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
+	"fl/lib/lookup"
 )
 
 // mainCheckout is the name of a repository's own checkout in the work folder. Its worktrees are beside it.
@@ -80,7 +81,7 @@ func (f *folders) known() (repos []*git.Repo) {
 	if f.own != nil {
 		repos = append(repos, f.own)
 	}
-	return slices.DeleteFunc(repos, func(r *git.Repo) bool { return small.Exists(unlistedMark(r)) })
+	return slices.DeleteFunc(repos, func(r *git.Repo) bool { return fsutil.Exists(unlistedMark(r)) })
 }
 
 // view is the fleet at one moment, by repository.
@@ -103,12 +104,12 @@ func (s *server) viewOf(tasks []*fleet.Task) view {
 		others = append(others, t.Git)
 	}
 	for _, repo := range others {
-		if repo == nil || slices.ContainsFunc(v.repos, func(r repository) bool { return r.Common == repo.Common }) || !small.Exists(repo.Common) {
+		if repo == nil || slices.ContainsFunc(v.repos, func(r repository) bool { return r.Common == repo.Common }) || !fsutil.Exists(repo.Common) {
 			continue
 		}
 		dir := strings.TrimSuffix(repo.Root, "/"+mainCheckout)
 		org := cmp.Or(strings.Trim(filepath.Base(filepath.Dir(dir)), "/"), "root")
-		v.repos = append(v.repos, repository{repo, org, small.Unique(filepath.Base(dir), func(name string) bool { return v.named(org, name) >= 0 }), false})
+		v.repos = append(v.repos, repository{repo, org, lookup.Unique(filepath.Base(dir), func(name string) bool { return v.named(org, name) >= 0 }), false})
 	}
 	return v
 }

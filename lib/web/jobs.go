@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/uuid"
 
+	"fl/lib/fsutil"
 	"fl/lib/proc"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -82,10 +82,10 @@ type jobs struct {
 
 func loadJobs(store state.Store, announce func(any)) *jobs {
 	js := &jobs{dir: filepath.Join(store.Dir, "serve", "jobs"), announce: announce, all: []*job{}}
-	names, _ := small.List(js.dir)
+	names, _ := fsutil.List(js.dir)
 	for _, name := range names {
 		var saved savedJob
-		if small.ReadJSON(filepath.Join(js.dir, name), &saved) && saved.Version == jobFormat && saved.Job != nil && !saved.Process.Alive() {
+		if fsutil.ReadJSON(filepath.Join(js.dir, name), &saved) && saved.Version == jobFormat && saved.Job != nil && !saved.Process.Alive() {
 			saved.Job.of, js.all = js, append(js.all, saved.Job)
 		}
 	}
@@ -129,7 +129,7 @@ func (j *job) change(edit func()) {
 	defer j.of.mu.Unlock()
 	j.Updated = now()
 	edit()
-	_ = small.WriteJSON(j.file(), savedJob{jobFormat, proc.Identify(os.Getpid()), j}) // the work matters more than its report
+	_ = fsutil.WriteJSON(j.file(), savedJob{jobFormat, proc.Identify(os.Getpid()), j}) // the work matters more than its report
 	j.of.announce(object{"task": j})
 }
 

@@ -14,6 +14,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/plan"
+	"fl/lib/run"
 	"fl/lib/task"
 )
 
@@ -136,7 +137,7 @@ func (s *server) carryOut(ctx context.Context, j *job, l launching) (object, err
 		if created = t == nil; created {
 			t, err = m.create(ctx, l.branch, l.prompt)
 		} else {
-			err = t.Present()
+			err = t.CheckPresent()
 		}
 		if err != nil || t.Status.Held {
 			return "", err
@@ -146,7 +147,7 @@ func (s *server) carryOut(ctx context.Context, j *job, l launching) (object, err
 	if l.planned {
 		step("generate-plan", func() (_ string, err error) {
 			route = "create-plan"
-			prompt, err = task.Plan(ctx, m.Fleet, m.settings, l.kind.Name, t.Task, l.prompt)
+			prompt, err = run.MakePlan(ctx, m.Fleet, m.settings, l.kind.Name, t.Task, l.prompt)
 			return "", err
 		})
 	}
@@ -158,7 +159,7 @@ func (s *server) carryOut(ctx context.Context, j *job, l launching) (object, err
 			err = task.SetPrompt(m.Store, t.ID, prompt)
 		}
 		if err == nil {
-			started, err = start(ctx, m.Fleet, t, l.kind.Name, prompt, task.Terminal{Automated: true})
+			started, err = start(ctx, m.Fleet, t, l.kind.Name, prompt, run.Terminal{Automated: true})
 		}
 		return "", err
 	})
@@ -178,7 +179,7 @@ func (s *server) carryOut(ctx context.Context, j *job, l launching) (object, err
 }
 
 // start has an agent of that kind running in a task, and gives it the prompt, if any. It reports whether it had to start it.
-func start(ctx context.Context, f *fleet.Fleet, t *fleet.Task, kind, prompt string, terminal task.Terminal) (started bool, err error) {
+func start(ctx context.Context, f *fleet.Fleet, t *fleet.Task, kind, prompt string, terminal run.Terminal) (started bool, err error) {
 	if t.Status.Held && t.Agent != cmp.Or(kind, t.Agent) {
 		return false, fault.New(fault.Refused, "%s is running %s, not %s", t.Name, t.Agent, kind).Hint("fl stop %s", t.Name)
 	}
@@ -186,8 +187,8 @@ func start(ctx context.Context, f *fleet.Fleet, t *fleet.Task, kind, prompt stri
 		f = f.With(config.Agent, kind)
 	}
 	if prompt == "" {
-		return task.Resume(ctx, f, t, terminal)
+		return run.Resume(ctx, f, t, terminal)
 	}
 	started = !t.Status.Held
-	return started, task.Tell(ctx, f, t, prompt, terminal)
+	return started, run.Tell(ctx, f, t, prompt, terminal)
 }

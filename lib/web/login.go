@@ -15,7 +15,7 @@ import (
 	"sync"
 	"time"
 
-	"fl/lib/small"
+	"fl/lib/fsutil"
 	"fl/lib/state"
 )
 
@@ -42,7 +42,7 @@ type underWay struct {
 
 func newLogins(store state.Store, password string) *logins {
 	l := &logins{dir: filepath.Join(store.Dir, "serve", "logins"), password: password, failures: newThrottle(5 * time.Minute), busy: map[*http.Request]underWay{}}
-	names, _ := small.List(l.dir)
+	names, _ := fsutil.List(l.dir)
 	for _, name := range names {
 		if file := filepath.Join(l.dir, name); time.Now().After(expiry(file)) {
 			_ = os.Remove(file)
@@ -101,7 +101,7 @@ func (s *server) logIn(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	token := rand.Text()
-	if err := small.Replace(s.logins.file(token), nil); err != nil {
+	if err := fsutil.Replace(s.logins.file(token), nil); err != nil {
 		return err
 	}
 	s.setCookie(w, r, token, int(loginTime.Seconds()))

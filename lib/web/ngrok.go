@@ -10,10 +10,10 @@ import (
 	"syscall"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/fault"
 	"fl/lib/proc"
 	"fl/lib/task"
+	"fl/lib/text"
 )
 
 // openTunnel runs ngrok until end is called, and returns once it has a public URL.
@@ -51,7 +51,7 @@ func openTunnel(ctx context.Context, o Options, address string, note func(string
 			}
 		}
 		_ = cmd.Wait()
-		complaint = agent.Headline(strings.ReplaceAll(cmp.Or(complaint, "it gave no reason"), o.NgrokKey, "(the token)"), agent.MaxMessage)
+		complaint = text.Headline(strings.ReplaceAll(cmp.Or(complaint, "it gave no reason"), o.NgrokKey, "(the token)"), text.MaxMessage)
 		if opened && running.Err() == nil {
 			note("the tunnel has closed: %s", complaint)
 		}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"fl/lib/plan"
+	"fl/lib/run"
 	"fl/lib/state"
-	"fl/lib/task"
 )
 
 // plansDir returns the directory of the worktree that a request is about, which here may be the main checkout.
@@ -27,7 +27,7 @@ func (s *server) plansDir(r *http.Request) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
-	if err := t.Present(); err != nil {
+	if err := t.CheckPresent(); err != nil {
 		return "", refuse(http.StatusNotFound, "%v", err)
 	}
 	return t.Path, nil
@@ -93,7 +93,7 @@ func (s *server) createPlan(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	made, err := task.Plan(r.Context(), m.Fleet, m.settings, "", state.Task{Path: repo.Root}, prompt)
+	made, err := run.MakePlan(r.Context(), m.Fleet, m.settings, "", state.Task{Path: repo.Root}, prompt)
 	if err != nil {
 		return refuse(http.StatusBadGateway, "%v", err)
 	}

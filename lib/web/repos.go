@@ -16,8 +16,8 @@ import (
 	"unicode"
 
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/small"
 	"fl/lib/state"
 )
 
@@ -173,7 +173,7 @@ func (s *server) obtain(ctx context.Context, source, org, name string) (reposito
 		return v.repos[i], relisted, os.Remove(unlistedMark(v.repos[i].Repo))
 	}
 	checkout, partial := filepath.Join(dir, mainCheckout), filepath.Join(dir, ".fl-clone")
-	if small.Exists(checkout) {
+	if fsutil.Exists(checkout) {
 		return repository{}, 0, refuse(http.StatusConflict, "%s already exists, and is not a repository", checkout)
 	}
 	if err = errors.Join(os.RemoveAll(partial), os.MkdirAll(dir, 0o777)); err == nil {
@@ -233,7 +233,7 @@ func (s *server) unlistRepo(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	mark, now := unlistedMark(repo.Repo), time.Now()
-	if err := errors.Join(small.Replace(mark, nil), os.Chtimes(mark, now, now)); err != nil {
+	if err := errors.Join(fsutil.Replace(mark, nil), os.Chtimes(mark, now, now)); err != nil {
 		return err
 	}
 	return s.replyRepos(w, r, object{})

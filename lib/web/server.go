@@ -20,8 +20,8 @@ import (
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/small"
-	"fl/lib/task"
+	"fl/lib/fsutil"
+	"fl/lib/shells"
 )
 
 // Options are the server's settings, checked.
@@ -79,7 +79,7 @@ func OptionsOf(ctx context.Context, f *fleet.Fleet) (o Options, err error) {
 
 // folder returns the real path of the one that a setting names.
 func folder(s config.Setting, path string) (string, error) {
-	path, err := filepath.Abs(small.FromHome(path))
+	path, err := filepath.Abs(fsutil.FromHome(path))
 	if info, _ := os.Stat(path); err != nil || info == nil || !info.IsDir() {
 		return "", fault.New(fault.Usage, "setting %s names %s, which is not a folder", s.Name, path).Hint("make it, or name another")
 	}
@@ -91,7 +91,7 @@ type server struct {
 	Options
 	ctx     context.Context // ends at shutdown
 	fleet   *fleet.Fleet    // as seen from no repository
-	shells  task.Shells
+	shells  shells.Shells
 	hosts   []string
 	logins  *logins
 	badKeys *throttle
@@ -170,7 +170,7 @@ func Serve(ctx context.Context, f *fleet.Fleet, o Options, announce func(line st
 func viewing(ctx context.Context, f *fleet.Fleet, o Options) *server {
 	place, _ := f.Place()
 	s := &server{
-		Options: o, ctx: ctx, fleet: fleet.At(ctx, f.Store, "/"), shells: task.ShellsOf(f.Store),
+		Options: o, ctx: ctx, fleet: fleet.At(ctx, f.Store, "/"), shells: shells.Of(f.Store),
 		folders: &folders{workdir: o.Workdir, own: place.Repo, setups: map[string]setup{}},
 	}
 	s.fleet.Flags, s.fleet.Note, s.fleet.Also = f.Flags, f.Note, s.folders.known

@@ -12,10 +12,13 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/hold"
-	"fl/lib/small"
+	"fl/lib/lookup"
+	"fl/lib/queue"
+	"fl/lib/run"
+	"fl/lib/shells"
 	"fl/lib/state"
-	"fl/lib/task"
 )
 
 // session is a running terminal. An agent's has its task's id, and a shell's its key.
@@ -42,7 +45,7 @@ type worktreeSessions struct {
 }
 
 // sessionsOf returns a task's terminals, its agent's first.
-func (s *server) sessionsOf(t *fleet.Task, shells []task.Shell) (sessions []session) {
+func (s *server) sessionsOf(t *fleet.Task, shells []shells.Shell) (sessions []session) {
 	add := func(id, label, tool string, status state.Status, created time.Time) {
 		idle := status.State != state.Working && status.State != state.Starting
 		sessions = append(sessions, session{id, label, "interactive", tool, idle, status.State, false, status.Since.UTC().Truncate(time.Millisecond), created.UTC().Truncate(time.Millisecond)})
@@ -99,7 +102,7 @@ func (s *server) holderOf(id string) (hold.Client, error) {
 	if strings.Contains(id, "-") {
 		client = s.shells.Client(id)
 	}
-	if strings.ContainsAny(id, "/.") || !small.Exists(client.Store.TaskFile(id, "")) {
+	if strings.ContainsAny(id, "/.") || !fsutil.Exists(client.Store.TaskFile(id, "")) {
 		return client, refuse(http.StatusNotFound, "Terminal session not found")
 	}
 	return client, nil
@@ -129,7 +132,7 @@ func (s *server) openTerminal(w http.ResponseWriter, r *http.Request) (err error
 	}
 	t, err := s.findTask(r.Context(), o.address)
 	if err == nil {
-		err = t.Present()
+		err = t.CheckPresent()
 	}
 	if err != nil {
 		return err
@@ -172,7 +175,7 @@ func (s *server) open(ctx context.Context, t *fleet.Task, o opening) (id string,
 		if kind >= 0 {
 			name = kinds[kind].Name
 		}
-		created, err = start(ctx, s.fleet, t, name, o.Prompt, task.Terminal{})
+		created, err = start(ctx, s.fleet, t, name, o.Prompt, run.Terminal{})
 		return t.ID, created, err
 	}
 	if o.Command != "" && (t.Sandbox || t.Wrap != "") {
@@ -187,10 +190,10 @@ func (s *server) open(ctx context.Context, t *fleet.Task, o opening) (id string,
 	if o.Prompt != "" {
 		command = append(command, o.Prompt)
 	}
-	label := small.Unique("shell", func(name string) bool {
+	label := lookup.Unique("shell", func(name string) bool {
 		return slices.ContainsFunc(existing, func(one session) bool { return one.Label == name })
 	})
-	id, err = task.OpenShell(s.fleet.Store, &t.Task, label, command)
+	id, err = shells.Open(s.fleet.Store, &t.Task, label, command)
 	return id, true, err
 }
 
@@ -204,10 +207,10 @@ func (s *server) edit(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := t.Present(); err != nil {
+	if err := t.CheckPresent(); err != nil {
 		return err
 	}
-	id, err := task.OpenShell(s.fleet.Store, &t.Task, "editor", task.Editor(settings, t.Path))
+	id, err := shells.Open(s.fleet.Store, &t.Task, "editor", shells.Editor(settings, t.Path))
 	if err != nil {
 		return err
 	}
@@ -246,8 +249,8 @@ func (s *server) closeTerminal(w http.ResponseWriter, r *http.Request) error {
 	}
 	t, err := s.taskNamed(r.Context(), holder.ID)
 	if err == nil {
-		_, err = task.Stop(s.ctx, s.fleet, t)
-		task.Advance(s.ctx, s.fleet)
+		_, err = run.Stop(s.ctx, s.fleet, t)
+		queue.Advance(s.ctx, s.fleet)
 	}
 	if err != nil {
 		return err

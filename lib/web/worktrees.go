@@ -13,8 +13,11 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/land"
 	"fl/lib/plan"
+	"fl/lib/run"
+	"fl/lib/spawn"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/text"
 )
 
 // making is a worktree that a job is making, or has found.
@@ -50,14 +53,14 @@ func (m *making) freshen(ctx context.Context) (string, error) {
 
 // create makes a task with no agent yet. With no branch, it is named for the prompt.
 func (m *making) create(ctx context.Context, branch, prompt string) (*fleet.Task, error) {
-	req := task.Request{Branch: branch, Prompt: prompt, Dormant: true}
+	req := spawn.Request{Branch: branch, Prompt: prompt, Dormant: true}
 	if theirs := branch != "" && m.online && m.repo.Fetch(ctx, branch) == nil; !theirs && m.base != m.target { // a spawn prefers origin's branch of that name
 		req.Base = m.base
 	}
 	if m.repo.managed {
 		req.Beside = filepath.Dir(m.repo.Root)
 	}
-	made, err := task.Spawn(ctx, m.With(config.Target, m.target), req)
+	made, err := spawn.One(ctx, m.With(config.Target, m.target), req)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +70,8 @@ func (m *making) create(ctx context.Context, branch, prompt string) (*fleet.Task
 // prepare runs the setup, and returns the end of its output.
 func (m *making) prepare(ctx context.Context, t *fleet.Task) (string, error) {
 	var output tail
-	err := task.Prepare(ctx, m.Fleet, &t.Task, &output)
-	return agent.Printable(strings.ToValidUTF8(string(output), "")), err
+	err := run.Prepare(ctx, m.Fleet, &t.Task, &output)
+	return text.Printable(strings.ToValidUTF8(string(output), "")), err
 }
 
 // cleanPrompt is task.CleanPrompt for a prompt that a client sent.
@@ -164,7 +167,7 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 		return nil, err
 	}
 	defer release()
-	if task.NeedsPreparing(t.Path, m.settings.Get(config.Setup)) {
+	if run.NeedsPreparing(t.Path, m.settings.Get(config.Setup)) {
 		err = j.step("run-init-script", func() (string, error) { return m.prepare(ctx, t) })
 	}
 	if err != nil || prompt == "" {
@@ -174,7 +177,7 @@ func (s *server) makeWorktree(j *job, m *making, branch, prompt string, planned 
 		if _, _, unable := agent.Planner(m.settings, ""); planned && unable != nil {
 			said = "Saved the prompt as it is: " + unable.Error()
 		} else if planned {
-			if prompt, err = task.Plan(ctx, m.Fleet, m.settings, "", t.Task, prompt); err != nil {
+			if prompt, err = run.MakePlan(ctx, m.Fleet, m.settings, "", t.Task, prompt); err != nil {
 				return "", err
 			}
 		}

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"fl/lib/testkit"
+	"fl/lib/dev/testkit"
 )
 
 func drawn(cols, rows int, output ...string) *Screen {

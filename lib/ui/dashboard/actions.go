@@ -8,10 +8,11 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/config"
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/proc"
-	"fl/lib/task"
+	"fl/lib/shells"
+	"fl/lib/text"
 	"fl/lib/ui"
 )
 
@@ -46,11 +47,11 @@ func (d *dashboard) focus() string {
 	if t == nil {
 		return ""
 	}
-	if err := t.Present(); err != nil {
+	if err := t.CheckPresent(); err != nil {
 		d.complain(err.Error())
 		return ""
 	}
-	return d.handOver(proc.Self(), "focus", byID(t)[0])
+	return d.handOver(env.Self(), "focus", byID(t)[0])
 }
 
 func (d *dashboard) edit() string {
@@ -64,13 +65,13 @@ func (d *dashboard) edit() string {
 	}
 	c, err := d.fleet.Config(d.ctx, t.Git)
 	if err == nil {
-		err = t.Present()
+		err = t.CheckPresent()
 	}
 	if err != nil {
 		d.complain(err.Error())
 		return ""
 	}
-	return d.handOver(task.Editor(c, t.Path)...)
+	return d.handOver(shells.Editor(c, t.Path)...)
 }
 
 // confirm asks about some tasks, with the diff of one of them showing.
@@ -115,7 +116,7 @@ func (d *dashboard) merge() {
 		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true, failed: func(code int) {
 			if mendable := []fault.Code{fault.Conflict, fault.CheckFailed}; slices.Contains(mendable, fault.Code(code)) && d.input == nil && d.menu == nil && d.question == nil {
 				reason, _, _ := strings.Cut(d.notice, "; ")
-				d.question = &question{agent.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
+				d.question = &question{text.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
 			}
 		}}, append([]string{"merge"}, d.asShown(tasks)...))
 	})

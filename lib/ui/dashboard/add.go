@@ -14,8 +14,8 @@ import (
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fleet"
-	"fl/lib/small"
-	"fl/lib/task"
+	"fl/lib/fsutil"
+	"fl/lib/spawn"
 	"fl/lib/ui"
 )
 
@@ -45,7 +45,7 @@ func directories(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task) (dirs
 	defer cancel()
 	frequent, _ := exec.CommandContext(limited, "zoxide", "query", "--list").Output() // it need not be installed
 	for _, dir := range append(candidates, strings.Split(string(frequent), "\n")...) {
-		if small.Exists(dir) && !slices.Contains(dirs, dir) {
+		if fsutil.Exists(dir) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -78,18 +78,18 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 		return nil, err
 	}
 	var lines, kinds []string
-	var requests []task.Request
-	offer := func(line, kind string, req task.Request) {
+	var requests []spawn.Request
+	offer := func(line, kind string, req spawn.Request) {
 		lines, kinds, requests = append(lines, line), append(kinds, kind), append(requests, req)
 	}
 	for _, kind := range agent.Installed(settings) {
-		if offer("new "+kind, kind, task.Request{Here: true}); place.Repo != nil {
-			offer("new "+kind+" in a worktree", kind, task.Request{})
+		if offer("new "+kind, kind, spawn.Request{Here: true}); place.Repo != nil {
+			offer("new "+kind+" in a worktree", kind, spawn.Request{})
 		}
 	}
 	for _, p := range agent.PastIn(dir) {
 		last, _ := agent.Named(p.Kind).Tail(p.Conversation, 1)
-		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind, task.Request{Here: true, Conversation: p.Conversation})
+		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind, spawn.Request{Here: true, Conversation: p.Conversation})
 	}
 	if i, err = choose("start:", lines); err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 		}
 	}
 	f.Flags[config.Agent.Name] = kinds[i]
-	record, err := task.Spawn(ctx, f, requests[i])
+	record, err := spawn.One(ctx, f, requests[i])
 	if err != nil {
 		return nil, err
 	}

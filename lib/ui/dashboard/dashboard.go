@@ -23,10 +23,10 @@ import (
 	"time"
 
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/hold"
 	"fl/lib/pr"
 	"fl/lib/remote"
-	"fl/lib/small"
 	"fl/lib/ui"
 )
 
@@ -79,7 +79,7 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 		changed: make(chan struct{}, 1), typed: make(chan struct{}, 1), recount: make(chan struct{}, 1), columns: hold.TerminalSize(os.Stdout).Cols,
 	}
 	d.marked, d.view = map[string]bool{}, taskView
-	small.ReadJSON(d.preferencesFile(), &d.preferences)
+	fsutil.ReadJSON(d.preferencesFile(), &d.preferences)
 	first := make(chan struct{})
 	go d.watch(sync.OnceFunc(func() { close(first) }))
 	<-first

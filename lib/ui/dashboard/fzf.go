@@ -9,7 +9,7 @@ import (
 	fzf "github.com/junegunn/fzf/src"
 	"github.com/junegunn/fzf/src/tui"
 
-	"fl/lib/proc"
+	"fl/lib/env"
 	"fl/lib/ui"
 )
 
@@ -23,7 +23,7 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 		colours = "--color=bw,footer:-1" // bw alone leaves the footer black
 	}
 	options, err := fzf.ParseOptions(false, append([]string{
-		"--with-shell=" + shellescape.Quote(proc.Self()) + " " + subcommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
+		"--with-shell=" + shellescape.Quote(env.Self()) + " " + subcommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
 		"--no-sort", "--layout=reverse", "--no-hscroll", "--ellipsis=…", "--gutter= ", "--info=hidden", "--no-separator", "--no-scrollbar",
 		"--footer-border=none", "--preview-window=" + previewWindow,
 	}, args...))

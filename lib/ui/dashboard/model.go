@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"fl/lib/fleet"
-	"fl/lib/small"
+	"fl/lib/fsutil"
+	"fl/lib/lookup"
 )
 
 // model is where the user is.
@@ -38,7 +39,7 @@ func (d *dashboard) preferencesFile() string {
 }
 
 func (d *dashboard) savePreferences() {
-	if err := small.WriteJSON(d.preferencesFile(), d.preferences); err != nil {
+	if err := fsutil.WriteJSON(d.preferencesFile(), d.preferences); err != nil {
 		d.complain(err.Error())
 	}
 }
@@ -128,7 +129,7 @@ func (d *dashboard) move(by int) {
 }
 
 func (d *dashboard) task(id string) *fleet.Task {
-	return small.First(d.visible(), func(t *fleet.Task) bool { return t.ID == id })
+	return lookup.First(d.visible(), func(t *fleet.Task) bool { return t.ID == id })
 }
 
 // current returns the task under the cursor, or nil.

@@ -15,7 +15,8 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/remote"
-	"fl/lib/review"
+	"fl/lib/snapshot"
+	"fl/lib/text"
 	"fl/lib/ui"
 )
 
@@ -51,7 +52,7 @@ func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view
 		lines, snapshot, err = workPage(ctx, f, s, t, v)
 	}
 	if err != nil {
-		return wrapped(s, strings.Split(agent.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n")), ""
+		return wrapped(s, strings.Split(text.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n")), ""
 	}
 	return lines, snapshot
 }
@@ -132,7 +133,7 @@ func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v 
 	return append(lines, body...), shown.Identity.ID(), err
 }
 
-func files(ctx context.Context, s ui.Style, d review.Diff) ([]string, error) {
+func files(ctx context.Context, s ui.Style, d snapshot.Diff) ([]string, error) {
 	changes, err := d.Changes(ctx)
 	rows := make([][]string, len(changes))
 	for i, c := range changes {
@@ -159,7 +160,7 @@ func (c *capped) Write(p []byte) (int, error) {
 }
 
 // patch colours the diff itself, since a file's own escape sequences could not be told from git's.
-func patch(ctx context.Context, s ui.Style, d review.Diff) (lines []string, err error) {
+func patch(ctx context.Context, s ui.Style, d snapshot.Diff) (lines []string, err error) {
 	var out capped
 	err = d.Write(ctx, &out, false, "--unified=3")
 	inHeader := false

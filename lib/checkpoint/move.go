@@ -1,0 +1,171 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"fl/lib/fault"
+	"fl/lib/fsutil"
+	"fl/lib/git"
+	"fl/lib/snapshot"
+	"fl/lib/state"
+)
+
+// move is a change of a worktree from a snapshot of it to another moment. It leaves ignored and held-back files alone.
+type move struct {
+	from       *snapshot.Snapshot
+	to         state.Moment
+	spared     []git.Entry // held back, so they stay as the snapshot has them
+	originals  []git.Entry // written from their kept bytes, and not by git
+	submodules []git.Entry // those that are checked out, and are to be at another commit
+}
+
+// planMove changes nothing, and refuses a move that would write over a file which no snapshot has.
+func planMove(ctx context.Context, from *snapshot.Snapshot, to state.Moment) (*move, error) {
+	differences, err := from.Repo.Git().Differences(ctx, from.Tree, to.Tree)
+	if err != nil {
+		return nil, err
+	}
+	m, held := &move{from: from, to: to}, fsutil.NewPathSet(from.Held())
+	var returning []string
+	for _, d := range differences {
+		if held.Covers(d.Old.Path) {
+			m.spared = append(m.spared, d.Old)
+			continue
+		}
+		if d.Old.Mode == git.ModeAbsent {
+			returning = append(returning, d.New.Path)
+		}
+		if d.New.Mode == git.ModeSubmodule && slices.Contains(from.Submodules, d.New.Path) {
+			m.submodules = append(m.submodules, d.New)
+		}
+		if d.New.IsFile() && fsutil.Exists(originalPath(from.Worktree, d.New)) {
+			m.originals = append(m.originals, d.New)
+		}
+	}
+	return m, RefuseOverwrite(from.Worktree, returning, append(from.Held(), from.Ignored...))
+}
+
+// RefuseOverwrite returns an error if a file that is to return has the place of an ignored one, which read-tree overwrites without a word.
+func RefuseOverwrite(w *git.Worktree, returning, ignored []string) error {
+	inTheWay := fsutil.NewPathSet(ignored)
+	for _, path := range returning {
+		_, err := os.Lstat(filepath.Join(w.Path, path))
+		if isFree := errors.Is(err, fs.ErrNotExist); !isFree && (inTheWay.Covers(path) || inTheWay.IsBelow(path)) {
+			return fault.New(fault.Refused, "going back would overwrite the ignored %s in %s", path, w.Path).Hint("move it, and try again")
+		}
+	}
+	return nil
+}
+
+// apply makes the move. A file that has been edited since the snapshot stops it.
+func (m *move) apply(ctx context.Context) error {
+	w := m.from.Worktree
+	if err := saveOriginals(ctx, m.from, m.to.Tree); err != nil {
+		return err
+	}
+	for _, submodule := range m.submodules {
+		g := snapshot.SubmoduleAt(w, submodule.Path).Git().Shielded().Hookless()
+		if err := g.Run(ctx, "checkout", "--quiet", "--detach", submodule.Object); err != nil {
+			return fmt.Errorf("move the submodule %s: %w", submodule.Path, err)
+		}
+	}
+	if err := m.moveFiles(ctx); err != nil {
+		return fmt.Errorf("change the files of %s: %w", w.Path, err)
+	}
+	g := w.Git().Shielded().Hookless()
+	if err := g.Env("GIT_REFLOG_ACTION=fl rewind").Retrying(ctx, "reset", "--quiet", "--mixed", m.to.Head, "--"); err != nil {
+		return err
+	}
+	if m.to.Index != m.to.Head {
+		if err := g.Retrying(ctx, "reset", "--quiet", m.to.Index, "--", "."); err != nil {
+			return err
+		}
+	}
+	for _, path := range m.from.HiddenEdits() { // a reset drops the flag of an entry that it changes
+		_ = g.Retrying(ctx, "update-index", "--skip-worktree", "--", path) // it fails if the index no longer has the file
+	}
+	return m.addAgain(ctx, g)
+}
+
+// addAgain adds to git those of the moment's new files that were work only because they had been added. A checkpoint has no index.
+func (m *move) addAgain(ctx context.Context, g git.Git) error {
+	now, err := m.from.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	differences, err := g.Differences(ctx, now.Tree, m.to.Tree)
+	if err != nil {
+		return err
+	}
+	var left []string
+	wasHeld := fsutil.NewPathSet(m.from.Held())
+	for _, d := range differences {
+		if path := d.New.Path; d.Old.Mode == git.ModeAbsent && !wasHeld.Covers(path) && fsutil.Exists(filepath.Join(now.Worktree.Path, path)) {
+			left = append(left, path)
+		}
+	}
+	if len(left) == 0 {
+		return nil
+	}
+	return g.FeedPaths(left).Retrying(ctx, "update-index", "--add", "-z", "--stdin")
+}
+
+func (m *move) moveFiles(ctx context.Context) error {
+	w := m.from.Worktree
+	scratch := filepath.Join(w.GitDir, "fl-index")
+	defer os.Remove(scratch)
+	// A task's own files must come back even if a sparse checkout would leave them out.
+	g := w.Git().Shielded().Hookless().Index(scratch).Config("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false")
+	to, err := m.treeForGit(ctx, g)
+	if err != nil {
+		return err
+	}
+	if err := g.Run(ctx, "read-tree", m.from.Tree); err != nil {
+		return err
+	}
+	_ = g.Run(ctx, "update-index", "-q", "--refresh") // read-tree decides which differences matter
+	if err := g.Run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", m.from.Tree, to); err != nil {
+		return err
+	}
+	for _, entry := range m.originals {
+		if err := writeOriginal(w, entry); err != nil {
+			return err
+		}
+	}
+	// The ignore rules have moved too, and what they hid until now must not become part of the work.
+	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	hidden, written := fsutil.NewPathSet(m.from.Ignored), map[string]bool{}
+	for _, entry := range m.originals {
+		written[entry.Path] = true
+	}
+	exposed := slices.DeleteFunc(untracked, func(file string) bool { return written[file] || !hidden.Covers(file) })
+	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), exposed...))
+}
+
+// treeForGit returns the tree that git is to check out: the one to go to, less what git must not write.
+func (m *move) treeForGit(ctx context.Context, g git.Git) (string, error) {
+	entries := slices.Clone(m.spared)
+	for _, entry := range m.originals {
+		entry.Mode = git.ModeAbsent
+		entries = append(entries, entry)
+	}
+	if len(entries) == 0 {
+		return m.to.Tree, nil
+	}
+	if err := g.Run(ctx, "read-tree", m.to.Tree); err != nil {
+		return "", err
+	}
+	if err := g.SetEntries(ctx, entries); err != nil {
+		return "", err
+	}
+	return g.Output(ctx, "write-tree")
+}
