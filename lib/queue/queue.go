@@ -193,7 +193,7 @@ func (r *round) hasMerged(ctx context.Context, id string) bool {
 		if t := &step.Task; t.ID == id && step.Landing != nil {
 			landed, _ := task.RepoOf(t).Git().Contains(ctx, git.Heads+t.Target, step.Landing.After)
 			return landed || step.Removal != nil // or a rebase has rewritten it since
-		} else if t.ID == id && step.Removal != nil && step.Removal.Swept && r.records.Task(id) == nil {
+		} else if t.ID == id && step.Removal != nil && step.Removal.LandedElsewhere && r.records.Task(id) == nil {
 			return true
 		}
 	}

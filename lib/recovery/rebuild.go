@@ -94,7 +94,7 @@ func rebuildRepo(ctx context.Context, store state.Store, repo *git.Repo, logged 
 			continue
 		}
 		// Nothing says any longer that its work has landed, so it is kept until the user drops it.
-		r := &state.Removal{Unmerged: true, Precious: true, Admin: filepath.Join(repo.Common, "worktrees", filepath.Base(w.Path))}
+		r := &state.Removal{Unmerged: true, Irreplaceable: true, GitDir: filepath.Join(repo.Common, "worktrees", filepath.Base(w.Path))}
 		for _, files := range []string{filepath.Join(kept, "files"), trash.DirBeside(w.Path, step)} {
 			if fsutil.Exists(files) {
 				r.Trash = files

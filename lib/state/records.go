@@ -143,21 +143,21 @@ type Landing struct {
 
 // Removal says where the parts of a removed task are.
 type Removal struct {
-	Pending  bool   `json:"pending,omitempty"`  // it was begun, or its undo was, and has not finished
-	Unmerged bool   `json:"unmerged,omitempty"` // its refs never expire
-	Precious bool   `json:"precious,omitempty"` // its trash holds work that no ref can, and never expires
-	Expired  bool   `json:"expired,omitempty"`  // its files are gone; its refs remain
-	Stripped bool   `json:"stripped,omitempty"` // its ignored files are gone; the rest remain
-	Swept    bool   `json:"swept,omitempty"`    // its work had reached the target by some other route
-	Admin    string `json:"admin,omitempty"`    // where its git directory was
-	Trash    string `json:"trash,omitempty"`    // where its files are
-	Tip      string `json:"tip,omitempty"`      // where its branch was
-	Snapshot string `json:"snapshot,omitempty"`
+	Pending         bool   `json:"pending,omitempty"`  // it was begun, or its undo was, and has not finished
+	Unmerged        bool   `json:"unmerged,omitempty"` // its refs never expire
+	Irreplaceable   bool   `json:"precious,omitempty"` // its trash holds work that no ref can, and never expires
+	Expired         bool   `json:"expired,omitempty"`  // its files are gone; its refs remain
+	Stripped        bool   `json:"stripped,omitempty"` // its ignored files are gone; the rest remain
+	LandedElsewhere bool   `json:"swept,omitempty"`    // its work had reached the target by some other route
+	GitDir          string `json:"admin,omitempty"`    // where its git directory was
+	Trash           string `json:"trash,omitempty"`    // where its files are
+	Tip             string `json:"tip,omitempty"`      // where its branch was
+	Snapshot        string `json:"snapshot,omitempty"`
 
-	Looked time.Time `json:"looked,omitzero"`  // when its files were last looked at. Any that are newer were written late
-	Held   []string  `json:"held,omitempty"`   // the files that were held back from its snapshot
-	Caches []string  `json:"caches,omitempty"` // the folders that a tool can fill again
-	Left   bool      `json:"left,omitempty"`   // the folder at its path was not known to be its own, and stayed there
+	Inspected time.Time `json:"looked,omitzero"`  // when its files were last looked at. Any that are newer were written late
+	Held      []string  `json:"held,omitempty"`   // the files that were held back from its snapshot
+	Caches    []string  `json:"caches,omitempty"` // the folders that a tool can fill again
+	Left      bool      `json:"left,omitempty"`   // the folder at its path was not known to be its own, and stayed there
 }
 
 // NewID returns a random id. With 50 bits, none is ever drawn twice.

@@ -70,7 +70,7 @@ func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state
 		return err
 	}
 	if w != nil {
-		removal.Admin = w.GitDir
+		removal.GitDir = w.GitDir
 	}
 	if found.movable {
 		if removal.Trash = filepath.Join(trash, "files"); !fsutil.SameMount(trash, filepath.Dir(w.Path)) {

@@ -105,8 +105,8 @@ func compactOrKeep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *st
 }
 
 func markPrecious(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
-	step.Removal.Precious = true
-	_, err := changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Precious = true })
+	step.Removal.Irreplaceable = true
+	_, err := changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Irreplaceable = true })
 	return err
 }
 
@@ -124,12 +124,12 @@ func expireStep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state
 	if err := compactOrKeep(ctx, f, repo, step); err != nil {
 		return c, false, err
 	}
-	foundLate := !removal.Precious && !removal.Expired && holdsLateWork(step)
+	foundLate := !removal.Irreplaceable && !removal.Expired && holdsLateWork(step)
 	switch {
 	case foundLate:
 		c.Kept = removal.Trash
 		return c, true, markPrecious(ctx, f, step)
-	case removal.Precious:
+	case removal.Irreplaceable:
 		c.Kept = cmp.Or(removal.Trash, Pins(step))
 		return c, how.Purge, nil
 	case removal.Unmerged:

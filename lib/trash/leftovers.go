@@ -22,7 +22,7 @@ import (
 
 // isLate reports whether a file in the trash has been written since the removal last looked.
 func isLate(step *state.Step, file fs.FileInfo) bool {
-	return fsutil.ChangeTime(file).After(cmp.Or(step.Removal.Looked, step.Time))
+	return fsutil.ChangeTime(file).After(cmp.Or(step.Removal.Inspected, step.Time))
 }
 
 // holdsLateWork reports whether a removal's trash has a file that was written late, or a mount. Doubt means that it has.

@@ -48,7 +48,7 @@ func FollowMove(ctx context.Context, f *fleet.Fleet) error {
 	return f.Store.Update(ctx, func(records *state.Records) error {
 		for _, step := range records.Steps {
 			if t, removal := &step.Task, step.Removal; moved(step) {
-				removal.Admin = strings.Replace(removal.Admin, t.GitDir, place.Repo.Common, 1)
+				removal.GitDir = strings.Replace(removal.GitDir, t.GitDir, place.Repo.Common, 1)
 				removal.Trash = strings.Replace(removal.Trash, t.GitDir, place.Repo.Common, 1)
 				t.Repo, t.GitDir = place.Repo.Root, place.Repo.Common
 			}

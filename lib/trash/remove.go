@@ -78,11 +78,11 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 		return err
 	}
 	step := how.Step
-	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Precious: found.precious, Swept: how.Swept, Tip: found.tip}
+	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Irreplaceable: found.precious, LandedElsewhere: how.Swept, Tip: found.tip}
 	var unique []string
 	if s := found.snapshot; s != nil {
-		step.Removal.Looked, step.Removal.Held, step.Removal.Caches = s.Taken, s.Held(), found.caches
-		step.Removal.Precious = found.precious || len(s.HeldWork()) > 0
+		step.Removal.Inspected, step.Removal.Held, step.Removal.Caches = s.Taken, s.Held(), found.caches
+		step.Removal.Irreplaceable = found.precious || len(s.HeldWork()) > 0
 		unique = s.UniqueIgnored(t.Repo)
 	}
 	err = task.WithIntent(f.Store, state.Intent{Op: task.OpRemove, Steps: []*state.Step{step}}, func() error {

@@ -48,7 +48,7 @@ func Restore(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.St
 			t.Branch, t.OwnsBranch = task.FreeName(t.Branch, tasks, refs), true
 		}
 	}
-	if removal.Admin != "" {
+	if removal.GitDir != "" {
 		taken, err := task.TakenPaths(ctx, repo, tasks)
 		if err != nil {
 			return err
@@ -56,7 +56,7 @@ func Restore(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.St
 		if removal.Left = removal.Left && fsutil.Exists(t.Path) && !fsutil.Exists(filepath.Join(t.Path, ".git")); !removal.Left {
 			t.Path = task.FreePath(filepath.Dir(t.Path), filepath.Base(t.Path), taken)
 		}
-		removal.Admin = lookup.Unique(removal.Admin, fsutil.Exists)
+		removal.GitDir = lookup.Unique(removal.GitDir, fsutil.Exists)
 	}
 	removal.Pending = true
 	if err := f.Store.Update(ctx, func(records *state.Records) error {
@@ -101,14 +101,14 @@ func putBackWorktree(ctx context.Context, repo *git.Repo, step *state.Step) erro
 			return err
 		}
 	}
-	if removal.Admin == "" {
+	if removal.GitDir == "" {
 		return restoreLargeFiles(ctx, repo, step)
 	}
 	if err := restoreLargeFiles(ctx, repo, step); err != nil {
 		return err
 	}
 	// The files are made whole before they return, so that nothing can take the shed ones for deletions.
-	w := &git.Worktree{Path: t.Path, GitDir: removal.Admin}
+	w := &git.Worktree{Path: t.Path, GitDir: removal.GitDir}
 	if fsutil.Exists(removal.Trash) && !removal.Expired {
 		if err := errors.Join(expand(ctx, repo, step), os.MkdirAll(filepath.Dir(w.Path), 0o777)); err != nil {
 			return err

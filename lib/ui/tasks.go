@@ -233,7 +233,7 @@ func Undone(u undo.Result) string {
 	} else if u.MovedTo != "" {
 		text += fmt.Sprintf("; %s is back at %.7s", u.Target, u.MovedTo)
 	}
-	if u.Unwound {
+	if u.Rewound {
 		text += "; what it held just now is the last checkpoint of: fl rewind " + shellescape.Quote(u.Name)
 	}
 	if u.Restored != "" {

@@ -23,7 +23,7 @@ type Result struct {
 	Target   string
 	MovedTo  string // the commit that the target went back to, if it did
 	Stays    error  // why it did not
-	Unwound  bool   // its files were put back as they had been
+	Rewound  bool   // its files were put back as they had been
 	Restored string // the path of the task, if it was brought back
 }
 
@@ -115,7 +115,7 @@ func undoStep(ctx context.Context, f *fleet.Fleet, step *state.Step) (u Result, 
 		})
 	}
 	if err == nil && step.Rewind != nil && u.Stays == nil {
-		err, u.Unwound = unwind(ctx, f.In(repo), step), true
+		err, u.Rewound = unwind(ctx, f.In(repo), step), true
 	}
 	if err == nil {
 		task.LogEvent(f, t, "undo", state.Dormant, u.What)
