@@ -20,6 +20,9 @@ import (
 	"syscall"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/proc"
 )
@@ -168,7 +171,12 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	} else if g.input != nil {
 		cmd.Stdin = g.input
 	}
-	if err = cmd.Run(); g.warnings != nil {
+	began := time.Now()
+	err = cmd.Run()
+	if diag.Tracing() {
+		g.trace(args, time.Since(began), err)
+	}
+	if g.warnings != nil {
 		*g.warnings = stderr.String()
 	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
@@ -183,6 +191,14 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 		return &Error{args, exit.ExitCode(), strings.TrimSpace(stderr.String())}
 	}
 	return fmt.Errorf("git %s: %w", args[0], err)
+}
+
+func (g Git) trace(args []string, took time.Duration, err error) {
+	outcome := "ok"
+	if err != nil {
+		outcome = err.Error()
+	}
+	diag.Tracef("git %s (in %s: %s, %v)", shellescape.QuoteCommand(args), g.dir, outcome, took.Round(100*time.Microsecond))
 }
 
 // CommandLine returns how git would be run, for a script that runs it in the same directory.

@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"fl/lib/config"
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fsutil"
 	"fl/lib/proc"
@@ -34,6 +35,9 @@ func (s Store) File() string { return filepath.Join(s.Dir, "state.json") }
 
 // TaskFile returns the path of one of a task's files, or with no name their folder.
 func (s Store) TaskFile(id, name string) string { return filepath.Join(s.Dir, "tasks", id, name) }
+
+// ErrorLog returns the path of the log to which holders and background jobs write their errors.
+func (s Store) ErrorLog() string { return filepath.Join(s.Dir, "errors.log") }
 
 // CacheFile returns the path of something that can be worked out again.
 func (s Store) CacheFile(name string) string { return filepath.Join(s.Dir, "cache", name) }
@@ -169,13 +173,18 @@ func Lock(ctx context.Context, path string, limit time.Duration) (unlock func(),
 		return nil, err
 	}
 	lock, held := flock.New(path), false
+	began := time.Now()
 	proc.Await(ctx, limit, func() bool {
 		held, err = lock.TryLock()
 		return held || err != nil
 	})
+	diag.Tracef("lock %s (taken: %t, after %v)", path, held, time.Since(began).Round(time.Millisecond))
 	switch {
 	case held:
-		return func() { _ = lock.Close() }, nil
+		return func() {
+			_ = lock.Close() // the kernel drops it in any case
+			diag.Tracef("unlock %s", path)
+		}, nil
 	case err != nil:
 		return nil, fmt.Errorf("lock %s: %w", path, err)
 	case ctx.Err() != nil:
