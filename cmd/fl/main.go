@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"os/user"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -34,6 +35,7 @@ func runMain(args []string) int {
 	ctx := context.Background()
 	if len(args) == 0 || !onlyPrints(args[0]) { // to catch signals takes two threads, which a shell prompt would wait for
 		ctx = untilInterrupted(ctx)
+		addProcessorsForGit()
 	}
 	a := newApp()
 	if len(args) > 0 && args[0] == message.Option {
@@ -107,4 +109,10 @@ func (a *app) tell(m message.Message) {
 	case m.Note != "":
 		fmt.Fprintln(a.stderr, "fl: "+m.Note)
 	}
+}
+
+// addProcessorsForGit raises GOMAXPROCS, since commands run several gits at once. A goroutine that waits for a process
+// keeps its processor for up to 10 ms, during which the goroutines that feed that process would have none.
+func addProcessorsForGit() {
+	runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 1)
 }

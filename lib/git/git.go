@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,8 +34,6 @@ var LocalEnv = []string{
 }
 
 var program = sync.OnceValues(func() (string, error) {
-	// A goroutine that waits for a process keeps its processor for up to 10 ms, while those that feed the process wait for one.
-	runtime.GOMAXPROCS(2*runtime.GOMAXPROCS(0) + 1)
 	path, err := exec.LookPath("git")
 	if err != nil {
 		return "", fault.New(fault.Failed, "git is not on PATH").Hint("install git 2.38 or later")
