@@ -45,7 +45,7 @@ var crashes = map[string]struct{ before, command, after string }{
 		fl spawn --branch b --cmd true; fl wait b`},
 	"batch": {"", "spawn --count 2 --branch-prefix b --cmd true", `
 		for b in b-1 b-2; do if fl path $b; then fl wait $b; git -C ../r.worktrees/$b diff --quiet main; fl rm $b; fi; done
-		! find ../r.worktrees .git/worktrees -path "*/b-*" | grep . && ! ls -A .git/fl ../r.worktrees | grep 'new-worktree\|dropped' && ! git branch | grep b- || exit`},
+		! find ../r.worktrees .git/worktrees -path "*/b-*" | grep . && ! ls -A .git/fl ../r.worktrees | grep dropped && ! git branch | grep b- || exit`},
 	"merge": {"", "merge a", `
 		if unmerged; then present; ! is a merged || exit; ! fl undo --list | grep . || exit; else merged; present || removed; fi
 		fl merge a; merged; removed

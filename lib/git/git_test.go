@@ -80,15 +80,16 @@ func FuzzParseIndex(f *testing.F) {
 }
 
 func TestRelativeLinksStayRelative(t *testing.T) {
-	dir, ctx := testkit.Isolate(t), t.Context()
-	testkit.Sh(t, dir, `mkdir here; cd here; git init -q r; cd r; git commit -q --allow-empty -m start; git branch b; git worktree add -q ../a
+	dir := testkit.Isolate(t)
+	testkit.Sh(t, dir, `mkdir here; cd here; git init -q r; cd r; git commit -q --allow-empty -m start; git worktree add -q ../a
 		echo 'gitdir: ../r/.git/worktrees/a' >../a/.git; echo ../../../../a/.git >.git/worktrees/a/gitdir # as worktree.useRelativePaths has them`)
-	repo := &git.Repo{Root: dir + "/here/r", Common: dir + "/here/r/.git"}
-	if _, err := repo.AddLike(ctx, repo.LinkedAt(ctx, dir+"/here/a"), dir+"/here/below/b", "b", "id"); err != nil {
+	testkit.Sh(t, dir, "mkdir here/below; mv here/a here/below/a")
+	moved := &git.Worktree{Path: dir + "/here/below/a", GitDir: dir + "/here/r/.git/worktrees/a"}
+	if err := moved.Link(); err != nil {
 		t.Fatal(err)
 	}
-	got := testkit.Sh(t, dir, "mv here there; git -C there/below/b branch --show-current; cat there/r/.git/worktrees/b/gitdir")
-	if want := "b\n../../../../below/b/.git"; got != want {
+	got := testkit.Sh(t, dir, "mv here there; git -C there/below/a branch --show-current; cat there/r/.git/worktrees/a/gitdir")
+	if want := "a\n../../../../below/a/.git"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -114,13 +114,10 @@ func Pointer(dir string) string {
 	return absolute(dir, target)
 }
 
-// Link points a worktree and its git directory at each other.
-func (w *Worktree) Link() error { return w.linkAt(w.GitDir) }
-
-// linkAt is Link for a git directory that is for now at another place. Paths that git had made relative stay so.
-func (w *Worktree) linkAt(place string) error {
+// Link points a worktree and its git directory at each other. Paths that git had made relative stay so.
+func (w *Worktree) Link() error {
 	forth, back := w.GitDir, filepath.Join(w.Path, ".git")
-	if was := line(place, "gitdir"); was != "" && !filepath.IsAbs(was) {
+	if was := line(w.GitDir, "gitdir"); was != "" && !filepath.IsAbs(was) {
 		path, err := filepath.EvalSymlinks(w.Path)
 		if err != nil {
 			return err
@@ -129,7 +126,7 @@ func (w *Worktree) linkAt(place string) error {
 		back, _ = filepath.Rel(w.GitDir, filepath.Join(path, ".git"))
 	}
 	return errors.Join(os.WriteFile(filepath.Join(w.Path, ".git"), []byte("gitdir: "+forth+"\n"), 0o666),
-		os.WriteFile(filepath.Join(place, "gitdir"), []byte(back+"\n"), 0o666))
+		os.WriteFile(filepath.Join(w.GitDir, "gitdir"), []byte(back+"\n"), 0o666))
 }
 
 // Missing reports whether the worktree's directory is gone. When that cannot be told, it is not.

@@ -75,7 +75,7 @@ func Recover(ctx context.Context, f *fleet.Fleet, id, start string) error {
 			f.Note("kept %s, whose spawn was cut short, since there is work in it; to start it: fl resume %[1]s", s.record.Name)
 			return nil
 		} else if s.record.OwnsDir {
-			s.Repo.ClearDraft(s.record.Path)
+			_ = os.Remove(s.record.Path) // only if it is empty
 		}
 	}
 	if err := s.rollBack(ctx); err != nil {

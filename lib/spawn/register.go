@@ -21,7 +21,6 @@ type stock struct {
 	refs    git.Refs
 	tasks   []*fleet.Task
 	taken   []string          // paths
-	model   *spawning         // the first whose worktree git made. It is filled last, so that the others can be made like it
 	planned map[string]origin // what --base gets from each of the batch's names
 }
 
@@ -72,14 +71,8 @@ func register(ctx context.Context, batch []*spawning, next func(*spawning)) (int
 		return nil, err
 	}
 	for _, s := range batch {
-		if s.err = s.branchOff(ctx); s != s.model {
-			next(s)
-		}
-	}
-	for _, repo := range stocks {
-		if repo.model != nil {
-			next(repo.model)
-		}
+		s.err = s.branchOff(ctx)
+		next(s)
 	}
 	return intent, nil
 }
@@ -155,12 +148,8 @@ func (s *spawning) branchOff(ctx context.Context) (err error) {
 	}
 	switch {
 	case err != nil || s.Here:
-	case r.OwnsBranch && s.model != nil:
-		s.worktree, err = s.Repo.AddLike(ctx, s.model.worktree, r.Path, r.Branch, r.ID)
 	case r.OwnsDir:
-		if s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID); err == nil && s.model == nil {
-			s.model = s
-		}
+		s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID)
 	default:
 		err = s.worktree.SetOwner(r.ID)
 	}
