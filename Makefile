@@ -43,6 +43,7 @@ dist: $(PAGE)/dist/index.html
 
 man:
 	go test ./cmd/fl -run TestManual -update
+	go test ./lib/web -run TestPageTypes -update
 
 test: tools page
 	go test -parallel 4 ./...

@@ -41,10 +41,13 @@ func (a *app) ls() *command {
 		remotes := remote.List(ctx, a.Fleet, hosts, !*noGit)
 		pr.RefreshSoon(a.Fleet, tasks)
 		total := len(tasks)
-		unwanted := func(t *fleet.Task) bool {
-			return t.Archived && !*archived || len(*states) > 0 && !slices.Contains(*states, t.Status.State)
+		wanted := func(agentState state.State, isArchived bool) bool {
+			if isArchived && !*archived {
+				return false
+			}
+			return len(*states) == 0 || slices.Contains(*states, agentState)
 		}
-		tasks = slices.DeleteFunc(tasks, unwanted)
+		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return !wanted(t.Status.State, t.Archived) }) // these need no counting
 		if !*noGit {
 			done := a.busy("counting changes")
 			a.Count(ctx, tasks)
@@ -52,19 +55,23 @@ func (a *app) ls() *command {
 		}
 		theirs, down := remotes()
 		a.tellDown(down, nil)
-		total, tasks = total+len(theirs), append(tasks, slices.DeleteFunc(theirs, unwanted)...)
-		fleet.Sort(tasks)
-		tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return len(*stages) > 0 && !slices.Contains(*stages, t.Stage()) })
+		total += len(theirs)
+		theirs = slices.DeleteFunc(theirs, func(row *fleet.Row) bool { return !wanted(row.State, row.Archived) })
+		rows := append(fleet.Rows(tasks), theirs...)
+		fleet.SortRows(rows)
+		if len(*stages) > 0 {
+			rows = slices.DeleteFunc(rows, func(row *fleet.Row) bool { return !slices.Contains(*stages, row.Stage) })
+		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case *asJSON:
-			return a.printJSON(fleet.Rows(tasks))
+			return a.printJSON(rows)
 		case *quiet:
-			return a.print(fleet.Refs(tasks)...)
+			return a.print(fleet.RowRefs(rows)...)
 		case total == 0 && a.out.Terminal:
 			a.note(ui.HowToStart)
 		}
-		return a.print(a.out.Tasks(tasks)...)
+		return a.print(a.out.Tasks(rows)...)
 	})
 }

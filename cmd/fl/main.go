@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"fl/lib/agent"
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/message"
 	"fl/lib/text"
@@ -38,6 +39,10 @@ func runMain(args []string) int {
 		addProcessorsForGit()
 	}
 	a := newApp()
+	if os.Getenv(env.Messages) != "" {
+		a.messagesAsJSON = true
+		_ = os.Unsetenv(env.Messages) // it is not for the programs that this command starts
+	}
 	if len(args) > 0 && args[0] == message.Option {
 		a.messagesAsJSON, args = true, args[1:]
 	}
@@ -86,7 +91,7 @@ func (a *app) complain(err error) {
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("cancelled")
 	}
-	a.note("%v", err)
+	a.tell(message.Message{Note: err.Error(), Failed: true})
 	if hint := fault.HintOf(err); hint != "" {
 		a.tell(message.Message{Hint: hint})
 	}
@@ -100,14 +105,12 @@ func (a *app) note(format string, args ...any) {
 // tell writes a message to stderr, for a user or for the program that has run this one.
 func (a *app) tell(m message.Message) {
 	a.progress.clear()
-	m.Note, m.Hint = text.Printable(m.Note), text.Printable(m.Hint)
+	m.Note, m.Hint, m.Undo = text.Printable(m.Note), text.Printable(m.Hint), text.Printable(m.Undo)
 	switch {
 	case a.messagesAsJSON:
 		_ = json.NewEncoder(a.stderr).Encode(m) // there is nobody else to tell
-	case m.Hint != "":
-		fmt.Fprintln(a.stderr, "fl: hint: "+m.Hint)
-	case m.Note != "":
-		fmt.Fprintln(a.stderr, "fl: "+m.Note)
+	case m.Text() != "":
+		fmt.Fprintln(a.stderr, "fl: "+m.Text())
 	}
 }
 

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/land"
+	"fl/lib/message"
 	"fl/lib/ui"
 )
 
@@ -129,11 +131,12 @@ func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 		if len(r.Again) > 0 {
 			a.note("changed or deleted since its last merge: %s", fault.List(r.Again))
 		}
-		var undo string
+		merged := message.Message{Note: fmt.Sprintf("merged %s into %s as %.7s (%s)", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"))}
 		if alone {
-			undo = "; to take it back: " + a.undoHint(r.Name)
+			merged.Note += "; to take it back"
+			merged.Undo = a.undoHint(r.Name)
 		}
-		a.note("merged %s into %s as %.7s (%s)%s", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"), undo)
+		a.tell(merged)
 		if !asJSON && !a.out.Terminal {
 			_ = a.print(r.Name + "\t" + *r.Commit) // a closed pipe must not stop the queue
 		}

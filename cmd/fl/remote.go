@@ -17,6 +17,7 @@ import (
 	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/message"
 	"fl/lib/remote"
 	"fl/lib/state"
 )
@@ -28,6 +29,7 @@ func (a *app) sshArgv(host, alias string, args []string, terminal bool) ([]strin
 		return nil, err
 	}
 	h, err := remote.Dial(store, host)
+	h.MessagesAsJSON = a.messagesAsJSON
 	reads := slices.ContainsFunc(args, func(arg string) bool { return arg == "-" || arg == "--file=-" || strings.HasSuffix(arg, "/dev/stdin") })
 	switch {
 	case terminal && a.interactive() && a.out.Terminal: // one terminal would join stderr to stdout
@@ -117,6 +119,9 @@ func (a *app) forward(ctx context.Context, c *command, parsed []string) (forward
 func (a *app) runPart(ctx context.Context, host string, args []string, out io.Writer) error {
 	var err error
 	argv := append([]string{env.Self()}, args...)
+	if a.messagesAsJSON {
+		argv = slices.Insert(argv, 1, message.Option)
+	}
 	if host != "" {
 		argv, err = a.sshArgv(host, host, args, false)
 	}
@@ -152,7 +157,7 @@ func (a *app) feed() *command {
 			return err
 		} else if !*once {
 			printRows := a.changedRows()
-			return a.Watch(a.whileRead(ctx), fleet.Watching{All: true, Exact: *exact}, func(update fleet.Update) error { return printRows(update.Tasks) })
+			return a.Watch(a.whileRead(ctx), fleet.Watching{All: true, Exact: *exact}, func(update fleet.Update) error { return printRows(fleet.Rows(update.Tasks)) })
 		}
 		tasks, err := a.List(ctx, true)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"fl/lib/checkpoint"
 	"fl/lib/fleet"
+	"fl/lib/message"
 	"fl/lib/ui"
 )
 
@@ -32,7 +33,8 @@ func (a *app) rewind() *command {
 				return c.misuse("%q is not the number of a checkpoint", args[1])
 			}
 			if err = checkpoint.Rewind(ctx, a.Fleet, t, number); err == nil {
-				a.note("%s is back at checkpoint %d; to return: %s", t.Ref, number, a.undoHint(t.Ref))
+				note := fmt.Sprintf("%s is back at checkpoint %d; to return", t.Ref, number)
+				a.tell(message.Message{Note: note, Undo: a.undoHint(t.Ref)})
 			}
 			return err
 		})

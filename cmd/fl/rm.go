@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"fl/lib/fleet"
+	"fl/lib/message"
 	"fl/lib/state"
 	"fl/lib/task"
 	"fl/lib/trash"
@@ -37,7 +38,7 @@ func (a *app) rm() *command {
 			if err == nil && t.Removed {
 				a.note("%s was removed when it was merged; it is no longer listed", t.Ref)
 			} else if err == nil {
-				a.note("removed %s; to bring it back: %s", t.Ref, a.undoHint(t.Ref))
+				a.tell(message.Message{Note: "removed " + t.Ref + "; to bring it back", Undo: a.undoHint(t.Ref)})
 			}
 			return err
 		})

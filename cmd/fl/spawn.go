@@ -133,7 +133,7 @@ func (a *app) start(ctx context.Context, orders []spawn.Order, asJSON bool) erro
 	defer a.busy("%s", doing)()
 	started, failure := spawn.All(ctx, orders)
 	ctx = context.WithoutCancel(ctx)
-	rows, listed := []fleet.Row{}, map[string]*fleet.Task{}
+	rows, listed := []*fleet.Row{}, map[string]*fleet.Task{}
 	if asJSON || len(started) > 1 || len(started) == 1 && (started[0].Queue != nil || orders[0].Dir != a.Dir) {
 		tasks, err := a.List(ctx, true)
 		failure = errors.Join(failure, err)

@@ -28,10 +28,10 @@ func (a *app) status() *command {
 				return err
 			}
 			if !*asJSON {
-				return a.print(a.out.Detail(t, events, "")...)
+				return a.print(a.out.Detail(t.Row(), events, "")...)
 			}
 			return a.printJSON(struct {
-				fleet.Row
+				*fleet.Row
 				Events []state.Event `json:"events"`
 			}{t.Row(), events})
 		})
@@ -56,14 +56,15 @@ func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
 	}
 	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Archived })
 	a.Count(ctx, tasks)
-	counts := fleet.Tally(tasks)
+	listed := fleet.Rows(tasks)
+	counts := fleet.Tally(listed)
 	switch {
 	case asJSON:
 		return a.printJSON(struct {
 			fleet.Checkout
 			Counts map[state.State]int `json:"counts"`
-			Tasks  []fleet.Row         `json:"tasks"`
-		}{checkout, counts, fleet.Rows(tasks)})
+			Tasks  []*fleet.Row        `json:"tasks"`
+		}{checkout, counts, listed})
 	case !a.out.Terminal:
 		rows := [][]string{
 			{"repo", ui.Text(checkout.Repo)}, {"branch", checkout.Branch}, {"head", checkout.Head},
@@ -76,5 +77,5 @@ func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
 	case len(tasks) == 0:
 		return a.print(a.out.Checkout(checkout), ui.HowToStart)
 	}
-	return a.print(append([]string{a.out.Checkout(checkout), a.out.Counts(counts), ""}, a.out.Tasks(tasks)...)...)
+	return a.print(append([]string{a.out.Checkout(checkout), a.out.Counts(counts), ""}, a.out.Tasks(listed)...)...)
 }

@@ -47,18 +47,17 @@ func (a *app) watch() *command {
 func (a *app) stream(ctx context.Context, all bool) error {
 	var wereDown map[string]string
 	printRows := a.changedRows()
-	return remote.Watch(a.whileRead(ctx), a.Fleet, fleet.Watching{All: all, Exact: true}, func(update fleet.Update, down map[string]string) error {
-		a.tellDown(down, wereDown)
-		wereDown = down
-		return printRows(slices.DeleteFunc(update.Tasks, func(t *fleet.Task) bool { return t.Archived }))
+	return remote.Watch(a.whileRead(ctx), a.Fleet, fleet.Watching{All: all, Exact: true}, func(update remote.Update) error {
+		a.tellDown(update.Down, wereDown)
+		wereDown = update.Down
+		return printRows(slices.DeleteFunc(update.Rows, func(row *fleet.Row) bool { return row.Archived }))
 	})
 }
 
 // changedRows returns a function that prints a list of tasks, unless it is the same as the last.
-func (a *app) changedRows() func([]*fleet.Task) error {
-	var last []fleet.Row
-	return func(tasks []*fleet.Task) error {
-		rows := fleet.Rows(tasks)
+func (a *app) changedRows() func([]*fleet.Row) error {
+	var last []*fleet.Row
+	return func(rows []*fleet.Row) error {
 		if reflect.DeepEqual(rows, last) {
 			return nil
 		}

@@ -22,6 +22,7 @@ const (
 	Landing     = "FL_LANDING"      // in the hooks that a landing runs: the git directory of its repository
 	GitRunFor   = git.EnvRunFor     // in a git that may outlive fl: the pid of that fl
 	Sandboxed   = "FL_SANDBOXED"    // inside the sandbox
+	Messages    = "FL_MESSAGES"     // for one command from another machine: write messages as JSON
 )
 
 // Debug, when set, has each git call, lock and decision traced on stderr.

@@ -75,18 +75,6 @@ func (f *Fleet) UsualTarget(ctx context.Context, place Place, refs git.Refs, tas
 	return cmp.Or(here.Branch, here.Borrowed(), place.Repo.DefaultBranch(ctx, refs)), err
 }
 
-// Tally returns how many tasks are in each state.
-func Tally(tasks []*Task) map[state.State]int {
-	counts := map[state.State]int{}
-	for _, s := range state.States {
-		counts[s] = 0
-	}
-	for _, t := range tasks {
-		counts[t.Status.State]++
-	}
-	return counts
-}
-
 // Events returns a task's history, oldest first.
 func (f *Fleet) Events(ctx context.Context, t *Task) ([]state.Event, error) {
 	events := []state.Event{}

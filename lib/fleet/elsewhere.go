@@ -1,10 +1,9 @@
 package fleet
 
 import (
-	"time"
-
-	"fl/lib/snapshot"
-	"fl/lib/state"
+	"encoding/json"
+	"errors"
+	"fmt"
 )
 
 // HostSeparator parts a host from a name on it. No task's name holds a colon.
@@ -18,32 +17,31 @@ func (f *Fleet) Addressed(name string) string {
 	return f.Alias + HostSeparator + name
 }
 
-func orZero[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
+// ParseRows reads the list of rows that a host has sent. For the JSON null it returns nil.
+func ParseRows(host string, list []byte) ([]*Row, error) {
+	var rows []*Row
+	if err := json.Unmarshal(list, &rows); err != nil {
+		return nil, fmt.Errorf("read the tasks of %s: %w", host, err)
 	}
-	return value
+	for _, row := range rows {
+		if row == nil {
+			return nil, errors.New("a task of " + host + " is null")
+		}
+		row.Host = NullString(host)
+		if row.Created == nil {
+			row.inferMissing()
+		}
+	}
+	return rows, nil
 }
 
-// Elsewhere returns a task on another machine, from its row there. It can be shown, and only its ref can act on it.
-func Elsewhere(host string, row Row) *Task {
-	since, _ := time.Parse(time.RFC3339, row.Since)
-	t := &Task{
-		Host: host, Ref: row.Ref, published: &row, Removed: row.Stage == Merged && row.Review == nil,
-		Task: state.Task{
-			ID: row.ID, Name: row.Name, Label: orZero(row.Label), Summary: orZero(row.Title), Repo: row.Repo, Path: row.Path, Branch: orZero(row.Branch),
-			Base: orZero(row.Base), Target: orZero(row.Target), Here: row.Target == nil, Archived: row.Archived, Agent: orZero(row.Agent), Error: orZero(row.Error),
-		},
-		Status: state.Status{
-			State: row.State, Message: orZero(row.Message), Since: since, Background: row.Background, Held: row.PID != nil, LastTurn: state.Turn{Unfinished: orZero(row.Unfinished)},
-			Conversation: state.Conversation{Tokens: orZero(row.Tokens)},
-		},
+// inferMissing completes a row from a release that sends nothing after the sandbox field.
+func (r *Row) inferMissing() {
+	r.Here = r.Target == ""
+	r.Removed = r.Stage == Merged && r.Review == nil
+	r.Attachable = r.PID != nil
+	r.Rivals = []string{}
+	if r.Review != nil && r.Review.Held == nil {
+		r.Review.Held = []string{}
 	}
-	if row.Review != nil {
-		t.Review = &Review{Summary: snapshot.Summary{Counts: *row.Review}}
-	}
-	if pr := row.PR; pr != nil {
-		t.PR = &state.PullRequest{Number: pr.Number, URL: pr.URL, State: pr.State, CI: orZero(pr.CI)}
-	}
-	return t
 }

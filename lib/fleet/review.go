@@ -63,18 +63,12 @@ func Covers(ctx context.Context, a *state.Approval, work snapshot.Work, now snap
 
 // IsApproved reports whether the task has been counted, and is just as it was approved.
 func (t *Task) IsApproved() bool {
-	if t.published != nil {
-		return t.published.Approved
-	}
 	return t.Review != nil && t.Approved != nil && t.Review.covering == *t.Approved
 }
 
 // Checked returns the result of the last check, if it still says something of the task. A failure does until the content
 // changes. A pass does only while the target, the command and the included files are also as they were.
 func (t *Task) Checked() string {
-	if t.published != nil {
-		return orZero(t.published.Check)
-	}
 	c := t.Check
 	switch {
 	case c == nil || t.Review == nil || c.Tree != t.Review.Tree:

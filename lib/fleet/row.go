@@ -1,93 +1,205 @@
 package fleet
 
 import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
 	"time"
 
 	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
-// Row is a task in the published JSON. Fields are added, never renamed or retyped.
+// Row is a task as every view shows it, as another machine sends it, and as the published JSON has it.
+// Fields are added, never renamed or retyped. After adding one, describe it in fl-json(5) and run make man,
+// which also writes the page's type.
 type Row struct {
 	ID           string           `json:"id"`
 	Ref          string           `json:"ref"`
 	Name         string           `json:"name"`
-	Label        *string          `json:"label"`
-	Base         *string          `json:"base"`
+	Label        NullString       `json:"label"`
+	Base         NullString       `json:"base"`
 	Repo         string           `json:"repo"`
 	Path         string           `json:"path"`
-	Branch       *string          `json:"branch"`
-	Target       *string          `json:"target"`
-	Agent        *string          `json:"agent"`
-	Title        *string          `json:"title"`
+	Branch       NullString       `json:"branch"`
+	Target       NullString       `json:"target"`
+	Agent        NullString       `json:"agent"`
+	Title        NullString       `json:"title"`
 	State        state.State      `json:"state"`
-	Message      *string          `json:"message"`
-	Since        string           `json:"since"`
+	Message      NullString       `json:"message"`
+	Since        time.Time        `json:"since"`
 	Unfinished   *state.Cause     `json:"unfinished"`
 	Stage        Stage            `json:"stage"`
 	Archived     bool             `json:"archived"`
-	Error        *string          `json:"error"`
+	Error        NullString       `json:"error"`
 	PID          *int             `json:"pid"`
 	ExitCode     *int             `json:"exit_code"`
-	Conversation *string          `json:"conversation"`
+	Conversation NullString       `json:"conversation"`
 	Tokens       *int             `json:"tokens"`
 	Background   int              `json:"background"`
 	Port         *int             `json:"port"`
 	Review       *snapshot.Counts `json:"review"`
 	Approved     bool             `json:"approved"`
-	Check        *string          `json:"check"`
+	Check        NullString       `json:"check"`
 	PR           *PR              `json:"pr"`
-	Host         *string          `json:"host"`
+	Host         NullString       `json:"host"`
 	Sandbox      bool             `json:"sandbox"`
+	Created      *time.Time       `json:"created"`
+	Here         bool             `json:"here"`
+	Removed      bool             `json:"removed"`
+	Attachable   bool             `json:"attachable"`
+	Guessed      bool             `json:"guessed"`
+	Command      NullString       `json:"command"`
+	Summary      NullString       `json:"summary"`
+	TitledByUser bool             `json:"titled_by_user"`
+	CheckLog     NullString       `json:"check_log"`
+	Rivals       []string         `json:"rivals"`
 }
 
 // PR is a pull request in the published JSON.
 type PR struct {
-	Number int     `json:"number"`
-	URL    string  `json:"url"`
-	State  string  `json:"state"`
-	CI     *string `json:"ci"`
+	Number int        `json:"number"`
+	URL    string     `json:"url"`
+	State  string     `json:"state"`
+	CI     NullString `json:"ci"`
+}
+
+// NullString is text that is null in JSON when it is empty.
+type NullString string
+
+// MarshalJSON leaves the escaping of HTML to the encoder that calls it.
+func (s NullString) MarshalJSON() ([]byte, error) {
+	if s == "" {
+		return []byte("null"), nil
+	}
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(string(s))
+	return quoted.Bytes(), err
 }
 
 func orNull[T comparable](value T) *T {
-	if value == *new(T) {
+	var zero T
+	if value == zero {
 		return nil
 	}
 	return &value
 }
 
-// Row returns the task as it is published.
-func (t *Task) Row() Row {
-	if t.published != nil {
-		return *t.published
+func orZero[T any](pointer *T) T {
+	if pointer == nil {
+		var zero T
+		return zero
 	}
-	s := t.Status
-	row := Row{
-		Host: orNull(t.alias), Sandbox: t.Sandbox,
-		ID: t.ID, Ref: t.Ref, Name: t.Name, Label: orNull(t.Label), Base: orNull(t.Base), Repo: t.Repo, Path: t.Path,
-		Branch: orNull(t.Branch), Target: orNull(t.Target), Agent: orNull(t.Agent), Title: orNull(t.Title()),
-		State: s.State, Message: orNull(s.Message), Since: s.Since.UTC().Format(time.RFC3339), Stage: t.Stage(),
-		Archived: t.Archived, Unfinished: orNull(s.LastTurn.Unfinished), Error: orNull(t.MergeError()), PID: orNull(s.Process.PID), ExitCode: s.ExitCode,
-		Conversation: orNull(s.Conversation.ID), Background: s.Background, Port: orNull(t.Port),
-		Approved: t.IsApproved(), Check: orNull(t.Checked()),
+	return *pointer
+}
+
+// Row returns the task as it is shown and published.
+func (t *Task) Row() *Row {
+	status := t.Status
+	row := &Row{
+		ID:           t.ID,
+		Ref:          t.Ref,
+		Name:         t.Name,
+		Label:        NullString(t.Label),
+		Base:         NullString(t.Base),
+		Repo:         t.Repo,
+		Path:         t.Path,
+		Branch:       NullString(t.Branch),
+		Target:       NullString(t.Target),
+		Agent:        NullString(t.Agent),
+		Title:        NullString(t.Title()),
+		State:        status.State,
+		Message:      NullString(status.Message),
+		Since:        status.Since.UTC().Truncate(time.Second),
+		Unfinished:   orNull(status.LastTurn.Unfinished),
+		Stage:        t.Stage(),
+		Archived:     t.Archived,
+		Error:        NullString(t.MergeError()),
+		PID:          orNull(status.Process.PID),
+		ExitCode:     status.ExitCode,
+		Conversation: NullString(status.Conversation.ID),
+		Background:   status.Background,
+		Port:         orNull(t.Port),
+		Approved:     t.IsApproved(),
+		Check:        NullString(t.Checked()),
+		Host:         NullString(t.alias),
+		Sandbox:      t.Sandbox,
+		Created:      new(t.Created.UTC()),
+		Here:         t.Here,
+		Removed:      t.Removed,
+		Attachable:   status.Held,
+		Guessed:      status.LastTurn.Guessed,
+		Command:      NullString(t.Command),
+		Summary:      NullString(t.Summary),
+		TitledByUser: status.Conversation.Named,
+		Rivals:       append([]string{}, t.Rivals...),
+	}
+	if row.Conversation != "" {
+		row.Tokens = new(status.Conversation.Tokens)
 	}
 	if t.Review != nil {
 		row.Review = &t.Review.Counts
 	}
-	if pr := t.PR; pr != nil && pr.Number > 0 {
-		row.PR = &PR{pr.Number, pr.URL, pr.State, orNull(pr.CI)}
+	if row.Check != "" {
+		row.CheckLog = NullString(t.Check.Log)
 	}
-	if row.Conversation != nil {
-		row.Tokens = &s.Conversation.Tokens
+	if t.PR != nil && t.PR.Number > 0 {
+		row.PR = &PR{Number: t.PR.Number, URL: t.PR.URL, State: t.PR.State, CI: NullString(t.PR.CI)}
 	}
 	return row
 }
 
-// Rows returns tasks as they are published.
-func Rows(tasks []*Task) []Row {
-	rows := make([]Row, len(tasks))
+// ContextTokens returns how much context is in use, or 0 if that is unknown.
+func (r *Row) ContextTokens() int { return orZero(r.Tokens) }
+
+// Rows returns the row of each task.
+func Rows(tasks []*Task) []*Row {
+	rows := make([]*Row, len(tasks))
 	for i, t := range tasks {
 		rows[i] = t.Row()
 	}
 	return rows
+}
+
+// RowRefs returns the names that find the tasks of some rows.
+func RowRefs(rows []*Row) []string {
+	refs := make([]string, len(rows))
+	for i, row := range rows {
+		refs[i] = row.Ref
+	}
+	return refs
+}
+
+// SortRows puts the most urgent first, as Sort does for tasks.
+func SortRows(rows []*Row) {
+	slices.SortFunc(rows, func(a, b *Row) int {
+		return cmp.Or(
+			cmp.Compare(urgency(a.State, a.Stage, a.Archived), urgency(b.State, b.Stage, b.Archived)),
+			orZero(a.Created).Compare(orZero(b.Created)),
+			cmp.Compare(a.Ref, b.Ref))
+	})
+}
+
+// urgency ranks a task for listing: the lower, the sooner it needs the user.
+func urgency(agentState state.State, stage Stage, archived bool) int {
+	rank := slices.Index(state.States, agentState)*len(Stages) + slices.Index(Stages, stage)
+	if archived {
+		rank += len(state.States) * len(Stages)
+	}
+	return rank
+}
+
+// Tally returns how many rows are in each state.
+func Tally(rows []*Row) map[state.State]int {
+	counts := map[state.State]int{}
+	for _, s := range state.States {
+		counts[s] = 0
+	}
+	for _, row := range rows {
+		counts[row.State]++
+	}
+	return counts
 }

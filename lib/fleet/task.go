@@ -38,7 +38,6 @@ const MergedFor = 15 * time.Minute
 type Task struct {
 	state.Task
 	Ref      string // the shortest name that finds it from here
-	Host     string // "" for this machine
 	Status   state.Status
 	Claim    state.Purpose
 	Review   *Review  // nil until counted, and when git cannot tell
@@ -51,18 +50,15 @@ type Task struct {
 	Assigned string        // the branch that it was given, which its worktree may have left
 	Holder   hold.Client
 
-	missing   bool
-	alias     string // as in Fleet
-	published *Row   // all that is known of one on another machine
-	repo      *repository
+	missing bool
+	alias   string // as in Fleet
+	repo    *repository
 }
 
 // Stage returns how far the work has come.
 func (t *Task) Stage() Stage {
 	changed := t.Review != nil && t.Review.Files > 0
 	switch s := t.Status.State; {
-	case t.published != nil:
-		return t.published.Stage
 	case t.IsQueued():
 		return Queued
 	case t.Here:
@@ -125,7 +121,7 @@ func (t *Task) Show(ctx context.Context, seen bool) (snapshot.Shown, error) {
 func (t *Task) workAgainst(branches func() (git.Refs, error)) (snapshot.Work, error) {
 	switch {
 	case t.Here:
-		return snapshot.Work{}, fault.New(fault.Failed, "%s was started with --here, so it has no work of its own", t.Ref).Hint("use git in %s", t.Path)
+		return snapshot.Work{}, NoWorkOfItsOwn(t.Ref, t.Path)
 	case t.Removed:
 		return snapshot.Work{}, fault.New(fault.Failed, "%s has been merged and removed", t.Ref).Hint("bring it back with: fl undo %s", t.Ref)
 	case t.Worktree == nil:
@@ -133,6 +129,11 @@ func (t *Task) workAgainst(branches func() (git.Refs, error)) (snapshot.Work, er
 	}
 	refs, err := branches()
 	return t.work(refs), err
+}
+
+// NoWorkOfItsOwn returns the error for reviewing or landing a task that shares the user's checkout.
+func NoWorkOfItsOwn(ref, path string) error {
+	return fault.New(fault.Failed, "%s was started with --here, so it has no work of its own", ref).Hint("use git in %s", path)
 }
 
 func (t *Task) work(refs git.Refs) snapshot.Work {
@@ -185,18 +186,9 @@ func Sort(tasks []*Task) { slices.SortFunc(tasks, byUrgency) }
 
 func byUrgency(a, b *Task) int {
 	return cmp.Or(
-		cmp.Compare(a.Urgency(), b.Urgency()),
+		cmp.Compare(urgency(a.Status.State, a.Stage(), a.Archived), urgency(b.Status.State, b.Stage(), b.Archived)),
 		a.Created.Compare(b.Created),
 		cmp.Compare(a.Ref, b.Ref))
-}
-
-// Urgency ranks a task for listing: the lower, the sooner it needs the user.
-func (t *Task) Urgency() int {
-	rank := slices.Index(state.States, t.Status.State)*len(Stages) + slices.Index(Stages, t.Stage())
-	if t.Archived {
-		rank += len(state.States) * len(Stages)
-	}
-	return rank
 }
 
 // Branches returns the repository's branches as they were when the task was read.

@@ -13,16 +13,30 @@ const Option = "--_messages"
 // Message is one thing that a command says.
 type Message struct {
 	Note     string `json:"note,omitempty"`     // a remark or an error
+	Failed   bool   `json:"failed,omitempty"`   // the note is an error
+	Undo     string `json:"undo,omitempty"`     // the command that takes back what the note reports
 	Hint     string `json:"hint,omitempty"`     // the next step after the error before it
 	Snapshot string `json:"snapshot,omitempty"` // the id of the work that the result shows
 }
 
-// Parse reads a command's stderr. What is not a message, such as the words of ssh or of a crash, becomes a note.
+// Text returns the message as a user reads it, or "" if it is only for programs.
+func (m Message) Text() string {
+	switch {
+	case m.Hint != "":
+		return "hint: " + m.Hint
+	case m.Undo != "":
+		return m.Note + ": " + m.Undo
+	}
+	return m.Note
+}
+
+// Parse reads a command's stderr. What is not a message, such as the words of ssh, of a crash or of an earlier
+// release on another machine, becomes a note.
 func Parse(stderr []byte) (messages []Message) {
 	for line := range bytes.Lines(stderr) {
 		var m Message
 		if json.Unmarshal(line, &m) != nil {
-			m.Note = strings.TrimSpace(string(line))
+			m = Message{Note: strings.TrimSpace(strings.TrimPrefix(string(line), "fl: "))}
 		}
 		if m != (Message{}) {
 			messages = append(messages, m)

@@ -151,7 +151,7 @@ const RefreshCommand = "_pr"
 func RefreshSoon(f *fleet.Fleet, tasks []*fleet.Task) {
 	var due []string
 	for _, t := range tasks {
-		if !isOpen(t.PR) || t.Removed || t.Host != "" {
+		if !isOpen(t.PR) || t.Removed {
 			continue
 		}
 		stamp := f.Store.TaskFile(t.ID, "pr-asked")

@@ -4,10 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -57,7 +55,7 @@ func Output(ctx context.Context, f *fleet.Fleet, name string, args ...string) (s
 }
 
 // feed calls take with nil when the host answers, and then with each list of its tasks. It returns why the feed ended.
-func (h Host) feed(ctx context.Context, take func([]*fleet.Task), args ...string) error {
+func (h Host) feed(ctx context.Context, take func([]*fleet.Row), args ...string) error {
 	cmd, explain := h.command(ctx, append([]string{FeedCommand}, args...)...)
 	out, err := cmd.StdoutPipe()
 	if err == nil {
@@ -69,34 +67,25 @@ func (h Host) feed(ctx context.Context, take func([]*fleet.Task), args ...string
 	defer context.AfterFunc(ctx, func() { _ = out.Close() })() // the shared connection holds the other end
 	lines := bufio.NewScanner(out)
 	for lines.Buffer(nil, 64<<20); lines.Scan(); {
-		var rows []fleet.Row
-		if json.Unmarshal(lines.Bytes(), &rows) != nil {
-			continue // a login shell may greet
-		} else if rows == nil {
-			take(nil)
-			continue
+		if rows, err := fleet.ParseRows(h.Name, lines.Bytes()); err == nil { // a login shell may greet
+			take(rows)
 		}
-		tasks := make([]*fleet.Task, len(rows))
-		for i, row := range rows {
-			tasks[i] = fleet.Elsewhere(h.Name, row)
-		}
-		take(tasks)
 	}
 	_ = out.Close()
 	return explain(cmd.Wait())
 }
 
 // list returns a host's tasks. One that is slow to connect is given up, but goes on connecting for the next time.
-func (h Host) list(ctx context.Context, args []string) (tasks []*fleet.Task, err error) {
+func (h Host) list(ctx context.Context, args []string) (tasks []*fleet.Row, err error) {
 	const patience, brief, counting = 1500 * time.Millisecond, 100 * time.Millisecond, time.Minute
 	wait, downMark := patience, h.socket+".down"
 	if fsutil.Exists(downMark) && !fsutil.Exists(h.socket) {
 		wait = brief
 	}
-	answered, listed, ended := make(chan struct{}), make(chan []*fleet.Task, 1), make(chan error, 1)
+	answered, listed, ended := make(chan struct{}), make(chan []*fleet.Row, 1), make(chan error, 1)
 	answer := sync.OnceFunc(func() { close(answered) })
 	go func() {
-		ended <- h.feed(context.WithoutCancel(ctx), func(tasks []*fleet.Task) {
+		ended <- h.feed(context.WithoutCancel(ctx), func(tasks []*fleet.Row) {
 			if answer(); tasks != nil {
 				listed <- tasks
 			}
@@ -125,14 +114,14 @@ func (h Host) list(ctx context.Context, args []string) (tasks []*fleet.Task, err
 }
 
 // List begins to ask every host for its tasks, and returns the function that waits for the answers.
-func List(ctx context.Context, f *fleet.Fleet, hosts []string, counted bool) func() (tasks []*fleet.Task, down map[string]string) {
+func List(ctx context.Context, f *fleet.Fleet, hosts []string, counted bool) func() (tasks []*fleet.Row, down map[string]string) {
 	var mu sync.Mutex
 	var asking sync.WaitGroup
-	var all []*fleet.Task
+	var all []*fleet.Row
 	down := map[string]string{}
 	for _, name := range hosts {
 		asking.Go(func() {
-			var tasks []*fleet.Task
+			var tasks []*fleet.Row
 			h, err := Dial(f.Store, name)
 			if err == nil {
 				tasks, err = h.list(ctx, []string{"--once", fmt.Sprint("--no-git=", !counted)})
@@ -144,64 +133,8 @@ func List(ctx context.Context, f *fleet.Fleet, hosts []string, counted bool) fun
 			}
 		})
 	}
-	return func() ([]*fleet.Task, map[string]string) {
+	return func() ([]*fleet.Row, map[string]string) {
 		asking.Wait()
 		return all, down
 	}
-}
-
-// Connecting is why a host that has not yet answered a watch is down.
-const Connecting = "connecting"
-
-// Watch is Fleet.Watch, and for all repositories adds the remotes' tasks. The tasks of a host that is down are left out.
-func Watch(ctx context.Context, f *fleet.Fleet, how fleet.Watching, emit func(update fleet.Update, down map[string]string) error) error {
-	var hosts []string
-	if place, _ := f.Place(); how.All || place.Repo == nil {
-		hosts, _ = Hosts(ctx, f) // commands that act report a bad config file
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	var feeds sync.WaitGroup
-	defer feeds.Wait()
-	defer cancel(nil)
-	var mu sync.Mutex
-	var own *fleet.Update
-	theirs, down := map[string][]*fleet.Task{}, map[string]string{}
-	change := func(edit func()) {
-		mu.Lock()
-		defer mu.Unlock()
-		if edit(); own == nil || ctx.Err() != nil {
-			return
-		}
-		update := *own
-		update.Tasks = slices.Concat(append(slices.Collect(maps.Values(theirs)), own.Tasks)...)
-		fleet.Sort(update.Tasks)
-		if err := emit(update, maps.Clone(down)); err != nil {
-			cancel(err)
-		}
-	}
-	for _, name := range hosts {
-		change(func() { down[name] = Connecting })
-		feeds.Go(func() {
-			for pause := time.Second; ctx.Err() == nil; pause = min(2*pause, 30*time.Second) {
-				h, err := Dial(f.Store, name)
-				if err == nil {
-					err = h.feed(ctx, func(tasks []*fleet.Task) {
-						if pause = time.Second; tasks != nil {
-							change(func() { theirs[name] = tasks; delete(down, name) })
-						}
-					}, fmt.Sprint("--exact=", how.Exact))
-				}
-				change(func() { theirs[name], down[name] = nil, cmp.Or(err, errors.New("its fl has ended")).Error() })
-				select {
-				case <-time.After(pause):
-				case <-ctx.Done():
-				}
-			}
-		})
-	}
-	err := f.Watch(ctx, how, func(update fleet.Update) error {
-		change(func() { own = &update })
-		return nil
-	})
-	return cmp.Or(context.Cause(ctx), err)
 }

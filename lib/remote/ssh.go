@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"unicode"
 
+	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/state"
 )
@@ -30,7 +31,11 @@ func Unpack(packed string) (alias string, args []string, err error) {
 
 // Host is a machine, as the user's ssh config knows it.
 type Host struct {
-	Name   string
+	Name string
+	// MessagesAsJSON asks fl there for what message.Option gives. A variable carries that, since an earlier release
+	// would refuse the option.
+	MessagesAsJSON bool
+
 	ssh    string
 	socket string // of the connection that all commands share
 }
@@ -49,7 +54,7 @@ func Dial(store state.Store, name string) (Host, error) {
 	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || info.Mode().Perm()&0o077 != 0 || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
 		return Host{}, fault.New(fault.Failed, "%s is not a folder of yours alone", dir).Hint("remove it, or set XDG_RUNTIME_DIR to one")
 	}
-	return Host{name, ssh, filepath.Join(dir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(store.Dir+"\x00"+name))))}, nil
+	return Host{Name: name, ssh: ssh, socket: filepath.Join(dir, fmt.Sprintf("%.8x", sha256.Sum256([]byte(store.Dir+"\x00"+name))))}, nil
 }
 
 // The options of ssh for each use.
@@ -65,7 +70,11 @@ var (
 // With an alias, fl there gives its tasks the refs that they have here.
 func (h Host) Argv(use []string, alias string, args []string) []string {
 	joined := []byte(strings.Join(append([]string{alias}, args...), "\x00"))
-	const run = `exec sh -c 'PATH=$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin; exec fl ` + Command + ` "$0"' x`
+	setup := "PATH=$PATH:$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin"
+	if h.MessagesAsJSON {
+		setup += "; export " + env.Messages + "=json"
+	}
+	run := `exec sh -c '` + setup + `; exec fl ` + Command + ` "$0"' x`
 	return slices.Concat([]string{h.ssh, "-e", "none"}, use, []string{
 		"-o", "ControlMaster=auto", "-o", `ControlPath="` + strings.ReplaceAll(h.socket, "%", "%%") + `"`, "-o", "ControlPersist=10m",
 		"-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=3", "-o", "LogLevel=ERROR", "-o", "RemoteCommand=none",

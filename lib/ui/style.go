@@ -56,9 +56,9 @@ func (s Style) Dim(text string) string { return s.Paint(text, color.Faint) }
 func (s Style) Bold(text string) string { return s.Paint(text, color.Bold) }
 
 // Text makes other people's text safe for one row: control and direction characters are shown, not obeyed.
-func Text(text string) string {
+func Text[S ~string](text S) string {
 	var safe strings.Builder
-	for _, r := range text {
+	for _, r := range string(text) {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
 			safe.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
 		} else {
@@ -129,7 +129,7 @@ func (s Style) Repo(repo, text string) string {
 }
 
 // Badges sums up a task's review counts. Short ones leave out the lines.
-func (s Style) Badges(t *fleet.Task, short bool) string {
+func (s Style) Badges(t *fleet.Row, short bool) string {
 	c := t.Review
 	if c == nil {
 		return ""
@@ -150,20 +150,20 @@ func (s Style) Badges(t *fleet.Task, short bool) string {
 	add(c.Behind, fmt.Sprint("↓", c.Behind), color.Faint)
 	add(len(c.Held), fmt.Sprint(len(c.Held), " held"), color.FgYellow)
 	add(len(t.Rivals), "conflict", color.FgRed)
-	if result := t.Checked(); result != "" {
-		badges = append(badges, s.verdict("check", result))
+	if t.Check != "" {
+		badges = append(badges, s.verdict("check", t.Check))
 	}
-	if t.IsApproved() {
+	if t.Approved {
 		badges = append(badges, s.Paint("approved", color.FgGreen))
 	}
-	if pr := t.PR; pr != nil && pr.Number > 0 {
+	if pr := t.PR; pr != nil {
 		badges = append(badges, s.verdict(fmt.Sprint("#", pr.Number), pr.CI)+strings.TrimSuffix(" "+pr.State, " open"))
 	}
 	return strings.Join(badges, " ")
 }
 
 // verdict marks a word with the result of a check, which may be pending or unknown.
-func (s Style) verdict(word, result string) string {
+func (s Style) verdict(word string, result fleet.NullString) string {
 	switch result {
 	case state.Passed:
 		return s.Paint(word+"✔", color.FgGreen)

@@ -22,28 +22,32 @@ import (
 const HowToStart = `no tasks yet; start one with: fl spawn "what to do"`
 
 // Tasks returns the table of fl ls.
-func (s Style) Tasks(tasks []*fleet.Task) []string {
-	const roomy = 100 // below this width the agent's name gives way to what it is asking
-	rows := make([][]string, len(tasks))
+func (s Style) Tasks(tasks []*fleet.Row) []string {
+	cells := make([][]string, len(tasks))
 	for i, t := range tasks {
-		if !s.Terminal {
-			rows[i] = []string{Text(t.Ref), string(t.Status.State), string(t.Stage()), t.Agent, Text(t.Path), Text(t.Title())}
-			continue
-		}
-		kind := t.Agent
-		if s.Width > 0 && s.Width < roomy {
-			kind = ""
-		}
-		rows[i] = []string{
-			s.State(t.Status.State), s.Dim(Age(t.Status.Since)), s.Name(t), s.Stage(t.Stage()), kind,
-			s.Badges(t, kind != t.Agent), Tokens(t.Status.Conversation.Tokens), s.Gist(t),
-		}
+		cells[i] = s.taskCells(t)
 	}
-	return s.Table([]string{"STATE", "AGE", "NAME", "STAGE", "AGENT", "CHANGES", "CTX", "TITLE"}, rows)
+	return s.Table([]string{"STATE", "AGE", "NAME", "STAGE", "AGENT", "CHANGES", "CTX", "TITLE"}, cells)
+}
+
+func (s Style) taskCells(t *fleet.Row) []string {
+	const roomy = 100 // below this width the agent's name gives way to what it is asking
+	kind := Text(t.Agent)
+	if !s.Terminal {
+		return []string{Text(t.Ref), string(t.State), string(t.Stage), kind, Text(t.Path), Text(t.Title)}
+	}
+	short := s.Width > 0 && s.Width < roomy && kind != ""
+	if short {
+		kind = ""
+	}
+	return []string{
+		s.State(t.State), s.Dim(Age(t.Since)), s.Name(t), s.Stage(t.Stage), kind,
+		s.Badges(t, short), Tokens(t.ContextTokens()), s.Gist(t),
+	}
 }
 
 // Name returns a task's ref, with its label.
-func (s Style) Name(t *fleet.Task) string {
+func (s Style) Name(t *fleet.Row) string {
 	name := s.Bold(Text(t.Ref))
 	if t.Label != "" {
 		name += " " + s.Paint("["+Text(t.Label)+"]", color.FgCyan)
@@ -55,22 +59,22 @@ func (s Style) Name(t *fleet.Task) string {
 }
 
 // Gist returns what matters most about a task: its question or its failure, and otherwise its title.
-func (s Style) Gist(t *fleet.Task) string {
-	status := t.Status
+func (s Style) Gist(t *fleet.Row) string {
+	stuck := t.State == state.Waiting || t.State == state.Failed
 	switch {
-	case (status.State == state.Waiting || status.State == state.Failed) && status.Message != "":
-		return s.Paint(Text(status.Message), color.FgRed)
-	case t.Stage() == fleet.Queued && status.Message != "":
-		return s.Dim(Text(status.Message)+": ") + Text(t.Title())
-	case t.Stage() == fleet.MergeFailed:
-		first, _, _ := strings.Cut(t.Error, "\n")
+	case stuck && t.Message != "":
+		return s.Paint(Text(t.Message), color.FgRed)
+	case t.Stage == fleet.Queued && t.Message != "":
+		return s.Dim(Text(t.Message)+": ") + Text(t.Title)
+	case t.Stage == fleet.MergeFailed:
+		first, _, _ := strings.Cut(string(t.Error), "\n")
 		return s.Paint(Text(first), color.FgRed)
-	case status.LastTurn.Unfinished != "" && !status.State.Busy() && !t.Removed:
-		return s.Paint("unfinished: ", color.FgYellow) + Text(t.Title())
-	case status.Background > 0:
-		return Text(t.Title()) + s.Dim(fmt.Sprintf(" (%d in the background)", status.Background))
+	case t.Unfinished != nil && !t.State.Busy() && !t.Removed:
+		return s.Paint("unfinished: ", color.FgYellow) + Text(t.Title)
+	case t.Background > 0:
+		return Text(t.Title) + s.Dim(fmt.Sprintf(" (%d in the background)", t.Background))
 	}
-	return Text(t.Title())
+	return Text(t.Title)
 }
 
 // Counts returns how many tasks are in each state, most urgent first.
@@ -98,9 +102,9 @@ func (s Style) Checkout(c fleet.Checkout) string {
 }
 
 // NextStep says what the user would most likely do with a task.
-func NextStep(t *fleet.Task) string {
+func NextStep(t *fleet.Row) string {
 	next := func(format string) string { return fmt.Sprintf(format, shellescape.Quote(Text(t.Ref))) }
-	switch stage, s := t.Stage(), t.Status.State; {
+	switch stage, s := t.Stage, t.State; {
 	case stage == fleet.Missing:
 		return next("its directory is gone: fl rm %s")
 	case stage == fleet.Merging:
@@ -115,26 +119,26 @@ func NextStep(t *fleet.Task) string {
 		return next("put that right and merge again, or: fl merge --resolve %s")
 	case s == state.Failed:
 		return next("see what went wrong: fl peek %s")
-	case stage == fleet.Active && t.Status.LastTurn.Unfinished != "" && t.Status.Held:
+	case stage == fleet.Active && t.Unfinished != nil && t.Attachable:
 		return next("its last turn did not finish, so have it go on: fl send %s TEXT")
-	case stage == fleet.Active && t.Status.LastTurn.Unfinished != "":
+	case stage == fleet.Active && t.Unfinished != nil:
 		return next("its last turn did not finish, so have it go on: fl resume %s")
-	case stage == fleet.Active && t.Checked() == state.NotPassed:
+	case stage == fleet.Active && t.Check == state.NotPassed:
 		return next("its check has failed, so hand that back: fl merge --resolve %s")
-	case stage == fleet.Active && t.Status.LastTurn.Guessed:
+	case stage == fleet.Active && t.Guessed:
 		return next("it has gone silent, so see whether it has finished: fl peek %s")
 	case stage == fleet.Ready:
 		return next("review it and land it: fl diff %[1]s, fl merge %[1]s")
 	case stage == fleet.Merged:
 		return next("nothing; to take it back: fl undo %s")
-	case !t.Status.Held:
+	case !t.Attachable:
 		return next("start its agent: fl resume %s")
 	}
 	return next("give it something to do: fl send %s TEXT")
 }
 
 // Detail describes one task, with its timeline.
-func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) []string {
+func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []string {
 	var rows [][]string
 	add := func(name, value string) {
 		if value != "" {
@@ -142,19 +146,19 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 		}
 	}
 	add("task", s.Name(t))
-	add("title", Text(t.Title()))
+	add("title", Text(t.Title))
 	if s.Terminal {
-		add("state", s.State(t.Status.State)+s.Dim(" since "+s.When(t.Status.Since)))
+		add("state", s.State(t.State)+s.Dim(" since "+s.When(t.Since)))
 	} else {
-		add("state", string(t.Status.State))
+		add("state", string(t.State))
 	}
-	add("message", Text(t.Status.Message))
-	add("stage", s.Stage(t.Stage()))
-	if cause := t.Status.LastTurn.Unfinished; cause != "" {
-		add("turn", s.Paint("the last one "+cause.Describe(), color.FgYellow))
+	add("message", Text(t.Message))
+	add("stage", s.Stage(t.Stage))
+	if t.Unfinished != nil {
+		add("turn", s.Paint("the last one "+t.Unfinished.Describe(), color.FgYellow))
 	}
 	name := "error"
-	for line := range strings.Lines(t.MergeError()) {
+	for line := range strings.Lines(string(t.Error)) {
 		add(name, s.Paint(Text(strings.TrimSpace(line)), color.FgRed))
 		if s.Terminal {
 			name = ""
@@ -168,14 +172,14 @@ func (s Style) Detail(t *fleet.Task, events []state.Event, suggestions string) [
 		add("snapshot", t.Review.Snapshot)
 	}
 	add("conflict", Text(strings.Join(t.Rivals, ", ")))
-	if t.Checked() != "" && t.Check != nil {
-		add("check", t.Checked()+", "+Text(t.Check.Log))
+	if t.Check != "" {
+		add("check", Text(t.Check)+", "+Text(t.CheckLog))
 	}
 	if t.PR != nil {
 		add("pr", Text(t.PR.URL))
 	}
-	add("agent", cmp.Or(Text(t.Command), t.Agent))
-	add("context", Tokens(t.Status.Conversation.Tokens))
+	add("agent", Text(cmp.Or(t.Command, t.Agent)))
+	add("context", Tokens(t.ContextTokens()))
 	add("branch", Text(t.Branch))
 	add("target", Text(t.Target))
 	add("path", Text(t.Path))

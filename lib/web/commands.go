@@ -174,7 +174,7 @@ func (s *server) run(ctx context.Context, dir, stdin string, args ...string) (o 
 	for _, m := range message.Parse(said) {
 		hint, o.snapshot = cmp.Or(m.Hint, hint), cmp.Or(m.Snapshot, o.snapshot)
 		if m.Note != "" {
-			o.said = append(o.said, m.Note)
+			o.said = append(o.said, m.Text())
 		}
 	}
 	if failed == nil {

@@ -49,7 +49,7 @@ func hook(w *world) {
 		}
 	}
 	compare("hook / empty Go program", 300, 3, fed("fl", "_hook"), fed("empty"))
-	if c := w.row("hooked").Conversation; c == nil || *c != "s" {
+	if w.row("hooked").Conversation != "s" {
 		panic("the hook did not arrive")
 	}
 }

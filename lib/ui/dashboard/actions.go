@@ -18,23 +18,23 @@ import (
 
 // What the keys do. Whatever changes the fleet runs the matching command of fl, on tasks named by id.
 
-func byID(tasks ...*fleet.Task) []string {
+func byID(tasks ...*fleet.Row) []string {
 	names := make([]string, len(tasks))
 	for i, t := range tasks {
-		names[i] = joined(fleet.HostSeparator, t.Host, ":"+t.ID)
+		names[i] = joined(fleet.HostSeparator, string(t.Host), ":"+t.ID)
 	}
 	return names
 }
 
 // where returns the arguments that run a command in a task's repository if that is on another machine, and otherwise in dir.
-func where(t *fleet.Task, dir string) []string {
+func where(t *fleet.Row, dir string) []string {
 	if t == nil || t.Host == "" {
 		return []string{"-C", dir}
 	}
-	return []string{"--on", t.Host, "-C", t.Repo}
+	return []string{"--on", string(t.Host), "-C", t.Repo}
 }
 
-func names(tasks []*fleet.Task) string { return fault.List(fleet.Refs(tasks)) }
+func names(tasks []*fleet.Row) string { return fault.List(fleet.RowRefs(tasks)) }
 
 // handOver gives the terminal to a program until it ends.
 func (d *dashboard) handOver(argv ...string) string {
@@ -47,9 +47,11 @@ func (d *dashboard) focus() string {
 	if t == nil {
 		return ""
 	}
-	if err := t.CheckPresent(); err != nil {
-		d.complain(err.Error())
-		return ""
+	if local := d.local(t); local != nil { // another machine checks for itself
+		if err := local.CheckPresent(); err != nil {
+			d.complain(err.Error())
+			return ""
+		}
 	}
 	return d.handOver(env.Self(), "focus", byID(t)[0])
 }
@@ -59,13 +61,14 @@ func (d *dashboard) edit() string {
 	if t == nil {
 		return ""
 	}
-	if t.Host != "" {
-		d.complain(t.Name + " is on " + t.Host + ", at " + t.Path)
+	local := d.local(t)
+	if local == nil {
+		d.complain(fmt.Sprintf("%s is on %s, at %s", t.Name, t.Host, t.Path))
 		return ""
 	}
-	c, err := d.fleet.Config(d.ctx, t.Git)
+	c, err := d.fleet.Config(d.ctx, local.Git)
 	if err == nil {
-		err = t.CheckPresent()
+		err = local.CheckPresent()
 	}
 	if err != nil {
 		d.complain(err.Error())
@@ -75,7 +78,7 @@ func (d *dashboard) edit() string {
 }
 
 // confirm asks about some tasks, with the diff of one of them showing.
-func (d *dashboard) confirm(tasks []*fleet.Task, text string, yes func()) {
+func (d *dashboard) confirm(tasks []*fleet.Row, text string, yes func()) {
 	if len(tasks) == 0 {
 		return
 	}
@@ -102,27 +105,39 @@ func (d *dashboard) merge() {
 			held = append(held, t.Review.Held...)
 		}
 		if t.Here {
-			_, err := t.Work(d.ctx)
-			d.complain(err.Error())
+			d.complain(fleet.NoWorkOfItsOwn(t.Ref, t.Path).Error())
 			return
 		}
-		targets = append(targets, t.Target)
+		targets = append(targets, string(t.Target))
 	}
 	asking := fmt.Sprintf("Merge %s into %s", names(tasks), strings.Join(slices.Compact(targets), ", "))
 	if len(held) > 0 {
 		asking += ", without " + fault.List(held)
 	}
 	d.confirm(tasks, asking+"?", func() {
-		d.start(job{doing: "merging " + names(tasks) + "… Esc cancels", cancellable: true, failed: func(code int) {
-			if mendable := []fault.Code{fault.Conflict, fault.CheckFailed}; slices.Contains(mendable, fault.Code(code)) && d.input == nil && d.menu == nil && d.question == nil {
-				reason, _, _ := strings.Cut(d.notice, "; ")
-				d.question = &question{text.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?", func() { d.resolve(tasks) }, d.view}
-			}
-		}}, append([]string{"merge"}, d.asShown(tasks)...))
+		d.start(job{
+			doing:       "merging " + names(tasks) + "… Esc cancels",
+			cancellable: true,
+			failed:      func(code fault.Code, reason string) { d.offerHandBack(tasks, code, reason) },
+		}, append([]string{"merge"}, d.asShown(tasks)...))
 	})
 }
 
-func (d *dashboard) resolve(tasks []*fleet.Task) {
+// offerHandBack asks whether the agent should mend what stopped a merge, unless the user is busy with something else.
+func (d *dashboard) offerHandBack(tasks []*fleet.Row, code fault.Code, reason string) {
+	mendable := code == fault.Conflict || code == fault.CheckFailed
+	busy := d.input != nil || d.menu != nil || d.question != nil
+	if !mendable || busy {
+		return
+	}
+	d.question = &question{
+		text: text.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?",
+		yes:  func() { d.resolve(tasks) },
+		back: d.view,
+	}
+}
+
+func (d *dashboard) resolve(tasks []*fleet.Row) {
 	if len(tasks) > 0 {
 		d.start(job{doing: "resolving " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge", "--resolve"}, d.asShown(tasks)...))
 	}
@@ -166,7 +181,7 @@ func (d *dashboard) stop() {
 }
 
 func (d *dashboard) stopAll() {
-	running := slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool { return t.Status.Process.PID == 0 })
+	running := slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool { return t.PID == nil })
 	if len(running) == 0 {
 		d.tell("no agent is running; q quits")
 		return
@@ -236,7 +251,7 @@ type purpose int
 
 const (
 	newTask purpose = iota
-	message
+	toAgent
 	followOn
 	purposes
 )
@@ -251,7 +266,7 @@ func (d *dashboard) compose(p purpose, switchable bool) string {
 	switch p {
 	case newTask:
 		in.prompt, in.submit = "new task:", func(text string) string { return d.chooseAgent(text, nil) }
-	case message:
+	case toAgent:
 		in.prompt, in.hint = "message:", "to "+names(tasks)
 		in.submit = func(text string) string {
 			if text != "" {
@@ -275,9 +290,9 @@ func (d *dashboard) compose(p purpose, switchable bool) string {
 	return typing(in.prompt)
 }
 
-func (d *dashboard) send(text string, tasks ...*fleet.Task) {
+func (d *dashboard) send(text string, tasks ...*fleet.Row) {
 	for _, t := range tasks {
-		d.start(job{doing: "sending to " + t.Ref + "…", done: "sent to " + t.Ref, stdin: text, failed: func(int) {
+		d.start(job{doing: "sending to " + t.Ref + "…", done: "sent to " + t.Ref, stdin: text, failed: func(fault.Code, string) {
 			d.notice += "; not sent: " + text
 		}}, []string{"send", byID(t)[0], "-"})
 	}
@@ -292,17 +307,21 @@ func (d *dashboard) followUp(i int) string {
 }
 
 // chooseAgent asks who is to take a prompt. A follow-up starts from the work of the task that it follows.
-func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
+func (d *dashboard) chooseAgent(prompt string, follows *fleet.Row) string {
 	view, args := d.fleet, []string{"spawn", "-"}
-	if t := cmp.Or(follows, d.current()); t != nil && t.Git != nil && (d.all || follows != nil) {
-		view = d.fleet.In(t.Git)
+	beside := follows // the task in whose repository the new one starts
+	if beside == nil && d.all {
+		beside = d.current()
+	}
+	if local := d.local(beside); local != nil && local.Git != nil {
+		view = d.fleet.In(local.Git)
 	}
 	switch {
 	case follows == nil || follows.Here:
-	case follows.Removed || follows.Stage() == fleet.Merged:
-		args = append(args, "--base", follows.Target)
+	case follows.Removed || follows.Stage == fleet.Merged:
+		args = append(args, "--base", string(follows.Target))
 	default:
-		args = append(args, "--base", follows.Name, "--target", follows.Target)
+		args = append(args, "--base", follows.Name, "--target", string(follows.Target))
 	}
 	place, _ := view.Place() // spawn says what is wrong
 	c, err := view.Config(d.ctx, place.Repo)
@@ -312,7 +331,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
 	}
 	shown := ui.Home(view.Dir)
 	if follows != nil && follows.Host != "" {
-		shown = ui.Text(follows.Host + fleet.HostSeparator + follows.Repo)
+		shown = ui.Text(string(follows.Host) + fleet.HostSeparator + follows.Repo)
 	}
 	m := &menu{title: "Which agent, in " + shown + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
 	add := func(key, text string, do func()) {
@@ -326,7 +345,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Task) string {
 			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat(where(follows, view.Dir), args, []string{"--agent", kind}))
 		})
 	}
-	if follows != nil && follows.Status.Held {
+	if follows != nil && follows.Attachable {
 		add("i", "no new task: send it to "+ui.Text(follows.Ref), func() { d.send(prompt, follows) })
 	}
 	d.menu = m

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -42,12 +43,11 @@ type dashboard struct {
 	recount chan struct{}
 
 	mu sync.Mutex
-	fleet.Update
+	remote.Update
 	model
 	preview
 	jobs     []*job
-	down     map[string]string // why each host that is down is
-	undoneIn *fleet.Task       // the last that was merged or removed from here, which may be on another machine
+	undoneIn *fleet.Row // the last that was merged or removed from here, which may be on another machine
 	columns  int
 	served   []string // the ids of the rows that fzf was last given
 	away     []string // the command that has the terminal, if any
@@ -117,9 +117,9 @@ func nudge(c chan struct{}) {
 
 func (d *dashboard) watch(started func()) {
 	defer started()
-	err := remote.Watch(d.ctx, d.fleet, fleet.Watching{All: d.all, Recount: d.recount}, func(update fleet.Update, down map[string]string) error {
-		pr.RefreshSoon(d.fleet, update.Tasks)
-		d.locked(func() { d.take(update); d.down = down })
+	err := remote.Watch(d.ctx, d.fleet, fleet.Watching{All: d.all, Recount: d.recount}, func(update remote.Update) error {
+		pr.RefreshSoon(d.fleet, slices.Collect(maps.Values(update.Local)))
+		d.locked(func() { d.take(update) })
 		started()
 		return nil
 	})

@@ -20,7 +20,7 @@ func (d *dashboard) noteShown(taskID, snapshot string) {
 }
 
 // asShown returns the arguments that name some tasks, each as its diff was last shown or else as its row has it.
-func (d *dashboard) asShown(tasks []*fleet.Task) []string {
+func (d *dashboard) asShown(tasks []*fleet.Row) []string {
 	var flags []string
 	for _, t := range tasks {
 		var inRow string

@@ -11,8 +11,8 @@ import (
 type followUp struct{ title, prompt string }
 
 // followUps returns at most two suggestions, by fixed rules.
-func followUps(t *fleet.Task) []followUp {
-	switch t.Stage() {
+func followUps(t *fleet.Row) []followUp {
+	switch t.Stage {
 	case fleet.Merged:
 		return []followUp{
 			{"Verify applied work", fmt.Sprintf("Verify %s, which has just landed on %s: run the project's checks, and fix anything that it broke.", t.Name, t.Target)},

@@ -47,7 +47,7 @@ func (d *dashboard) rows(s ui.Style) []string {
 	}
 	tasks := d.visible()
 	switch {
-	case len(d.Tasks) == 0:
+	case len(d.Rows) == 0:
 		return []string{"No tasks yet. Press n to start one, or run: fl spawn \"what to do\""}
 	case len(tasks) == 0 && d.filter == "":
 		return []string{"All tasks are archived. Press z to show them."}
@@ -77,16 +77,16 @@ func (d *dashboard) header(s ui.Style) string {
 			where = s.Checkout(d.Checkout)
 		}
 	}
-	for _, host := range slices.Sorted(maps.Keys(d.down)) {
-		if d.down[host] == remote.Connecting {
+	for _, host := range slices.Sorted(maps.Keys(d.Down)) {
+		if d.Down[host] == remote.Connecting {
 			where += s.Dim("  " + ui.Text(host) + " is connecting")
 		} else {
 			where += s.Paint("  ✗ "+ui.Text(host)+" is down", color.FgRed)
 		}
 	}
-	tasks := slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool { return t.Archived })
+	tasks := slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool { return t.Archived })
 	var archived, filter string
-	if n := len(d.Tasks) - len(tasks); n > 0 {
+	if n := len(d.Rows) - len(tasks); n > 0 {
 		archived = s.Dim(fmt.Sprint(n, " archived"))
 	}
 	if d.filter != "" && d.input == nil {
@@ -119,7 +119,7 @@ func (d *dashboard) footer(s ui.Style) string {
 		keys = hints("J K", "scroll", "Esc", "close")
 	case t == nil || t.Removed:
 		keys = hints("n", "new", "u", "undo", ":", "commands", "?", "help", "q", "quit")
-	case t.Status.Held:
+	case t.Attachable:
 		keys = hints("Enter", "focus", "n", "new", "i", "send", "d", "diff", "m", "merge", "X", "remove", "?", "help", "q", "quit")
 	default:
 		keys = hints("Enter", "resume", "n", "new", "d", "diff", "m", "merge", "X", "remove", "?", "help", "q", "quit")

@@ -31,7 +31,7 @@ func keymap() []binding {
 	return []binding{
 		key("enter double-click", "focus or resume the agent", (*dashboard).focus),
 		key("n", "new task", func(d *dashboard) string { return d.compose(newTask, false) }),
-		key("i", "send a line to the agent", func(d *dashboard) string { return d.compose(message, false) }),
+		key("i", "send a line to the agent", func(d *dashboard) string { return d.compose(toAgent, false) }),
 		key("space", "new task, message or follow-up", func(d *dashboard) string { return d.compose(newTask, true) }),
 		key("1 T", "first suggested follow-up", func(d *dashboard) string { return d.followUp(0) }),
 		key("2", "second suggested follow-up", func(d *dashboard) string { return d.followUp(1) }),
@@ -39,7 +39,7 @@ func keymap() []binding {
 		plain("C", "run the check", func(d *dashboard) { d.onChosen("check", "checking") }),
 		plain("P", "approve as it was shown", (*dashboard).approve),
 		plain("X", "remove", (*dashboard).remove),
-		plain("u", "undo the last merge or removal", (*dashboard).undo),
+		plain(undoKey, "undo the last merge or removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),
 		plain("A", "archive or restore", (*dashboard).archive),
 		key("e", "open the worktree in your editor", (*dashboard).edit),

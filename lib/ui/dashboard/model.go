@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/lookup"
+	"fl/lib/remote"
 )
 
 // model is where the user is.
@@ -92,13 +94,26 @@ func (m *menu) visible() []choice {
 	return append(starting, rest...)
 }
 
-func (d *dashboard) visible() []*fleet.Task {
-	return slices.DeleteFunc(slices.Clone(d.Tasks), func(t *fleet.Task) bool {
-		// The path is left out: every task's has the same start, which would match any filter.
-		return t.Archived && !d.showArchived || d.filter != "" && !matches(strings.Join([]string{
-			t.Host, t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title(), t.Status.Message, string(t.Status.State), string(t.Stage()), t.Agent,
-		}, " "), d.filter)
+func (d *dashboard) visible() []*fleet.Row {
+	return slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool {
+		if t.Archived && !d.showArchived {
+			return true
+		}
+		return d.filter != "" && !matches(searchable(t), d.filter)
 	})
+}
+
+// searchable returns the text that a filter looks in. Whole paths are left out: they all start alike, so would match any filter.
+func searchable(t *fleet.Row) string {
+	return fmt.Sprintln(t.Host, t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title, t.Message, t.State, t.Stage, t.Agent)
+}
+
+// local returns the task behind a row, or nil if it is on another machine.
+func (d *dashboard) local(row *fleet.Row) *fleet.Task {
+	if row == nil {
+		return nil
+	}
+	return d.Local[row]
 }
 
 // ids returns those of the rows, and where the cursor among them is kept.
@@ -128,28 +143,28 @@ func (d *dashboard) move(by int) {
 	}
 }
 
-func (d *dashboard) task(id string) *fleet.Task {
-	return lookup.First(d.visible(), func(t *fleet.Task) bool { return t.ID == id })
+func (d *dashboard) task(id string) *fleet.Row {
+	return lookup.First(d.visible(), func(t *fleet.Row) bool { return t.ID == id })
 }
 
 // current returns the task under the cursor, or nil.
-func (d *dashboard) current() *fleet.Task {
+func (d *dashboard) current() *fleet.Row {
 	d.move(0)
 	return d.task(d.selected)
 }
 
 // chosen returns the marked tasks that are showing or, with none, the one under the cursor.
-func (d *dashboard) chosen() []*fleet.Task {
-	tasks := slices.DeleteFunc(d.visible(), func(t *fleet.Task) bool { return !d.marked[t.ID] })
+func (d *dashboard) chosen() []*fleet.Row {
+	tasks := slices.DeleteFunc(d.visible(), func(t *fleet.Row) bool { return !d.marked[t.ID] })
 	if t := d.current(); len(tasks) == 0 && t != nil {
-		return []*fleet.Task{t}
+		return []*fleet.Row{t}
 	}
 	return tasks
 }
 
 // take shows a new state of the fleet. If the cursor's task has gone, it moves to the one in its place.
-func (d *dashboard) take(update fleet.Update) {
-	row := slices.IndexFunc(d.visible(), func(t *fleet.Task) bool { return t.ID == d.selected })
+func (d *dashboard) take(update remote.Update) {
+	row := slices.IndexFunc(d.visible(), func(t *fleet.Row) bool { return t.ID == d.selected })
 	firstCounts := d.Counted == 0 && !d.settled
 	d.Update = update
 	if tasks := d.visible(); firstCounts {

@@ -31,30 +31,41 @@ const (
 	agentView view = "agent"
 )
 
-// page returns all the lines of a view, or of why there are none. For a view of the work it also returns the id of what that shows.
-func page(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, snapshot string) {
+// localPage returns all the lines of a view, or of why there are none. For a view of the work it also returns the id of what that shows.
+func localPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, snapshot string) {
 	var err error
-	switch {
-	case t.Host != "":
-		var out string
-		out, err = remote.Output(ctx, f, t.Host, PreviewCommand, "--view="+string(v), fmt.Sprint("--width=", s.Width), fmt.Sprint("--colour=", s.Colour), t.ID)
-		lines = strings.Split(strings.TrimSuffix(out, "\n"), "\n")
-		if t.Review != nil && (v == diffView || v == filesView) { // the row is the older of the two, so it never vouches for more
-			snapshot = t.Review.Snapshot
-		}
-	case v == taskView:
+	switch v {
+	case taskView:
 		lines, err = taskPage(ctx, f, s, t)
-	case v == agentView:
+	case agentView:
 		lines, err = agentPage(ctx, s, t)
-	case v == logView:
+	case logView:
 		lines, err = logPage(ctx, s, t)
 	default:
 		lines, snapshot, err = workPage(ctx, f, s, t, v)
 	}
 	if err != nil {
-		return wrapped(s, strings.Split(text.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n")), ""
+		return errorPage(s, err), ""
 	}
 	return lines, snapshot
+}
+
+// remotePage is localPage for a task on another machine, which draws the page itself.
+func remotePage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Row, v view) (lines []string, snapshot string) {
+	out, err := remote.Output(ctx, f, string(t.Host),
+		PreviewCommand, "--view="+string(v), fmt.Sprint("--width=", s.Width), fmt.Sprint("--colour=", s.Colour), t.ID)
+	if err != nil {
+		return errorPage(s, err), ""
+	}
+	showsWork := v == diffView || v == filesView
+	if showsWork && t.Review != nil { // the row is the older of the two, so it never vouches for more
+		snapshot = t.Review.Snapshot
+	}
+	return strings.Split(strings.TrimSuffix(out, "\n"), "\n"), snapshot
+}
+
+func errorPage(s ui.Style, err error) []string {
+	return wrapped(s, strings.Split(text.Printable(joined("\n", err.Error(), fault.HintOf(err))), "\n"))
 }
 
 func wrapped(s ui.Style, lines []string) []string {
@@ -63,11 +74,12 @@ func wrapped(s ui.Style, lines []string) []string {
 
 func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([]string, error) {
 	events, err := f.Events(ctx, t)
+	row := t.Row()
 	var suggestions []string
-	for i, next := range followUps(t) {
+	for i, next := range followUps(row) {
 		suggestions = append(suggestions, s.Bold(fmt.Sprint(i+1))+" "+next.title)
 	}
-	return wrapped(s, s.Detail(t, events, strings.Join(suggestions, "   "))), err
+	return wrapped(s, s.Detail(row, events, strings.Join(suggestions, "   "))), err
 }
 
 func agentPage(ctx context.Context, s ui.Style, t *fleet.Task) ([]string, error) {

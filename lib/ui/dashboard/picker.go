@@ -26,7 +26,7 @@ func Pick(ctx context.Context, f *fleet.Fleet, purpose string, several bool) ([]
 	}
 	f.Count(ctx, tasks)
 	style := ui.Style{Terminal: true, Colour: ui.ColourWanted(), Width: listWidth(hold.TerminalSize(os.Stderr).Cols)}
-	rows := table(style, tasks, false)
+	rows := table(style, fleet.Rows(tasks), false)
 	for i, t := range tasks {
 		rows[i] = t.ID + "\t" + rows[i]
 	}
@@ -55,6 +55,6 @@ func Preview(ctx context.Context, f *fleet.Fleet, s ui.Style, id, v string) ([]s
 	if view(v) == taskView {
 		f.Count(ctx, []*fleet.Task{t})
 	}
-	lines, _ := page(ctx, f, s, t, cmp.Or(view(v), diffView))
+	lines, _ := localPage(ctx, f, s, t, cmp.Or(view(v), diffView))
 	return lines, nil
 }

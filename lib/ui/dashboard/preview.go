@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strings"
@@ -31,7 +32,7 @@ type preview struct {
 const atEnd = math.MaxInt / 2
 
 // aim points the preview at the cursor's task, and returns that and a key that differs whenever its page does.
-func (d *dashboard) aim() (t *fleet.Task, key string) {
+func (d *dashboard) aim() (t *fleet.Row, key string) {
 	subject := "help"
 	if t = d.current(); d.help {
 		t = nil
@@ -52,22 +53,32 @@ func (d *dashboard) aim() (t *fleet.Task, key string) {
 	case d.view == agentView:
 		d.follow(t)
 	case d.view != taskView: // these run git, so are made again only if the work may have changed
-		return t, fmt.Sprint(subject, d.version, t.Row().Review, t.Status.Actions, t.Stage(), d.Counted)
+		return t, fmt.Sprint(subject, d.version, t.Review, d.actionCount(t), t.Stage, d.Counted)
 	}
-	return t, fmt.Sprint(subject, d.version, t.Row().Review, t.Rivals, t.Checked(), t.IsApproved(), t.Status, t.Stage(), t.Task)
+	whole, _ := json.Marshal(t) // a row has only plain fields
+	return t, fmt.Sprint(subject, d.version, d.actionCount(t), string(whole))
+}
+
+// actionCount returns a number that grows as a task's agent acts, or 0 for a task on another machine.
+func (d *dashboard) actionCount(t *fleet.Row) int {
+	if local := d.local(t); local != nil {
+		return local.Status.Actions
+	}
+	return 0
 }
 
 // follow has the page made again as the agent writes.
-func (d *dashboard) follow(t *fleet.Task) {
-	if d.unfollow != nil || !t.Status.Held {
+func (d *dashboard) follow(t *fleet.Row) {
+	if d.unfollow != nil || !t.Attachable {
 		return
 	}
 	ctx, cancel := context.WithCancel(d.ctx)
 	d.unfollow = cancel
+	local := d.local(t)
 	go func() {
 		redraw := func() { d.locked(func() { d.version++ }) }
-		if t.Host == "" {
-			_ = t.Holder.Follow(ctx, redraw) // the list shows why it ended
+		if local != nil {
+			_ = local.Holder.Follow(ctx, redraw) // the list shows why it ended
 		} else if time.Sleep(time.Second); ctx.Err() == nil {
 			redraw()
 		}
@@ -114,7 +125,7 @@ func (d *dashboard) scroll(by int) {
 func (d *dashboard) window(c call) string {
 	var lines func() ([]string, string)
 	var key string
-	var subject *fleet.Task
+	var subject *fleet.Row
 	d.locked(func() {
 		t, pageKey := d.aim()
 		subject = t
@@ -125,14 +136,18 @@ func (d *dashboard) window(c call) string {
 			ctx, cancel := context.WithCancel(d.ctx)
 			s, v, help := d.style, d.view, d.help
 			s.Width = c.PreviewColumns
+			local := d.local(t)
 			d.cached, d.discard = key, cancel
 			d.lines = sync.OnceValues(func() ([]string, string) {
-				if help {
+				switch {
+				case help:
 					return helpPage(s), ""
-				} else if t == nil {
+				case t == nil:
 					return nil, ""
+				case local == nil:
+					return remotePage(ctx, d.fleet, s, t, v)
 				}
-				return page(ctx, d.fleet, s, t, v)
+				return localPage(ctx, d.fleet, s, local, v)
 			})
 		}
 		lines = d.lines

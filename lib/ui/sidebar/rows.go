@@ -24,7 +24,7 @@ type look struct {
 }
 
 // mark says what kind of place a row is in. A plain checkout, the common case, has none.
-func (l look) mark(t *fleet.Task) string {
+func (l look) mark(t *fleet.Row) string {
 	marks := []string{"$", "⋔", "⎇"}
 	if l.nerd {
 		marks = []string{"\uf120", "\uf1bb", "\ue0a0"}
@@ -41,30 +41,42 @@ func (l look) mark(t *fleet.Task) string {
 }
 
 // battery reads the context in use against the zone: as a figure, or as a glyph of the tenths that are left.
-func (l look) battery(t *fleet.Task, collapsed bool) string {
-	var text string
-	if t == nil || t.Status.Conversation.ID == "" && !agent.Named(t.Agent).Reports() {
-		return text
+func (l look) battery(t *fleet.Row, collapsed bool) string {
+	if t == nil {
+		return ""
 	}
-	tokens := t.Status.Conversation.Tokens
+	if t.Conversation == "" && !agent.Named(string(t.Agent)).Reports() {
+		return ""
+	}
+	tokens := t.ContextTokens()
 	glyphs := []rune("⓪①②③④⑤⑥⑦⑧⑨⑩")
 	if l.nerd {
 		glyphs = []rune("\U000f008e\U000f007a\U000f007b\U000f007c\U000f007d\U000f007e\U000f007f\U000f0080\U000f0081\U000f0082\U000f0079")
 	}
-	if text = cmp.Or(ui.Tokens(tokens), "0k"); collapsed {
+	text := cmp.Or(ui.Tokens(tokens), "0k")
+	if collapsed {
 		text = string(glyphs[max(0, 10-10*tokens/l.zone)])
 	}
 	bands := []color.Attribute{color.FgGreen, color.FgGreen, color.FgCyan, color.FgYellow, color.FgRed}
 	return l.Paint(text, bands[min(4*tokens/l.zone, 4)])
 }
 
-func (l look) row(r session.Row, cursor string, collapsed bool) string {
-	t, glyph := r.Task, " "
-	if t != nil {
-		if glyph = l.Glyph(t.Status.State); t.Stage() == fleet.Missing {
-			glyph = l.Paint("✗", color.FgRed)
-		}
+func (l look) glyph(t *fleet.Row) string {
+	switch {
+	case t == nil:
+		return " "
+	case t.Stage == fleet.Missing:
+		return l.Paint("✗", color.FgRed)
 	}
+	return l.Glyph(t.State)
+}
+
+func (l look) row(r session.Row, cursor string, collapsed bool) string {
+	var t *fleet.Row // nil for a plain terminal
+	if r.Task != nil {
+		t = r.Task.Row()
+	}
+	glyph := l.glyph(t)
 	battery := l.battery(t, collapsed)
 	if collapsed {
 		return cursor + glyph + cmp.Or(battery, l.Dim(l.mark(t)))
@@ -73,14 +85,15 @@ func (l look) row(r session.Row, cursor string, collapsed bool) string {
 	if t == nil {
 		return l.Fit(line + l.Dim(ui.Text(filepath.Base(r.Dir))+" terminal"))
 	}
-	chip, title := t.Label, cmp.Or(t.Title(), t.Name)
-	if c := t.Status.Conversation; c.Named {
-		chip, title = cmp.Or(chip, c.Title), cmp.Or(t.Summary, t.Name)
+	chip, about := t.Label, t.Title
+	if t.TitledByUser {
+		chip, about = cmp.Or(t.Label, t.Title), t.Summary
 	}
 	if chip != "" {
 		line += l.Paint("["+ansi.Truncate(ui.Text(chip), 7, "…")+"]", color.Bold) + " "
 	}
-	if title = ui.Text(title); !r.Running {
+	title := ui.Text(cmp.Or(string(about), t.Name))
+	if !r.Running {
 		title = l.Dim(title)
 	}
 	return l.Fit(line + l.Repo(t.Repo, ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 6, "…")) + " " + title)

@@ -25,7 +25,7 @@ function ask(form: VNode) {
 }
 
 export function taskActions(task: Task) {
-  const gone = task.stage === "missing" || (task.stage === "merged" && !task.review);
+  const gone = task.stage === "missing" || task.removed;
   const running = task.pid !== null;
   const queued = task.stage === "queued";
   const landable = !gone && task.target !== null && task.stage !== "merging" && task.review?.files !== 0;

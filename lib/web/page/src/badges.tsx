@@ -1,5 +1,4 @@
 // A task's state and the facts about its work. Each has a word or a shape as well as a colour.
-import { rivals } from "./live";
 import { Icon } from "./parts";
 import type { State, Task } from "./types";
 
@@ -23,7 +22,7 @@ const STAGES = { queued: "", ready: "good", merging: "warn", failed: "bad", merg
 
 export function Badges({ task }: { task: Task }) {
   const { stage, review, approved, check, pr, archived } = task;
-  const others = rivals.value[task.id];
+  const others = task.rivals;
   return (
     <>
       {!!review?.files && <Counts {...review} />}
@@ -32,7 +31,7 @@ export function Badges({ task }: { task: Task }) {
       {!!review?.held.length && <span class="badge warn">{review.held.length} held back</span>}
       {approved && <span class="badge good">approved</span>}
       {check && <span class={`badge ${check === "passed" ? "good" : "bad"}`}>check {check}</span>}
-      {!!others?.length && <span class="badge warn">conflicts with {others.join(", ")}</span>}
+      {others.length > 0 && <span class="badge warn">conflicts with {others.join(", ")}</span>}
       {pr && (
         <span class="badge">
           #{pr.number} {pr.state}

@@ -1,13 +1,13 @@
 // A task's facts, conflicts, commits and history.
 import { get, query } from "./api";
-import { rivals } from "./live";
+import { tasks } from "./live";
 import { Age, Link, plural, Problem, useLoad } from "./parts";
 import type { Task } from "./types";
 
 export function Conflicts({ of }: { of: { repo: string } | { task: string } }) {
   const { value, failure } = useLoad(
     () => get<{ a: string; b: string | null; files: string[] }[]>(query("fleet/conflicts", of)),
-    [JSON.stringify(rivals.value)],
+    [JSON.stringify(tasks.value?.filter(({ rivals }) => rivals.length > 0).map(({ id, rivals }) => [id, rivals]).sort() ?? [])],
   );
   return (
     <>

@@ -5,7 +5,7 @@ import { get, post, query } from "./api";
 import { command, logOut, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
 import { discardDrafts, draft, spend } from "./drafts";
-import { jobs, repos, rivals, turnsUp } from "./live";
+import { jobs, repos, turnsUp } from "./live";
 import { bind, plural, useLoad, verbatim } from "./parts";
 import { currentRepo, go } from "./route";
 import { toast } from "./toasts";
@@ -208,14 +208,14 @@ export function RenameForm({ task }: { task: Task }) {
 
 export function MergeForm({ task }: { task: Task }) {
   const [message, keep] = [draft(`merge:${task.id}`), useSignal(false)];
-  const others = rivals.value[task.id];
+  const others = task.rivals;
   const expect = useSignal(shownOf(task)).value;
   const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value, expect }));
   return (
     <Form title={`Merge ${task.name}`} verb={`Merge into ${task.target}`} submit={submit}>
       <p>
         Its work{task.review && ` in ${plural(task.review.files, "file")}`}, committed or not, lands as one commit. You can undo it.
-        {!!others?.length && <strong> It conflicts with {others.join(", ")}.</strong>}
+        {others.length > 0 && <strong> It conflicts with {others.join(", ")}.</strong>}
         {!!task.review?.held.length && ` Held back: ${task.review.held.join(", ")}.`}
       </p>
       <Field label="Commit message" hint="optional">

@@ -9,7 +9,6 @@ const SILENCE_MS = 40_000; // the server pings every 15 s
 export const link = signal<"connecting" | "live" | "polling" | "offline">("connecting");
 /** Most urgent first; undefined until first heard. */
 export const tasks = signal<Task[]>();
-export const rivals = signal<Record<string, string[]>>({});
 const worktrees = signal<Worktree[]>([]);
 export const jobs = signal<Job[]>([]);
 const repoMap = signal<RepoMap>({});
@@ -54,17 +53,14 @@ export function turnsUp<T>(find: () => T | undefined, limitMs?: number): Promise
 }
 
 interface Updates {
-  "fleet:update": { tasks: Task[]; rivals?: Record<string, string[]> | null };
+  "fleet:update": { tasks: Task[] };
   "repos:update": { data: RepoMap };
   "sessions:update": { sessions: Worktree[] };
   "tasks:update": { tasks: Job[] } | { task: Job & { removed?: true } };
 }
 
 const apply: { [Name in keyof Updates]: (update: Updates[Name]) => void } = {
-  "fleet:update"(update) {
-    tasks.value = update.tasks;
-    rivals.value = update.rivals ?? {};
-  },
+  "fleet:update": (update) => (tasks.value = update.tasks),
   "repos:update": (update) => (repoMap.value = update.data),
   "sessions:update": (update) => (worktrees.value = update.sessions),
   "tasks:update"(update) {

@@ -1,0 +1,59 @@
+// Generated from fleet.Row by make man. fl-json(5) describes the fields.
+
+export interface Task {
+  id: string;
+  ref: string;
+  name: string;
+  label: string | null;
+  base: string | null;
+  repo: string;
+  path: string;
+  branch: string | null;
+  target: string | null;
+  agent: string | null;
+  title: string | null;
+  state: "waiting" | "failed" | "done" | "working" | "starting" | "idle" | "dormant";
+  message: string | null;
+  since: string;
+  unfinished: "interrupted" | "error" | null;
+  stage: "queued" | "active" | "ready" | "merging" | "failed" | "merged" | "missing";
+  archived: boolean;
+  error: string | null;
+  pid: number | null;
+  exit_code: number | null;
+  conversation: string | null;
+  tokens: number | null;
+  background: number;
+  port: number | null;
+  review: {
+    files: number;
+    added: number;
+    deleted: number;
+    untracked: number;
+    ahead: number;
+    behind: number;
+    dirty: boolean;
+    snapshot: string;
+    held: Array<string>;
+  } | null;
+  approved: boolean;
+  check: string | null;
+  pr: {
+    number: number;
+    url: string;
+    state: string;
+    ci: string | null;
+  } | null;
+  host: string | null;
+  sandbox: boolean;
+  created: string | null;
+  here: boolean;
+  removed: boolean;
+  attachable: boolean;
+  guessed: boolean;
+  command: string | null;
+  summary: string | null;
+  titled_by_user: boolean;
+  check_log: string | null;
+  rivals: Array<string>;
+}
