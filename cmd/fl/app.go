@@ -28,6 +28,8 @@ type app struct {
 	stdin, stdout, stderr *os.File
 	out                   ui.Style // of stdout
 	*fleet.Fleet
+	finishedUndos  []string          // the tasks whose undo was cut short, and has been finished before this command
+	inBackground   bool              // so its messages go to the error log
 	settings       map[string]string // those given as flags
 	progress       progress
 	streaming      bool

@@ -17,6 +17,7 @@ func (a *app) approve() *command {
 	revoke := c.FlagSet.Bool("revoke", false, "take the mark off")
 	var ids []string
 	c.expectFlag(&ids)
+	c.needs = needs{takes: manyTasks}
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
 			if *revoke {

@@ -22,6 +22,7 @@ func (a *app) check() *command {
 		`git config fl.check 'make test' && fl check fix-login`)
 	c.setting(a, config.Check)
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: manyTasks}
 	return c.runs(func(ctx context.Context, args []string) error {
 		outcomes := []land.Checked{}
 		err := a.withEach(ctx, c, args, func(t *fleet.Task) error {

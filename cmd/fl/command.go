@@ -19,10 +19,8 @@ import (
 // command is the one definition from which dispatch, help, the manual and completions all come.
 type command struct {
 	*ffcli.Command
-	args     string // as in the usage line
+	needs
 	examples []string
-
-	changesWork bool // so it waits for the repair of an operation that was cut short
 }
 
 // newCommand begins a definition. Help is paragraphs, parted by blank lines.
@@ -34,8 +32,15 @@ func newCommand(name, args, summary, help string, examples ...string) *command {
 			Name: name, ShortUsage: strings.TrimSpace("fl " + name + " " + args), ShortHelp: summary, LongHelp: help, FlagSet: flags,
 			UsageFunc: func(*ffcli.Command) string { return "" }, // help.go prints it, to the right stream
 		},
-		args: args, examples: examples,
+		examples: examples,
 	}
+}
+
+// newInternal begins the definition of a command by which fl calls itself. It has no help.
+func newInternal(name string, e effect, takes operands) *command {
+	c := newCommand(name, "", "", "")
+	c.needs = needs{effect: e, takes: takes}
+	return c
 }
 
 // runs ends a definition.

@@ -1,7 +1,5 @@
 package main
 
-import "slices"
-
 // group is a heading in the help. Commands under none are fl's own, and may change.
 type group struct {
 	title    string
@@ -15,7 +13,7 @@ func (a *app) groups() []group {
 		{"Talk", []*command{a.attach(), a.focus(), a.up(), a.send(), a.wait(), a.notify()}},
 		{"Land", []*command{a.diff(), a.log(), a.conflicts(), a.check(), a.approve(), a.merge(), a.pr(), a.archive(), a.rm(), a.undo(), a.rewind(), a.gc()}},
 		{"Set up", []*command{a.shellInit(), a.doctor(), a.hooks(), a.serve(), a.plans(), a.version(), a.help()}},
-		{"", []*command{a.hold(), a.tidy(), a.settle(), a.advance(), a.feed(), a.findNames(), a.changed(), a.preview(), a.pick(), a.complete(), a.refreshPRs(), a.tab(), a.float(), a.add()}},
+		{"", []*command{a.hold(), a.tidy(), a.warm(), a.advance(), a.feed(), a.findNames(), a.changed(), a.preview(), a.pick(), a.complete(), a.refreshPRs(), a.tab(), a.float(), a.add()}},
 	}
 }
 
@@ -25,11 +23,6 @@ func (a *app) bareCommand() string {
 		return "watch"
 	}
 	return "help"
-}
-
-// onlyPrints reports whether a command changes nothing, waits for nothing, and needs no home.
-func onlyPrints(name string) bool {
-	return slices.Contains([]string{"help", "version", "prompt", "init"}, name)
 }
 
 // public returns the commands that are for users.

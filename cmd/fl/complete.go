@@ -17,7 +17,7 @@ import (
 // complete prints what the last of the words could be, one a line, with a description after a tab.
 // The files in completions/ only call it, so they cannot fall behind the commands.
 func (a *app) complete() *command {
-	return newCommand("_complete", "WORD...", "", "").runs(func(ctx context.Context, typed []string) error {
+	return newInternal("_complete", servesFl, anyWords).runs(func(ctx context.Context, typed []string) error {
 		for len(typed) > 2 && typed[0] == "-C" {
 			a.Fleet, typed = fleet.At(ctx, a.Store, typed[1]), typed[2:]
 		}
@@ -54,32 +54,23 @@ func (a *app) candidates(ctx context.Context, before []string, word string) (lin
 		if i := strings.LastIndexByte(word, ','); i >= 0 {
 			stem = word[:i+1]
 		}
-		if (c.Name == "spawn" || c.Name == "fork") && kind == "NAME" {
-			kind = "BRANCH"
-		}
 	case strings.HasPrefix(word, "-"):
 		for _, o := range c.options() {
 			lines = append(lines, o.name+"\t"+o.help)
 		}
 		return lines
 	default:
-		kind = strings.Trim(append(strings.Fields(c.args), "")[0], "[]")
-		flags, _ := c.flagsFirst(before[1:])
-		given := len(flags) - slices.Index(flags, "--") - 1
-		if c.Name == "hooks" {
-			if given == 0 {
-				return []string{"install", "remove"}
-			}
-			return slices.Concat(hooks.Git, hooks.Agents)
+		parsed, _ := c.flagsFirst(before[1:]) // a mistake offers what no operands would
+		given := parsed[slices.Index(parsed, "--")+1:]
+		if len(given) == 0 && len(c.takes.verbs) > 0 {
+			return c.takes.verbs
 		}
-		if given > 0 && !strings.HasSuffix(kind, "...") && (c.Name != "diff" || given > 1) {
+		if _, values, _ := c.takes.split(given); len(values) == c.takes.count {
 			return nil
 		}
-		if c.Name == "undo" {
-			kind = "STEP"
-		}
+		kind = c.takes.kind
 	}
-	for _, value := range a.values(ctx, strings.TrimSuffix(kind, "...")) {
+	for _, value := range a.values(ctx, kind) {
 		lines = append(lines, stem+value)
 	}
 	return lines
@@ -93,12 +84,14 @@ func (a *app) values(ctx context.Context, placeholder string) (values []string) 
 		for _, c := range a.public() {
 			values = append(values, c.Name+"\t"+c.ShortHelp)
 		}
-	case "NAME", "TASK":
+	case taskName, "TASK":
 		tasks, _ := a.List(ctx, true)
 		for _, t := range tasks {
 			values = append(values, ui.Text(t.Ref)+"\t"+string(t.Status.State)+" "+ui.Text(t.Title()))
 		}
-	case "STEP":
+	case "HOOK":
+		values = slices.Concat(hooks.Git, hooks.Agents)
+	case stepName:
 		if records, err := a.Store.Load(); err == nil {
 			for _, step := range records.Steps {
 				values = append(values, ui.Text(step.Task.Name)+"\t"+step.Kind())

@@ -18,6 +18,7 @@ func (a *app) conflicts() *command {
 		exit code is 3 if there are any. A pipe gets a task, the other task or the target, and the files, parted by tabs.`)
 	all := c.FlagSet.Bool("all", false, "look in every repository")
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: manyTasks, makesGarbage: true}
 	return c.runs(func(ctx context.Context, args []string) (err error) {
 		var only []*fleet.Task
 		if len(args) > 0 {

@@ -25,6 +25,7 @@ func (a *app) diff() *command {
 	nameStatus := c.FlagSet.Bool("name-status", false, "show each file's name, and how it changed")
 	sinceSeen := c.FlagSet.Bool("since-seen", false, "show only what has changed since you last ran fl diff for its patch, or approved it")
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: operands{kind: taskName, count: 2}, makesGarbage: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		a.Eager = true
 		var other *fleet.Task

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
@@ -38,10 +39,12 @@ func leading(args []string) (host string, dirs, rest []string, err error) {
 	return host, dirs, args, nil
 }
 
+// dispatch runs the command that a command line names, here or on another machine.
 func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	var alias string
 	if len(args) == 2 && args[0] == remote.Command {
-		if alias, args, err = remote.Unpack(args[1]); err != nil {
+		alias, args, err = remote.Unpack(args[1])
+		if err != nil {
 			return err
 		}
 		ctx = a.untilUnread(ctx) // with no terminal, nothing else says that the user has pressed Ctrl-C
@@ -49,7 +52,8 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	host, dirs, args, err := leading(args)
 	if err != nil {
 		return err
-	} else if host != "" {
+	}
+	if host != "" {
 		return a.runOn(host, "", append(dirs, args...))
 	}
 	for dir := range slices.Chunk(dirs, 2) {
@@ -60,65 +64,101 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	if len(args) == 0 {
 		args = []string{a.bareCommand()}
 	}
-	c, err := a.find(strings.NewReplacer("--help", "help", "--version", "version", "-h", "help").Replace(args[0]), args[0])
+	c, err := a.find(args[0])
 	if err != nil {
 		return err
 	}
-	args, err = c.flagsFirst(args[1:])
+	args, err = c.parse(args[1:])
 	if errors.Is(err, flag.ErrHelp) {
 		return a.print(c.help()...)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	if err := c.Parse(args); err != nil {
-		return c.misuse("%s", strings.Replace(errors.Unwrap(err).Error(), "flag -", "flag --", 1))
+	if c.effect == onlyPrints { // to catch signals takes two threads, which a shell prompt would wait for
+		_ = a.openFleet(ctx, alias) // it needs no home
+		return c.Run(ctx)
 	}
-	if c.args == "" && c.FlagSet.NArg() > 0 {
-		return c.misuse("%s takes no arguments", c.Name)
-	}
-	if a.Fleet, err = fleet.Open(ctx); err != nil && !onlyPrints(c.Name) {
+	ctx = untilInterrupted(ctx)
+	addProcessorsForGit()
+	if err := a.openFleet(ctx, alias); err != nil {
 		return err
-	} else if err == nil {
-		a.Flags, a.Note, a.Alias = a.settings, a.note, alias
 	}
 	return a.execute(ctx, c, args)
 }
 
-// execute runs a command that has been parsed, with all that goes before and after any.
+// parse reads a command's flags, and returns its arguments with the flags first.
+func (c *command) parse(args []string) ([]string, error) {
+	args, err := c.flagsFirst(args)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Parse(args); err != nil {
+		return nil, c.misuse("%s", strings.Replace(errors.Unwrap(err).Error(), "flag -", "flag --", 1))
+	}
+	if c.takes.areNone() && c.FlagSet.NArg() > 0 {
+		return nil, c.misuse("%s takes no arguments", c.Name)
+	}
+	return args, nil
+}
+
+// openFleet gives the app its fleet. Alias is this machine's name on the one that the user is at, if that is another.
+func (a *app) openFleet(ctx context.Context, alias string) (err error) {
+	a.Fleet, err = fleet.Open(ctx)
+	if err != nil {
+		return err
+	}
+	a.Flags = a.settings
+	a.Note = a.note
+	a.Alias = alias
+	return nil
+}
+
+// execute runs a command that has been parsed, with all that it needs before and after.
 func (a *app) execute(ctx context.Context, c *command, args []string) error {
-	if os.Getenv(env.Sandboxed) != "" && !onlyPrints(c.Name) && c.Name != "notify" {
-		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).Hint("leave your work in the worktree; it need not be committed")
+	if os.Getenv(env.Sandboxed) != "" && !c.worksInSandbox {
+		return fault.New(fault.Failed, "fl %s does not work inside a sandbox", c.Name).
+			Hint("leave your work in the worktree; it need not be committed")
+	}
+	if c.effect == inBackground {
+		a.inBackground = true
+		diag.LogTo(a.Store.ErrorLog(), strings.Join(append([]string{c.Name}, c.FlagSet.Args()...), " "))
 	}
 	if forwarded, err := a.forward(ctx, c, args); forwarded || err != nil {
 		return err
 	}
-	if !onlyPrints(c.Name) && !strings.HasPrefix(c.Name, "_") {
-		undone := recovery.Run(ctx, a.Fleet, !c.changesWork)
-		another := slices.ContainsFunc(c.FlagSet.Args(), func(name string) bool { return !slices.Contains(undone, name) })
-		if c.Name == "undo" && len(undone) > 0 && !another && !c.given("list") { // the user is only trying again
-			return nil
-		}
+	if !c.effect.isInternal() {
+		a.finishedUndos = recovery.Run(ctx, a.Fleet, c.effect != changesWork)
 	}
-	if c.Name == "ls" || c.Name == "conflicts" || c.Name == "diff" { // they soon end, and a cold count makes much garbage
+	if c.makesGarbage {
 		debug.SetGCPercent(400)
 	}
 	defer a.progress.stop()
-	if slices.Contains([]string{"stop", "merge", "rm", "undo", "gc"}, c.Name) { // last, so that none starts only to be stopped
+	if c.freesQueue { // last, so that no task starts only to be stopped
 		defer queue.Advance(ctx, a.Fleet)
 	}
 	return c.Run(ctx)
 }
 
-func (a *app) find(spellings ...string) (*command, error) {
+// find returns the command that the user has typed.
+func (a *app) find(typed string) (*command, error) {
+	name := typed
+	switch typed {
+	case "--help", "-h":
+		name = "help"
+	case "--version":
+		name = "version"
+	}
 	for _, g := range a.groups() {
-		if i := slices.IndexFunc(g.commands, func(c *command) bool { return slices.Contains(spellings, c.Name) }); i >= 0 {
-			return g.commands[i], nil
+		for _, c := range g.commands {
+			if c.Name == name {
+				return c, nil
+			}
 		}
 	}
 	var names []string
 	for _, c := range a.public() {
 		names = append(names, c.Name)
 	}
-	typed := spellings[len(spellings)-1]
 	return nil, fault.New(fault.Usage, "unknown command %q", typed).Hint("see: fl help").Suggest(typed, names)
 }

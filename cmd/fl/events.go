@@ -23,6 +23,7 @@ func (a *app) events() *command {
 	follow := c.FlagSet.Bool("follow", false, "go on printing events as they happen")
 	all := c.FlagSet.Bool("all", false, "print every repository's events")
 	asJSON := c.FlagSet.Bool("json", false, "print JSON, one event a line")
+	c.needs = needs{takes: oneTask}
 	return c.runs(func(ctx context.Context, args []string) error {
 		if len(args) > 1 {
 			return c.misuse("events takes one task")

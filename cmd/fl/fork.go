@@ -17,12 +17,12 @@ func (a *app) fork() *command {
 		`fl fork fix-login "Try it with a cookie instead"`,
 		`fl diff fix-login fix-login-fork`)
 	var req spawn.Request
-	c.FlagSet.StringVar(&req.Branch, "branch", "", "the `NAME` of the new task and its branch; by default the other's, with -fork")
+	c.FlagSet.StringVar(&req.Branch, "branch", "", "the new task's name and `BRANCH`; by default the other's, with -fork")
 	c.setting(a, config.Yolo)
 	c.setting(a, config.Sandbox)
 	c.setting(a, config.Mux)
 	asJSON := c.jsonFlag()
-	c.changesWork = true
+	c.needs = needs{takes: taskAndWords, effect: changesWork}
 	return c.runs(func(ctx context.Context, args []string) error {
 		name := args[:min(1, len(args))]
 		return a.withTask(ctx, c, name, func(t *fleet.Task) (err error) {

@@ -13,6 +13,7 @@ const tagline = "run a fleet of coding agents, each in its own git worktree"
 
 func (a *app) help() *command {
 	c := newCommand("help", "[COMMAND]", "list the commands, or explain one", "The manual has the same, and more: man fl.")
+	c.needs = needs{takes: operands{kind: "COMMAND", count: 1}, effect: onlyPrints}
 	return c.runs(func(_ context.Context, args []string) error {
 		if len(args) == 0 {
 			return a.print(a.overview()...)

@@ -28,6 +28,7 @@ func (a *app) hooks() *command {
 		file is kept as it is, and one that does not parse is left alone. Codex asks you once to trust the hooks.`,
 		`fl hooks install claude codex`,
 		`fl hooks install post-commit`)
+	c.needs = needs{takes: operands{verbs: []string{"install", "remove"}, kind: "HOOK", count: anyNumber}}
 	return c.runs(func(ctx context.Context, args []string) error {
 		verb, names := "list", hooks.Git
 		if len(args) > 0 {

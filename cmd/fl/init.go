@@ -17,6 +17,7 @@ func (a *app) shellInit() *command {
 		`eval "$(fl init bash)"    # in ~/.bashrc`,
 		`eval "$(fl init zsh)"     # in ~/.zshrc, after compinit`,
 		`fl init fish | source     # in ~/.config/fish/config.fish`)
+	c.needs = needs{takes: operands{kind: "SHELL", count: 1}, effect: onlyPrints}
 	return c.runs(func(_ context.Context, args []string) error {
 		if len(args) != 1 {
 			return c.misuse("init needs the name of a shell")

@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"fl/lib/agent"
+	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/hold"
@@ -26,7 +29,11 @@ import (
 // passHookOn hands an agent's hook to its holder. A global hook names its kind of agent, which may have none.
 // It prints nothing and cannot fail, because the agents show a hook's output to the model, and take exit code 2 as an order.
 func passHookOn(globalKind string) {
-	defer func() { _ = recover() }()
+	defer func() {
+		if crash := recover(); crash != nil {
+			logHookFailure(fmt.Errorf("panic: %v: %s", crash, debug.Stack()))
+		}
+	}()
 	hook, err := agent.ReadHook(os.Stdin)
 	hook.Reporter, hook.Global = os.Getppid(), globalKind != ""
 	holder := hold.Client{Store: state.Store{Dir: os.Getenv(env.TaskState)}, ID: os.Getenv(env.TaskID)}
@@ -34,12 +41,23 @@ func passHookOn(globalKind string) {
 		return
 	}
 	if store, err := state.Open(); err == nil && !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") { // claude -p is nobody's to answer
-		_ = run.ByHand(context.Background(), store, globalKind, hook)
+		logHookFailure(run.ByHand(context.Background(), store, globalKind, hook))
+	}
+}
+
+// logHookFailure opens the log only when there is an error, since agents wait for their hooks.
+func logHookFailure(failure error) {
+	if failure == nil {
+		return
+	}
+	if store, err := state.Open(); err == nil {
+		diag.LogTo(store.ErrorLog(), agent.HookCommand)
+		diag.Errorf("%v", failure)
 	}
 }
 
 func (a *app) hold() *command {
-	return newCommand(hold.Command, "NAME", "", "").runs(func(context.Context, []string) error {
+	return newInternal(hold.Command, inBackground, anyWords).runs(func(context.Context, []string) error {
 		var follower run.Follower
 		defer follower.Flush()
 		return hold.Serve(a.stdin, a.stdout, follower.Follow)
@@ -47,11 +65,11 @@ func (a *app) hold() *command {
 }
 
 func (a *app) tidy() *command {
-	return newCommand(trash.TidyCommand, "", "", "").runs(func(ctx context.Context, _ []string) error { return trash.Tidy(ctx, a.Fleet) })
+	return newInternal(trash.TidyCommand, inBackground, operands{}).runs(func(ctx context.Context, _ []string) error { return trash.Tidy(ctx, a.Fleet) })
 }
 
 func (a *app) changed() *command {
-	return newCommand(run.ChangedCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
+	return newInternal(run.ChangedCommand, inBackground, operands{}).runs(func(ctx context.Context, _ []string) error {
 		var change run.Change
 		if err := json.NewDecoder(a.stdin).Decode(&change); err != nil {
 			return err
@@ -62,7 +80,7 @@ func (a *app) changed() *command {
 }
 
 func (a *app) preview() *command {
-	c, style := newCommand(dashboard.PreviewCommand, "ID", "", ""), ui.Style{Terminal: true}
+	c, style := newInternal(dashboard.PreviewCommand, servesFl, anyWords), ui.Style{Terminal: true}
 	view := c.FlagSet.String("view", "", "")
 	c.FlagSet.IntVar(&style.Width, "width", 0, "")
 	c.FlagSet.BoolVar(&style.Colour, "colour", ui.ColourWanted(), "")
@@ -74,7 +92,7 @@ func (a *app) preview() *command {
 
 // pick prints the names that the user picks.
 func (a *app) pick() *command {
-	return newCommand("_pick", "", "", "").runs(func(ctx context.Context, _ []string) error {
+	return newInternal("_pick", servesFl, operands{}).runs(func(ctx context.Context, _ []string) error {
 		tasks, err := dashboard.Pick(ctx, a.Fleet, "", true)
 		if err != nil {
 			return err
@@ -84,18 +102,18 @@ func (a *app) pick() *command {
 }
 
 func (a *app) refreshPRs() *command {
-	return newCommand(pr.RefreshCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error { return pr.Refresh(ctx, a.Fleet, ids) })
+	return newInternal(pr.RefreshCommand, inBackground, anyWords).runs(func(ctx context.Context, ids []string) error { return pr.Refresh(ctx, a.Fleet, ids) })
 }
 
 func (a *app) advance() *command {
-	return newCommand(hold.AdvanceCommand, "", "", "").runs(func(ctx context.Context, _ []string) error {
+	return newInternal(hold.AdvanceCommand, inBackground, operands{}).runs(func(ctx context.Context, _ []string) error {
 		queue.Advance(ctx, a.Fleet)
 		return nil
 	})
 }
 
-func (a *app) settle() *command {
-	return newCommand(spawn.WarmCommand, "ID...", "", "").runs(func(ctx context.Context, ids []string) error {
+func (a *app) warm() *command {
+	return newInternal(spawn.WarmCommand, inBackground, anyWords).runs(func(ctx context.Context, ids []string) error {
 		spawn.WarmCaches(ctx, a.Fleet, ids)
 		return nil
 	})

@@ -15,6 +15,7 @@ func (a *app) log() *command {
 		Newest first. Uncommitted and untracked files, which a merge brings too, are named on stderr. A pipe gets
 		commit, time, author and subject, parted by tabs.`)
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: oneTask}
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
 			s, err := t.Snapshot(ctx)

@@ -29,6 +29,7 @@ func (a *app) ls() *command {
 	states := list(c, "state", "list only tasks in these `STATES`", state.States)
 	stages := list(c, "stage", "list only tasks at these `STAGES`", fleet.Stages)
 	c.setting(a, config.Remotes)
+	c.needs = needs{makesGarbage: true}
 	return c.runs(func(ctx context.Context, _ []string) error {
 		tasks, err := a.List(ctx, *all)
 		if err != nil {

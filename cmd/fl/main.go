@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"fl/lib/agent"
+	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/message"
@@ -33,10 +34,8 @@ func runMain(args []string) int {
 		return int(fault.CodeOf(dashboard.Client(args[1])))
 	}
 	completeEnvironment()
-	ctx := context.Background()
-	if len(args) == 0 || !onlyPrints(args[0]) { // to catch signals takes two threads, which a shell prompt would wait for
-		ctx = untilInterrupted(ctx)
-		addProcessorsForGit()
+	if wanted := os.Getenv(env.Debug); wanted != "" && wanted != "0" {
+		diag.TraceTo(os.Stderr)
 	}
 	a := newApp()
 	if os.Getenv(env.Messages) != "" {
@@ -46,7 +45,7 @@ func runMain(args []string) int {
 	if len(args) > 0 && args[0] == message.Option {
 		a.messagesAsJSON, args = true, args[1:]
 	}
-	err := a.dispatch(ctx, args)
+	err := a.dispatch(context.Background(), args)
 	if errors.Is(err, syscall.EPIPE) || a.streaming && a.unread.Load() {
 		return 0
 	}
@@ -107,6 +106,8 @@ func (a *app) tell(m message.Message) {
 	a.progress.clear()
 	m.Note, m.Hint, m.Undo = text.Printable(m.Note), text.Printable(m.Hint), text.Printable(m.Undo)
 	switch {
+	case a.inBackground:
+		diag.Errorf("%s", m.Text())
 	case a.messagesAsJSON:
 		_ = json.NewEncoder(a.stderr).Encode(m) // there is nobody else to tell
 	case m.Text() != "":

@@ -51,7 +51,7 @@ func (a *app) unnamed(ctx context.Context, c *command) ([]*fleet.Task, error) {
 	if !a.interactive() {
 		return nil, c.misuse("%s needs the name of a task", c.Name)
 	}
-	return dashboard.Pick(ctx, a.Fleet, c.Name, strings.Contains(c.args, "NAME..."))
+	return dashboard.Pick(ctx, a.Fleet, c.Name, c.takes.count == anyNumber)
 }
 
 // withTask runs a command that takes one name. An empty list on stdin does nothing.

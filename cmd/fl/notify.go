@@ -24,6 +24,7 @@ func (a *app) notify() *command {
 	name := c.FlagSet.String("task", "", "the `NAME` of the task that it is about")
 	states := list(c, "state", "the task's `STATE`: working, waiting, done, failed or idle",
 		[]state.State{state.Working, state.Waiting, state.Done, state.Failed, state.Idle})
+	c.needs = needs{takes: anyWords, worksInSandbox: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		message, err := a.text(args)
 		if err != nil {

@@ -19,6 +19,7 @@ func (a *app) peek() *command {
 		`fl peek -n 200 fix-login | less`)
 	count := c.FlagSet.Uint("n", 0, "print the last `N` lines of the conversation")
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: oneTask}
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withTask(ctx, c, args, func(t *fleet.Task) (err error) {
 			n := int(min(*count, 1<<30))

@@ -25,6 +25,7 @@ func (a *app) plans() *command {
 	id := c.FlagSet.String("plan-id", "", "show the plan with this `ID`")
 	c.setting(a, config.Workdir)
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: operands{verbs: []string{"list", "show"}, kind: taskName, count: 1, words: true}}
 	return c.runs(func(ctx context.Context, args []string) error {
 		verb := "list"
 		if len(args) > 0 && (args[0] == "list" || args[0] == "show") {

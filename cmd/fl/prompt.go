@@ -17,6 +17,7 @@ func (a *app) prompt() *command {
 	format := c.FlagSet.String("format", ui.DefaultSegment, "use this `TEMPLATE`")
 	shell := list(c, "shell", "add colours, in the form that this `PROGRAM` needs: bash, zsh, fish or tmux", []string{"bash", "zsh", "fish", "tmux"})
 	asJSON := c.jsonFlag()
+	c.needs = needs{effect: onlyPrints}
 	return c.runs(func(context.Context, []string) error {
 		if a.Fleet == nil {
 			return nil

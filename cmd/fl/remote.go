@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -52,69 +50,6 @@ func (a *app) runOn(host, alias string, args []string) error {
 	return err
 }
 
-// forward runs a command that names tasks on other machines, each part where its tasks are, and reports whether it was one.
-func (a *app) forward(ctx context.Context, c *command, parsed []string) (forwarded bool, err error) {
-	flags, names, rest := parsed[:len(parsed)-c.FlagSet.NArg()], c.FlagSet.Args(), []string(nil)
-	switch {
-	case len(names) == 0 || !strings.Contains(c.args, "NAME") || strings.HasPrefix(c.Name, "_"):
-		return false, nil
-	case c.Name == "plans" && len(names) > 1 && (names[0] == "list" || names[0] == "show"):
-		flags, names, rest = append(slices.Clip(flags), names[0]), names[1:2], names[2:]
-	case !strings.Contains(c.args, "NAME...") && c.Name != "diff":
-		names, rest = names[:1], names[1:]
-	}
-	if !slices.Contains(rest, "-") {
-		if names, err = a.names(names); err != nil {
-			return false, err
-		}
-	}
-	if !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(name, fleet.HostSeparator) }) {
-		return false, nil
-	}
-	known, err := remote.Hosts(ctx, a.Fleet)
-	byHost := map[string][]string{}
-	for _, name := range names {
-		if host, there, found := strings.Cut(name, fleet.HostSeparator); found && slices.Contains(known, host) {
-			byHost[host] = append(byHost[host], there)
-		} else {
-			byHost[""] = append(byHost[""], name)
-		}
-	}
-	hosts := slices.Sorted(maps.Keys(byHost))
-	switch {
-	case err != nil || len(byHost[""]) == len(names):
-		return false, err
-	case len(hosts) == 1:
-		return true, a.runOn(hosts[0], hosts[0], slices.Concat([]string{c.Name}, flags, byHost[hosts[0]], rest))
-	case c.Name == "diff" || c.given("any") || !strings.Contains(c.args, "NAME...") && c.Name != "send":
-		return true, c.misuse("for this, the tasks must be on one machine")
-	}
-	for _, host := range hosts { // as here, all names must be known before any is acted on
-		if err == nil && c.Name != "undo" {
-			err = a.runPart(ctx, host, append([]string{findCommand, "--"}, byHost[host]...), io.Discard)
-		}
-	}
-	if err != nil {
-		return true, err
-	}
-	var results []json.RawMessage
-	for _, host := range hosts {
-		var part bytes.Buffer
-		out := io.Writer(a.stdout)
-		if c.given("json") {
-			out = &part
-		}
-		err = errors.Join(err, a.runPart(ctx, host, slices.Concat([]string{c.Name}, flags, byHost[host], rest), out))
-		var list []json.RawMessage
-		_ = json.Unmarshal(part.Bytes(), &list) // one that failed has said so
-		results = append(results, list...)
-	}
-	if c.given("json") {
-		err = errors.Join(err, a.printJSON(append([]json.RawMessage{}, results...)))
-	}
-	return true, err
-}
-
 // runPart runs a command on a host or, with none, here.
 func (a *app) runPart(ctx context.Context, host string, args []string, out io.Writer) error {
 	var err error
@@ -150,7 +85,7 @@ func (a *app) tellDown(down, before map[string]string) {
 
 // feed is what another machine's fl asks of this one.
 func (a *app) feed() *command {
-	c := newCommand(remote.FeedCommand, "", "", "")
+	c := newInternal(remote.FeedCommand, servesFl, operands{})
 	once, noGit, exact := c.FlagSet.Bool("once", false, ""), c.FlagSet.Bool("no-git", false, ""), c.FlagSet.Bool("exact", false, "")
 	return c.runs(func(ctx context.Context, _ []string) error {
 		if err := a.print("null"); err != nil {
@@ -172,7 +107,7 @@ func (a *app) feed() *command {
 const findCommand = "_find"
 
 func (a *app) findNames() *command {
-	c := newCommand(findCommand, "NAME...", "", "")
+	c := newInternal(findCommand, servesFl, anyWords)
 	return c.runs(func(ctx context.Context, args []string) error {
 		_, err := a.tasks(ctx, c, args)
 		return err

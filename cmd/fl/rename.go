@@ -15,6 +15,7 @@ func (a *app) rename() *command {
 		The label is shown beside the name. The name, the branch and the directory stay, so scripts and agents are
 		not disturbed. An empty label removes it.`,
 		`fl rename fix-login "needs QA"`)
+	c.needs = needs{takes: taskAndWords}
 	return c.runs(func(ctx context.Context, args []string) error {
 		const longest = 60
 		if len(args) < 2 {

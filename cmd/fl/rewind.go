@@ -19,7 +19,7 @@ func (a *app) rewind() *command {
 		that has another branch checked out.`,
 		`fl rewind fix-login 2`)
 	asJSON := c.jsonFlag()
-	c.changesWork = true
+	c.needs = needs{takes: taskAndWords, effect: changesWork}
 	return c.runs(func(ctx context.Context, args []string) error {
 		if len(args) > 2 {
 			return c.misuse("rewind takes one task and one number")

@@ -21,6 +21,7 @@ func (a *app) send() *command {
 		`fl send fix-login "Add a test for that"`,
 		`fl send fix-login --keys down enter`)
 	keys := c.FlagSet.Bool("keys", false, "press keys, to answer a dialog or interrupt on purpose")
+	c.needs = needs{takes: operands{kind: taskName, count: 1, words: true, separable: true}}
 	return c.runs(func(ctx context.Context, args []string) error {
 		switch {
 		case len(args) < 2:

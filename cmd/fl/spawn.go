@@ -43,7 +43,7 @@ func (a *app) spawn() *command {
 		`fl spawn --after fix-login "Document the new login"`)
 	var req spawn.Request
 	var entry batch.Entry
-	c.FlagSet.StringVar(&entry.Branch, "branch", "", "the `NAME` of the task and its branch, by default from the prompt; a branch or worktree that exists is used as it is")
+	c.FlagSet.StringVar(&entry.Branch, "branch", "", "the task's name and `BRANCH`, by default from the prompt; a branch or worktree that exists is used as it is")
 	c.FlagSet.StringVar(&entry.Base, "base", "", "start from `REF`: a branch, a commit, or a task with its uncommitted work")
 	c.FlagSet.StringVar(&entry.Command, "cmd", "", "run this `SHELL` command instead of an agent")
 	c.FlagSet.BoolVar(&req.Here, "here", false, "run in this directory, with no worktree; it need not be in git")
@@ -65,7 +65,7 @@ func (a *app) spawn() *command {
 	}
 	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")
 	asJSON := c.jsonFlag()
-	c.changesWork = true
+	c.needs = needs{takes: anyWords, effect: changesWork}
 	return c.runs(func(ctx context.Context, args []string) (err error) {
 		switch entry.Agent = a.settings[config.Agent.Name]; {
 		case entry.Command != "" && entry.Agent != "":

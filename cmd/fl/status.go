@@ -17,6 +17,7 @@ func (a *app) status() *command {
 		task, its timeline and its next step.`,
 		`fl status --json | jq .counts.waiting`)
 	asJSON := c.jsonFlag()
+	c.needs = needs{takes: oneTask}
 	return c.runs(func(ctx context.Context, args []string) error {
 		if len(args) == 0 {
 			return a.repoStatus(ctx, *asJSON)

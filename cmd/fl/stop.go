@@ -12,6 +12,7 @@ func (a *app) stop() *command {
 		Ends the agent and every process that it started, detached ones too. They get three seconds before they are
 		killed. The worktree and the conversation stay, for fl resume.`,
 		`fl ls -q --state idle,done | fl stop -`)
+	c.needs = needs{takes: manyTasks, freesQueue: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, err := a.tasks(ctx, c, args)
 		if err != nil {

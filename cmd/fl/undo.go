@@ -18,10 +18,14 @@ func (a *app) undo() *command {
 		The target moves back only if nothing came after the merge and it was not pushed, and keeps your unrelated edits.`,
 		`fl undo --list`)
 	list := c.FlagSet.Bool("list", false, "list what can be undone, last first")
-	c.changesWork = true
+	c.needs = needs{takes: operands{kind: stepName, count: anyNumber, separable: true}, effect: changesWork, freesQueue: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		if *list {
 			return a.listUndoable()
+		}
+		namesAnother := slices.ContainsFunc(args, func(name string) bool { return !slices.Contains(a.finishedUndos, name) })
+		if len(a.finishedUndos) > 0 && !namesAnother {
+			return nil // the user is only trying again
 		}
 		names, err := a.names(args)
 		switch {

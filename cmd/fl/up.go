@@ -55,7 +55,7 @@ func (a *app) up() *command {
 // The programs that a session runs in its panes.
 
 func (a *app) inSession(name string, run func(ctx context.Context, s *session.Session, args []string) error) *command {
-	return newCommand(name, "ARGS...", "", "").runs(func(ctx context.Context, args []string) error {
+	return newInternal(name, servesFl, anyWords).runs(func(ctx context.Context, args []string) error {
 		s := session.Inside(a.Fleet)
 		if s.Mux == nil {
 			return errors.New("this runs only in a multiplexer")

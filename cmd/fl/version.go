@@ -6,6 +6,7 @@ import "context"
 var version = "devel"
 
 func (a *app) version() *command {
-	return newCommand("version", "", "print the version", "It is the tag or commit that fl was built from.").
-		runs(func(context.Context, []string) error { return a.print("fl " + version) })
+	c := newCommand("version", "", "print the version", "It is the tag or commit that fl was built from.")
+	c.needs = needs{effect: onlyPrints}
+	return c.runs(func(context.Context, []string) error { return a.print("fl " + version) })
 }

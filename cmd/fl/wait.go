@@ -36,6 +36,7 @@ func (a *app) wait() *command {
 		}
 		return nil
 	})
+	c.needs = needs{takes: manyTasks, oneMachine: first}
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, err := a.tasks(ctx, c, args)
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
 	"golang.org/x/sys/unix"
 
 	"fl/lib/agent"
@@ -73,6 +74,7 @@ func Examine(ctx context.Context, f *fleet.Fleet) []Finding {
 	e.agents(ctx)
 	e.state(ctx)
 	e.repairs()
+	e.errorLog()
 	e.notifications(ctx)
 	e.multiplexers(ctx)
 	return e.findings
@@ -198,6 +200,18 @@ func (e *examination) repairs() {
 		}
 		intent.End(false)
 	}
+}
+
+func (e *examination) errorLog() {
+	const recent = 7 * 24 * time.Hour
+	path := e.Store.ErrorLog()
+	info, err := os.Stat(path)
+	if err != nil || info.Size() == 0 || time.Since(info.ModTime()) > recent {
+		e.add("log", Fine, "holders and background jobs have lately written no error to "+path, "")
+		return
+	}
+	when := info.ModTime().UTC().Format(time.RFC3339)
+	e.add("log", Warning, "a holder or a background job failed at "+when, "see: tail "+shellescape.Quote(path))
 }
 
 func (e *examination) notifications(ctx context.Context) {

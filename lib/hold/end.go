@@ -15,37 +15,83 @@ import (
 // end records how the agent ended, and lets the peers hear the last of it.
 func (h *holder) end(code int) error {
 	h.readTranscript()
+	var err error
 	h.mu.Lock()
 	h.over = true
-	final := h.tracker.ended(code, h.watched() || h.recentlyTyped())
-	lastWords := h.screen.Lines()
-	status := state.Status{
-		State: final.state, Message: final.message, Since: time.Now(), ExitCode: &code,
-		WasRunning: h.next.WasRunning, Prompted: h.status.Prompted, Conversation: h.next.Conversation, Actions: h.status.Actions + 1,
+	status := h.finalStatus(code)
+	lastScreen := strings.Join(h.screen.Styled(screen.HistoryLines), "\n")
+	isSame := status.State == h.status.State
+	c := change{status: status, isEvent: !isSame || !h.stopping, seen: h.watched() || isSame}
+	h.disk.add(func() {
+		err = h.saveFinal(status, lastScreen)
+		_ = os.Remove(socketPath(h.Store, h.Task.ID)) // the next holder would
+		h.announce(c)
+	})
+	h.mu.Unlock()
+	h.disk.wait()
+	h.dismissPeers()
+	for err != nil && h.worthSaving() {
+		h.Store.MarkUnsaved(h.Task.ID, status.State)
+		time.Sleep(retryTime)
+		err = h.saveFinal(status, lastScreen)
 	}
-	if status.TurnEnded = h.status.TurnEnded; h.status.State.Busy() && !h.stopping && !h.tracker.preparing {
+	return err
+}
+
+// finalStatus returns the status in which an exit leaves the task.
+func (h *holder) finalStatus(code int) state.Status {
+	final := h.tracker.ended(code, h.watched() || h.recentlyTyped())
+	status := state.Status{
+		State:        final.state,
+		Message:      final.message,
+		Since:        time.Now(),
+		ExitCode:     &code,
+		WasRunning:   h.next.WasRunning,
+		Prompted:     h.status.Prompted,
+		Conversation: h.next.Conversation,
+		Actions:      h.status.Actions + 1,
+		TurnEnded:    h.status.TurnEnded,
+		LastTurn:     h.tracker.turnAtExit(code),
+	}
+	if h.stopping {
+		status.State = state.Dormant
+		status.Message = ""
+		status.ExitCode = nil
+		status.LastTurn = h.turnAtStop
+		return status
+	}
+	if h.status.State.Busy() && !h.tracker.preparing {
 		status.TurnEnded = status.Since
 	}
-	status.LastTurn = h.tracker.turnAtExit(code)
-	switch {
-	case h.stopping:
-		status.State, status.Message, status.ExitCode = state.Dormant, "", nil
-		status.LastTurn = h.turnAtStop
-	case code != 0:
-		if status.Message = fmt.Sprintf("exited with status %d", code); h.tracker.preparing {
-			status.Message = "the setup " + status.Message
-		}
-		if len(lastWords) > 0 && code < 128 {
-			status.Message += ": " + content(lastWords[len(lastWords)-1])
-		}
+	if code != 0 {
+		status.Message = h.describeExit(code)
 	}
-	lastScreen := strings.Join(h.screen.Styled(screen.HistoryLines), "\n")
-	save := func() error {
-		return errors.Join(fsutil.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen)), h.Store.SaveFinalStatus(h.Task.ID, status))
+	return status
+}
+
+func (h *holder) describeExit(code int) string {
+	message := fmt.Sprintf("exited with status %d", code)
+	if h.tracker.preparing {
+		message = "the setup " + message
 	}
-	err := save()
-	_ = os.Remove(socketPath(h.Store, h.Task.ID))
-	h.announce(status)
+	if lines := h.screen.Lines(); len(lines) > 0 && code < firstSignal {
+		message += ": " + content(lines[len(lines)-1])
+	}
+	return message
+}
+
+func (h *holder) saveFinal(status state.Status, lastScreen string) error {
+	screenErr := fsutil.Replace(lastScreenPath(h.Store, h.Task.ID), []byte(lastScreen))
+	statusErr := h.Store.SaveFinalStatus(h.Task.ID, status) // it may fit where the screen does not
+	if err := errors.Join(screenErr, statusErr); err != nil {
+		return fmt.Errorf("save how the agent ended: %w", err)
+	}
+	return nil
+}
+
+// dismissPeers closes every viewer and watcher, and gives them a moment to read what is left.
+func (h *holder) dismissPeers() {
+	h.mu.Lock()
 	for _, v := range h.viewers {
 		v.close()
 	}
@@ -53,7 +99,6 @@ func (h *holder) end(code int) error {
 		w.close()
 	}
 	h.mu.Unlock()
-
 	flushed := make(chan struct{})
 	go func() {
 		h.peers.Wait()
@@ -63,19 +108,14 @@ func (h *holder) end(code int) error {
 	case <-flushed:
 	case <-time.After(time.Second):
 	}
-	for err != nil && h.worthSaving() {
-		h.Store.MarkUnsaved(h.Task.ID, status.State)
-		time.Sleep(retryTime)
-		err = save()
-	}
-	return err
 }
 
 // worthSaving reports whether a holder should outlive its agent, for a status that the disk has had no room for.
 func (h *holder) worthSaving() bool {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	return !h.stopping && fsutil.Exists(h.Store.TaskFile(h.Task.ID, ""))
+	stopping := h.stopping
+	h.mu.Unlock()
+	return !stopping && fsutil.Exists(h.Store.TaskFile(h.Task.ID, ""))
 }
 
 // expectEnd notes that the agent is about to be ended from outside, and how far its turn has come.

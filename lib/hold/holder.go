@@ -24,7 +24,6 @@ import (
 	"fl/lib/background"
 	"fl/lib/env"
 	"fl/lib/fault"
-	"fl/lib/fsutil"
 	"fl/lib/hold/screen"
 	"fl/lib/proc"
 	"fl/lib/state"
@@ -86,24 +85,28 @@ type holder struct {
 	sending  sync.Mutex // one message at a time
 	reading  sync.Mutex // one pass over the transcript at a time
 
-	mu       sync.Mutex
-	screen   *screen.Screen
-	tracker  *tracker
-	status   state.Status     // as last published
-	next     state.Status     // its fields that do not come from the tracker
-	reporter proc.ID          // the process whose hooks count
-	viewers  []*viewer        // the last one owns the size, and answers queries
-	watchers map[*outbox]bool // true for those that hear of output too
-	resized  time.Time
-	alarm    *time.Timer
-	alarmAt  time.Time
-	reread   *time.Timer
-	tidy     *time.Timer
-	sentry   *time.Timer
-	resave   *time.Timer // set while the status on disk is behind
-	stopping bool
-	over     bool
-	peers    sync.WaitGroup
+	disk   serial       // all that writes to it
+	saved  state.Status // as it is on disk; only for the jobs of disk
+	resave *time.Timer  // set while that is behind; likewise
+
+	mu        sync.Mutex // the terminal needs it, so nothing that holds it may touch the disk
+	screen    *screen.Screen
+	tracker   *tracker
+	status    state.Status     // as last published
+	announced state.Status     // as watchers last heard it
+	next      state.Status     // its fields that do not come from the tracker
+	reporter  proc.ID          // the process whose hooks count
+	viewers   []*viewer        // the last one owns the size, and answers queries
+	watchers  map[*outbox]bool // true for those that hear of output too
+	resized   time.Time
+	alarm     *time.Timer
+	alarmAt   time.Time
+	reread    *time.Timer
+	tidy      *time.Timer
+	sentry    *time.Timer
+	stopping  bool
+	over      bool
+	peers     sync.WaitGroup
 
 	turnAtStop state.Turn
 }
@@ -194,11 +197,9 @@ func (h *holder) start() (lock *os.File, err error) {
 			h.tracker.tick(h)
 		})
 	})
-	h.tidy = time.AfterFunc(time.Hour, func() {
-		debug.FreeOSMemory()
-		proc.DropCode()
-	})
+	h.tidy = time.AfterFunc(time.Hour, debug.FreeOSMemory)
 	h.locked(func() {})
+	h.disk.wait()
 	h.Store.Unmark(h.Task.ID, "")
 	go h.accept(listener)
 	return lock, nil
@@ -245,7 +246,7 @@ func reap(agentPID int) int {
 			return 1
 		case pid != agentPID:
 		case status.Signaled():
-			return 128 + int(status.Signal())
+			return firstSignal + int(status.Signal())
 		default:
 			return status.ExitStatus()
 		}
@@ -282,6 +283,9 @@ func (h *holder) relayOutput(drained chan<- struct{}) {
 			h.screen.Write(buf[:n])
 			h.tracker.output(h, h.tracker.now.Sub(h.resized) < time.Second)
 		})
+		if h.disk.backlog() > maxBacklog {
+			h.disk.wait()
+		}
 	}
 }
 
@@ -310,7 +314,7 @@ func (h *holder) report(body string) {
 	if h.tracker.preparing {
 		if body == prepared {
 			h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
-			_ = fsutil.Replace(PreparedFile(h.Store, h.Task.ID), nil) // without it, a resume only prepares again
+			h.disk.add(h.markPrepared)
 		}
 		return
 	}

@@ -41,8 +41,9 @@ func (h *holder) stayQueued(req request) {
 	if req.Sentry && h.sentry == nil {
 		h.sentry = time.AfterFunc(patrol, func() {
 			h.locked(func() {
-				if h.sentry = nil; h.queued() {
-					_ = background.Start(os.Environ(), "", AdvanceCommand) // which appoints a sentry again
+				h.sentry = nil
+				if h.queued() {
+					h.disk.add(func() { background.Start(os.Environ(), "", AdvanceCommand) }) // which appoints a sentry again
 				}
 			})
 		})

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fsutil"
 	"fl/lib/state"
@@ -15,6 +16,7 @@ func (h *holder) accept(listener net.Listener) {
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
+			diag.Errorf("accept a connection: %v", err)
 			time.Sleep(100 * time.Millisecond) // out of descriptors, until a peer leaves
 			continue
 		}
@@ -24,6 +26,7 @@ func (h *holder) accept(listener net.Listener) {
 
 func (h *holder) serve(conn net.Conn) {
 	defer conn.Close()
+	defer h.disk.wait() // a client that gets no answer reads from the disk how the agent ended
 	in := bufio.NewReader(conn)
 	var req request
 	if readJSON(in, &req) != nil {
@@ -49,6 +52,9 @@ func (h *holder) serve(conn net.Conn) {
 		if h.locked(func() { answer, handled = h.handle(req), true }); !handled {
 			return
 		}
+	}
+	if req.Op != opScreen { // what the request has changed must be there for the next command to read
+		h.disk.wait()
 	}
 	_, _ = conn.Write(jsonFrame(frameJSON, answer)) // a client that has left needs no answer
 }
@@ -86,8 +92,8 @@ func (h *holder) handle(req request) response {
 func (h *holder) watch(conn net.Conn, in *bufio.Reader, follow bool) {
 	var out *outbox
 	h.locked(func() {
-		out = h.newOutbox(conn, func() []byte { return jsonFrame(frameJSON, h.status) })
-		out.push(jsonFrame(frameJSON, h.status))
+		out = h.newOutbox(conn, func() []byte { return jsonFrame(frameJSON, h.announced) })
+		out.push(jsonFrame(frameJSON, h.announced))
 		h.watchers[out] = follow
 	})
 	if out != nil {

@@ -32,6 +32,9 @@ const (
 	stallTime   = 15 * time.Second       // at start-up with no report, before a dialog is assumed
 )
 
+// firstSignal is added to the number of a signal, to make the exit code of a process that it has killed.
+const firstSignal = 128
+
 // condition is a state with its reason.
 type condition struct {
 	state   state.State
@@ -111,6 +114,17 @@ func (t *tracker) current() condition {
 		c.message = cmp.Or(c.message, t.asked, "needs an answer")
 	}
 	return c
+}
+
+// hasBeenPrompted reports whether the agent has taken any prompt that it was started with.
+func (t *tracker) hasBeenPrompted() bool {
+	if !t.reports && !t.preparing { // there is no telling
+		return true
+	}
+	if t.prompts > 0 {
+		return true
+	}
+	return t.ready && t.turns > 0 && t.promise == 0
 }
 
 func (t *tracker) set(c condition) {
@@ -298,6 +312,13 @@ func (t *tracker) script(s state.State, message string) {
 	}
 }
 
+// explainFailure gives a reason to a failure that has none.
+func (t *tracker) explainFailure(reason string) {
+	if t.said.state == state.Failed && t.said.message == "" {
+		t.said.message = reason
+	}
+}
+
 // look records that the user has seen the agent.
 func (t *tracker) look() {
 	if t.said.state == state.Done {
@@ -328,7 +349,6 @@ func (t *tracker) ended(exitCode int, seen bool) condition {
 
 // turnAtExit returns the last turn once the agent has exited by itself.
 func (t *tracker) turnAtExit(exitCode int) state.Turn {
-	const firstSignal = 128
 	unsure := t.said.state.Busy() || t.last.Guessed
 	switch {
 	case t.preparing:

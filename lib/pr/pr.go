@@ -160,7 +160,7 @@ func RefreshSoon(f *fleet.Fleet, tasks []*fleet.Task) {
 		}
 	}
 	if len(due) > 0 {
-		_ = background.Start(task.Environment(), "", append([]string{RefreshCommand}, due...)...) // the last answer stands
+		background.Start(task.Environment(), "", append([]string{RefreshCommand}, due...)...) // the last answer stands
 	}
 }
 

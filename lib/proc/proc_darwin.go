@@ -57,9 +57,6 @@ const GetTermios = unix.TIOCGETA
 // MaxLine is the longest line that a terminal in line mode passes on whole.
 const MaxLine = 1023
 
-// DropCode does nothing: macOS does not charge a process for code that it shares.
-func DropCode() {}
-
 // TiedToParent does nothing here: macOS cannot end a child with its parent.
 func TiedToParent() *syscall.SysProcAttr { return nil }
 

@@ -84,19 +84,6 @@ const GetTermios = unix.TCGETS
 // MaxLine is the longest line that a terminal in line mode passes on whole.
 const MaxLine = 4095
 
-// DropCode unmaps the program's code and constants, most of which served only at start-up. What is needed again is mapped again.
-func DropCode() {
-	maps, _ := os.ReadFile("/proc/self/maps")
-	for line := range strings.Lines(string(maps)) {
-		var from, to uintptr
-		var access string
-		// Only a program that is not position-independent is this low, and only its read-only pages are sure to be as in its file.
-		if _, err := fmt.Sscanf(line, "%x-%x %s", &from, &to, &access); err == nil && to < 1<<30 && (access == "r-xp" || access == "r--p") {
-			_, _, _ = unix.Syscall(unix.SYS_MADVISE, from, to-from, unix.MADV_DONTNEED)
-		}
-	}
-}
-
 // TiedToParent has a child sent SIGTERM if this process is killed.
 func TiedToParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
 

@@ -25,7 +25,7 @@ func warmCachesSoon(batch []*spawning) {
 		}
 	}
 	if len(args) > 1 {
-		_ = background.Start(task.Environment(), "", args...) // without it fl is only slower
+		background.Start(task.Environment(), "", args...) // without it fl is only slower
 	}
 }
 

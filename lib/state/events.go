@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"fl/lib/diag"
+
 	"github.com/fsnotify/fsnotify"
 )
 
@@ -54,24 +56,34 @@ func NewEvent(t *Task, kind string, state State, message string) Event {
 	return event
 }
 
-// Log appends to the history. What happened has happened, so a failure to note it is not an error.
+// Log appends to the history. What happened has happened, so a failure to note it is only logged.
 func (s Store) Log(event Event) {
+	if err := s.appendEvent(event); err != nil {
+		diag.Errorf("add a %s event to the history: %v", event.Type, err)
+	}
+}
+
+func (s Store) appendEvent(event Event) error {
 	line, _ := json.Marshal(logged{event, event.Record}) // it has only plain fields
 	unlock, err := Lock(context.Background(), filepath.Join(s.Dir, "events.lock"), time.Second)
 	if err != nil {
-		return
+		return err
 	}
 	defer unlock()
 	if info, err := os.Stat(s.logFile()); err == nil && info.Size() > maxLog {
-		_ = os.Rename(s.logFile(), s.oldLogFile())
+		_ = os.Rename(s.logFile(), s.oldLogFile()) // the next event tries again
 	}
-	if f, err := os.OpenFile(s.logFile(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
-		if n, err := f.Write(append(line, '\n')); err != nil && n > 0 { // half a line would spoil the next one
-			end, _ := f.Seek(0, io.SeekEnd)
-			_ = f.Truncate(end - int64(n))
-		}
-		_ = f.Close()
+	f, err := os.OpenFile(s.logFile(), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
 	}
+	defer f.Close()
+	n, err := f.Write(append(line, '\n'))
+	if err != nil && n > 0 { // half a line would spoil the next one
+		end, _ := f.Seek(0, io.SeekEnd)
+		_ = f.Truncate(end - int64(n))
+	}
+	return err
 }
 
 // Events calls visit with each event of the task with that id, or with no id of all, oldest first.

@@ -54,7 +54,7 @@ func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Ste
 	f.Store.Unmark(t.ID, "")
 	_, _ = os.Remove(f.Store.CacheFile(t.ID)), os.Remove(snapshot.DiffCache(f.Store.CacheFile(t.ID)))
 	task.LogEvent(f, &t.Task, "rm", state.Dormant, found.risk)
-	_ = background.Start(task.Environment(), "", TidyCommand) // fl gc does the same
+	background.Start(task.Environment(), "", TidyCommand) // fl gc does the same
 	return nil
 }
 

@@ -61,9 +61,7 @@ func holder(w *world) {
 	await("the history", func() bool { return strings.Contains(w.do("fl", "peek", "idle"), "line 2100") })
 	pid := w.holderOf("idle")
 	gauge("idle holder, CPU", idleShare(5*time.Second, pid), "%", 0.01)
-	gauge("idle holder, 2,000 lines of history", float64(number(fmt.Sprintf("/proc/%d/status", pid), "VmRSS:"))*1024/1e6, "MB", 10)
-
-	gauge("the same, less code shared between holders", float64(number(fmt.Sprintf("/proc/%d/status", pid), "RssAnon:"))*1024/1e6, "MB", 10)
+	gauge("idle holder, private memory, 2,000 lines of history", float64(number(fmt.Sprintf("/proc/%d/status", pid), "RssAnon:"))*1024/1e6, "MB", 5)
 
 	w.do("fl", "spawn", "--here", "--branch", "echo", "--cmd", echoer)
 	gauge("echo, added to a bare PTY", milliseconds(w.echo("fl", "attach", "echo")-w.echo("sh", "-c", echoer)), "ms", 0.5)

@@ -1,0 +1,59 @@
+package hold
+
+import (
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/proc"
+	"fl/lib/state"
+)
+
+// hook takes a hook's payload, unless it comes from an agent that this one started.
+func (h *holder) hook(hook agent.Hook) {
+	if h.reporter.PID != hook.Reporter {
+		confined := h.Task.Sandbox || h.Task.Wrap != "" // its pids mean nothing out here, so the first to report is the agent
+		if confined && h.reporter.PID != 0 || !confined && h.reporter.Alive() {
+			return
+		}
+		if h.reporter = proc.Identify(hook.Reporter); confined {
+			h.reporter = proc.ID{PID: hook.Reporter}
+		}
+	}
+	// A subagent's hooks name its own transcript. /clear and /resume bring a new id.
+	if c := &h.next.Conversation; hook.Subagent == "" && hook.Conversation != "" {
+		if c.ID != hook.Conversation {
+			*c = state.Conversation{ID: hook.Conversation}
+		}
+		if c.Read == 0 {
+			c.Transcript = hook.Transcript
+		}
+	}
+	if hook.Event == "PostToolUse" {
+		h.next.Actions++
+	}
+	h.tracker.hook(hook)
+	h.rereadSoon()
+}
+
+// rereadSoon reads the transcript after a moment, since agents write it a little after they report.
+func (h *holder) rereadSoon() {
+	if h.reread == nil && h.kind.Reports() {
+		h.reread = time.AfterFunc(500*time.Millisecond, func() {
+			h.locked(func() { h.reread = nil })
+			h.readTranscript()
+		})
+	}
+}
+
+func (h *holder) readTranscript() {
+	h.reading.Lock()
+	defer h.reading.Unlock()
+	var before state.Conversation
+	h.locked(func() { before = h.next.Conversation })
+	after := h.kind.Refresh(before)
+	h.locked(func() {
+		if h.next.Conversation.ID == before.ID {
+			h.next.Conversation = after
+		}
+	})
+}
