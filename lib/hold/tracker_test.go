@@ -1,7 +1,9 @@
 package hold
 
 import (
+	"cmp"
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +17,9 @@ import (
 type picture []string
 
 func (p picture) Lines() []string { return p }
-func (picture) AtPrompt() bool    { return false }
+
+// AtPrompt is true of a picture that ends in a dollar sign.
+func (p picture) AtPrompt() bool { return len(p) > 0 && p[len(p)-1] == "$" }
 
 // AwaitsInput is true of every picture but the one that says otherwise.
 func (p picture) AwaitsInput() bool { return !slices.Contains(p, "reading no keys") }
@@ -49,6 +53,33 @@ func play(t *testing.T, kind, prompt, story string) {
 				tr.tick(shown)
 			}
 			tr.now = end
+		case "redraws":
+			tr.output(shown, true)
+		case "script":
+			s, message, _ := strings.Cut(rest, " ")
+			tr.script(state.State(s), message)
+		case "enter":
+			tr.submitted()
+		case "prepares":
+			tr.preparing = true
+		case "queued":
+			tr.queued = condition{state: state.Starting, message: rest}
+		case "explain":
+			tr.explainFailure(rest)
+		case "has":
+			if got := facts(tr); got != rest {
+				t.Fatalf("it has %q, want %q, in:%s", got, rest, story)
+			}
+		case "leaves":
+			var code int
+			var seen bool
+			var left state.State
+			if _, err := fmt.Sscan(rest, &code, &seen, &left); err != nil {
+				t.Fatal(err)
+			}
+			if got := tr.ended(code, seen).state; got != left {
+				t.Fatalf("%s: got %s, in:%s", step, got, story)
+			}
 		case "look":
 			tr.look()
 		case "exit":
@@ -65,6 +96,24 @@ func play(t *testing.T, kind, prompt, story string) {
 			t.Fatalf("after %q: got %s: %s, want %s", step, c.state, c.message, want)
 		}
 	}
+}
+
+// facts lists what the tracker holds besides the state.
+func facts(tr *tracker) string {
+	var all []string
+	if tr.hasBeenPrompted() {
+		all = append(all, "prompted")
+	}
+	if tr.current().dialog {
+		all = append(all, "dialog")
+	}
+	if len(tr.shells) > 0 {
+		all = append(all, fmt.Sprint("shells=", len(tr.shells)))
+	}
+	if len(tr.subagents) > 0 {
+		all = append(all, fmt.Sprint("subagents=", len(tr.subagents)))
+	}
+	return cmp.Or(strings.Join(all, " "), "nothing")
 }
 
 func TestAPromptThatStartsNoTurnEndsIdle(t *testing.T) {

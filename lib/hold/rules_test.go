@@ -1,0 +1,150 @@
+package hold
+
+import "testing"
+
+// TestRules has each rule of the tracker that the longer stories do not show, in the steps that play reads.
+func TestRules(t *testing.T) {
+	for _, rule := range []struct{ name, kind, prompt, story string }{
+		{"a queued task says why it waits, whatever happens", "claude", "", `
+			queued after a => starting: after a
+			shows Go on?|enter to confirm
+			after 1h => starting: after a`},
+		{"a setup is starting until it asks something", "cmd", "", `
+			prepares => starting: setting up
+			has nothing
+			shows Password:
+			after 1s => waiting: Password:
+			exit 1
+			turn finished`},
+		{"a first prompt has ten seconds to start its turn", "claude", "go", `
+			osc idle => starting
+			has nothing
+			after 9s => starting
+			after 2s => idle`},
+		{"a turn that follows the first prompt shows that it was taken", "codex", "go", `
+			osc idle
+			osc working
+			has prompted`},
+		{"so does the hook of a prompt", "claude", "go", `
+			hook UserPromptSubmit
+			has prompted`},
+		{"a start-up dialog is waiting until it is cleared", "claude", "go", `
+			osc blocked:id=startup/trust => waiting: trust this folder
+			has dialog
+			osc clear:id=startup/trust => starting
+			osc blocked:id=startup/hooks => waiting: review hooks
+			osc clear => starting`},
+		{"an answered start-up dialog is not idle before the first prompt", "codex", "go", `
+			osc blocked Trust? => waiting: Trust?
+			osc idle => starting`},
+		{"a subagent that waits makes its parent wait, but does not hide the parent's question", "claude", "", `
+			osc working
+			osc blocked:id=child approve Edit => waiting: approve Edit
+			osc blocked approve Bash => waiting: approve Bash
+			osc working => waiting: approve Edit
+			osc clear:id=child => working`},
+		{"a question with no words still needs an answer", "claude", "", `
+			osc blocked => waiting: needs an answer`},
+		{"what a hook asked is forgotten once it is answered", "codex", "", `
+			osc working
+			hook PermissionRequest "tool_name":"Bash","tool_input":{"command":"ls"},
+			osc blocked => waiting: approve Bash: ls
+			osc working
+			osc blocked => waiting: needs an answer`},
+		{"subagents are counted by their hooks", "claude", "", `
+			osc working
+			hook SubagentStart "agent_id":"a",
+			hook SubagentStart "agent_id":"b",
+			hook SubagentStop "agent_id":"a",
+			has prompted subagents=1`},
+		{"a shell that outlasts the turn is counted until it is cleared", "claude", "", `
+			osc working
+			osc working:id=a
+			osc working 1 shell still running => done
+			has prompted shells=1
+			osc clear:id=a => done
+			has prompted`},
+		{"a report that is repeated does not bring back done", "claude", "", `
+			osc done => done
+			look => idle
+			osc done => idle`},
+		{"a state that the protocol lacks is ignored", "claude", "", `
+			osc working
+			osc dreaming => working`},
+		{"a local command that ends at once is not done", "claude", "", `
+			hook SessionStart
+			osc working
+			osc done => idle`},
+		{"a menu after a turn is waiting, until it goes", "codex", "", `
+			osc done
+			shows Implement this plan?|enter to confirm
+			after 1s => waiting: Implement this plan?
+			shows > => done`},
+		{"a menu's words during a turn are only output", "claude", "", `
+			osc working
+			shows esc to cancel
+			after 1s => working`},
+		{"a failure takes a reason only if it has none", "codex", "", `
+			osc error => failed
+			explain quota => failed: quota
+			explain other => failed: quota
+			leaves 0 true failed`},
+		{"Esc is an idle hook", "codex", "", `
+			hook UserPromptSubmit
+			hook Interrupt => idle
+			turn stopped`},
+		{"Enter answers a dialog that only a hook told of", "claude", "", `
+			hook PermissionRequest "tool_name":"Bash", => waiting: approve Bash
+			enter => working`},
+		{"a program's own question is typed, and its permission prompt is a dialog", "cmd", "", `
+			osc blocked:kind=question Name? => waiting: Name?
+			has prompted
+			osc blocked:kind=permission Run it? => waiting: Run it?
+			has prompted dialog
+			osc clear => working`},
+		{"a script's word outranks the screen, until Enter", "cmd", "", `
+			script done all good => done: all good
+			turn finished
+			shows more
+			after 1m => done: all good
+			enter => working`},
+		{"a report outranks a script", "cmd", "", `
+			osc working
+			script done => working`},
+		{"a redraw after a resize is no work", "cmd", "", `
+			shows >
+			after 31s => idle
+			redraws => idle
+			enter => working`},
+		{"a question that has been answered is work again", "cmd", "", `
+			shows Sure? [y/N]
+			after 1s => waiting: Sure? [y/N]
+			shows Sure? [y/N] y|going on
+			after 1s => working`},
+		{"a menu with no question has a plain heading", "cmd", "", `
+			shows ❯ 1. One|  2. Two
+			after 1s => waiting: choose from a menu`},
+		{"a shell works only while a job has its terminal", "shell", "", `
+			shows $ => starting
+			after 1s => idle
+			shows compiling => working
+			after 1h => working
+			shows $
+			after 1s => idle
+			leaves 0 false dormant`},
+		{"an exit is done only if nobody saw it", "cmd", "", `
+			after 1s => working
+			leaves 0 false done
+			leaves 0 true dormant
+			leaves 1 true failed`},
+		{"a guess of idle does not hide the end of a program", "cmd", "", `
+			shows >
+			after 31s => idle
+			leaves 0 false done`},
+		{"an agent that quits at its input box is dormant", "claude", "", `
+			osc idle
+			leaves 0 false dormant`},
+	} {
+		t.Run(rule.name, func(t *testing.T) { play(t, rule.kind, rule.prompt, rule.story) })
+	}
+}
