@@ -90,7 +90,7 @@ func (a *app) values(ctx context.Context, placeholder string) (values []string) 
 			values = append(values, ui.Text(t.Ref)+"\t"+string(t.Status.State)+" "+ui.Text(t.Title()))
 		}
 	case "HOOK":
-		values = slices.Concat(hooks.Git, hooks.Agents)
+		values = slices.Concat(hooks.Git, hooks.Agents())
 	case stepName:
 		if records, err := a.Store.Load(); err == nil {
 			for _, step := range records.Steps {

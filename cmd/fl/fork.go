@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fleet"
 	"fl/lib/spawn"
@@ -13,7 +14,7 @@ func (a *app) fork() *command {
 		The new task has the other's commits, edits and untracked files, its target, its agent and a copy of its
 		conversation, and then gets PROMPT if there is one. The other goes on undisturbed. It prints the new name.
 
-		Only Claude Code and Codex can copy a conversation. Any other program starts on PROMPT, or on the first one.`,
+		Only `+agent.ThatFork()+` can copy a conversation. Any other program starts on PROMPT, or on the first one.`,
 		`fl fork fix-login "Try it with a cookie instead"`,
 		`fl diff fix-login fix-login-fork`)
 	var req spawn.Request

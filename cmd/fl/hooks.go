@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"fl/lib/agent"
 	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fsutil"
@@ -23,9 +22,9 @@ func (a *app) hooks() *command {
 		--committed --keep, so that each commit in a task lands at once. They do nothing outside a task, or for fl's
 		own commits. They go where core.hooksPath says, and a hook that is there already goes on running.
 
-		claude and codex are those agents' global hooks. With them, an agent that you start by hand is in the fleet too,
-		with its state and notifications; once you exit it, fl resume reopens its conversation. The rest of the settings
-		file is kept as it is, and one that does not parse is left alone. Codex asks you once to trust the hooks.`,
+		A HOOK that is an agent's name is that agent's global hooks. With them, an agent that you start by hand is in the
+		fleet too, with its state and notifications; once you exit it, fl resume reopens its conversation. The rest of the
+		settings file is kept as it is, and one that does not parse is left alone. An agent may ask you once to trust the hooks.`,
 		`fl hooks install claude codex`,
 		`fl hooks install post-commit`)
 	c.needs = needs{takes: operands{verbs: []string{"install", "remove"}, kind: "HOOK", count: anyNumber}}
@@ -34,11 +33,12 @@ func (a *app) hooks() *command {
 		if len(args) > 0 {
 			verb = args[0]
 		}
-		known := slices.Concat(hooks.Git, hooks.Agents)
+		agents := hooks.Agents()
+		known := slices.Concat(hooks.Git, agents)
 		if len(args) > 1 {
 			names = args[1:]
 		} else if place, _ := a.Place(); verb == "list" && place.Repo == nil {
-			names = hooks.Agents
+			names = agents
 		} else if verb == "list" {
 			names = known
 		}
@@ -54,7 +54,7 @@ func (a *app) hooks() *command {
 		var rows [][]string
 		for i := 0; i < len(names) && err == nil; i++ {
 			set := a.gitHook
-			if slices.Contains(hooks.Agents, names[i]) {
+			if slices.Contains(agents, names[i]) {
 				set = agentHook
 			}
 			var path string
@@ -71,14 +71,18 @@ func (a *app) hooks() *command {
 	})
 }
 
-func agentHook(_ context.Context, verb, kind, self string) (path string, installed bool, err error) {
-	switch path, _ = agent.HookFile(kind); verb {
-	case "install":
-		err = hooks.SetAgent(kind, self)
-	case "remove":
-		err = hooks.SetAgent(kind, "")
+func agentHook(_ context.Context, verb, name, self string) (path string, installed bool, err error) {
+	kind, err := hooks.Agent(name)
+	if err != nil {
+		return "", false, err
 	}
-	return path, hooks.AgentInstalled(kind), err
+	switch verb {
+	case "install":
+		err = hooks.InstallAgent(kind, self)
+	case "remove":
+		err = hooks.RemoveAgent(kind)
+	}
+	return kind.HookFile(), hooks.AgentInstalled(kind), err
 }
 
 func (a *app) gitHook(ctx context.Context, verb, name, self string) (path string, installed bool, err error) {

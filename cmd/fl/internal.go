@@ -26,22 +26,26 @@ import (
 
 // The commands by which fl calls itself.
 
-// passHookOn hands an agent's hook to its holder. A global hook names its kind of agent, which may have none.
+// passHookOn hands an agent's hook to its holder. The agent of a global hook may have none.
 // It prints nothing and cannot fail, because the agents show a hook's output to the model, and take exit code 2 as an order.
-func passHookOn(globalKind string) {
+func passHookOn(argument string) {
 	defer func() {
 		if crash := recover(); crash != nil {
 			logHookFailure(fmt.Errorf("panic: %v: %s", crash, debug.Stack()))
 		}
 	}()
-	hook, err := agent.ReadHook(os.Stdin)
-	hook.Reporter, hook.Global = os.Getppid(), globalKind != ""
-	holder := hold.Client{Store: state.Store{Dir: os.Getenv(env.TaskState)}, ID: os.Getenv(env.TaskID)}
-	if err != nil || holder.ID != "" && holder.Hook(context.Background(), hook) || !hook.Global {
+	kind, hook, err := agent.ReceiveHook(argument, os.Stdin)
+	if err != nil {
 		return
 	}
-	if store, err := state.Open(); err == nil && !strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") { // claude -p is nobody's to answer
-		logHookFailure(run.ByHand(context.Background(), store, globalKind, hook))
+	hook.Reporter = os.Getppid()
+	holder := hold.Client{Store: state.Store{Dir: os.Getenv(env.TaskState)}, ID: os.Getenv(env.TaskID)}
+	taken := holder.ID != "" && holder.Hook(context.Background(), hook)
+	if taken || !hook.Global || agent.Unattended() {
+		return
+	}
+	if store, err := state.Open(); err == nil {
+		logHookFailure(run.ByHand(context.Background(), store, kind, hook))
 	}
 }
 

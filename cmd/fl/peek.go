@@ -26,7 +26,7 @@ func (a *app) peek() *command {
 			var lines []string
 			var found bool
 			if n > 0 {
-				lines, found = agent.Named(t.Agent).Outcome(ctx, t.Status, n)
+				lines, found = agent.Of(&t.Task).Outcome(ctx, t.Status, n)
 			}
 			if !found {
 				if lines, err = t.Holder.Screen(ctx, n); err != nil {

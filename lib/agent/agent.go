@@ -1,45 +1,24 @@
 // Package agent knows how each kind of agent is started, resumed, spoken to and read.
+//
+// All that is particular to a built-in kind is its profile, in the file of its name. No other file or package knows a
+// kind by name. To add a kind, write its profile and list it in builtIn.
 package agent
 
 import (
-	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
+	"io"
 	"strings"
-	"unicode"
 
 	"fl/lib/config"
-	"fl/lib/fault"
 	"fl/lib/state"
 )
 
-// Kind is one kind of agent.
-type Kind struct {
-	Name string
-	config.AgentSpec
-	wrapped bool    // it runs inside something else, and need not be installed out here
-	dialect dialect // nil for an agent that fl knows only by its command line
-}
-
-// dialect is what fl knows about an agent that reports its state and keeps a transcript.
-type dialect interface {
-	// args returns the arguments before and after the user's own, and the conversation that they open.
-	args(l Launch, hook string) (before, after []string, opened state.Conversation)
-	// literal changes a message so that the agent's input box submits it as it is.
-	literal(text string) string
-	// transcript finds a conversation's file, or returns "".
-	transcript(id string) string
-	// markers are strings of which any line that entry cares for has one near its start or end.
-	markers() []string
-	entry(line []byte) entry
-	// conversations lists those that were had in a directory.
-	conversations(dir string) []state.Conversation
-	// trusts reports whether the user has told the agent to trust a folder.
-	trusts(dir string) bool
-	// retitle reads a title that is kept outside the transcript.
-	retitle(c *state.Conversation)
+// builtIn lists the built-in kinds. The first that is installed is the default.
+var builtIn = []*profile{
+	&claude,
+	&codex,
+	&cursor,
+	&gemini,
+	&opencode,
 }
 
 // The kinds that are not agents of their own.
@@ -48,47 +27,88 @@ const (
 	Program = "cmd" // what --cmd runs
 )
 
-func builtIn() []Kind {
-	type spec = config.AgentSpec
-	words := strings.Fields
-	shell := os.Getenv("SHELL")
-	if shell == "" {
-		shell = "sh"
-	}
-	return []Kind{
-		{"claude", spec{Command: words("claude"), Yolo: words("--dangerously-skip-permissions"), Plan: claudePlan}, false, claude{}},
-		{"codex", spec{Command: words("codex"), Yolo: words("--dangerously-bypass-approvals-and-sandbox"), Plan: codexPlan}, false, codex{}},
-		{"cursor", spec{Command: words("cursor-agent"), Prompt: words("-- {prompt}"), Resume: words("--continue"), Yolo: words("--force"), Writes: words("~/.config/cursor")}, false, nil},
-		{"gemini", spec{Command: words("gemini"), Prompt: words("--prompt-interactive={prompt}"), Resume: words("--resume latest"), Yolo: words("--approval-mode=yolo")}, false, nil},
-		{"opencode", spec{Command: words("opencode"), Prompt: words("--prompt={prompt}"), Resume: words("--continue"), Yolo: words("--auto"), Writes: words("~/.local/share/opencode ~/.local/state/opencode")}, false, nil},
-		{Shell, spec{Command: []string{shell}, Prompt: []string{}}, false, nil},
-	}
+// profile is what fl knows about a built-in kind. Only name, product and spec.Command are required.
+// Write it with constants and named functions alone, so that it costs nothing at start-up.
+type profile struct {
+	name    string
+	product string           // what its makers call it
+	menuKey string           // chooses it in a menu of kinds
+	spec    config.AgentSpec // the defaults for its table in the config file
+
+	// launch builds the command line with Kind.commandLine, and may add variables and choose the conversation's id.
+	// Without it, spec.Prompt and spec.Resume are filled in.
+	launch         func(k Kind, l Launch) (Invocation, error)
+	forks          bool     // launch can start a copy of Launch.Forked
+	sessionMarkers []string // see SessionMarkers
+
+	reports  bool                            // it tells its own state, so fl does not guess from its output
+	readHook func(r io.Reader) (Hook, error) // translates the payload of one of its hooks
+	byHand   byHand
+
+	literal       func(text string) string // see Kind.Literal
+	clearCommands []string                 // messages that end its conversation and begin another
+
+	homeVariable string // the variable that moves its folder of settings
+	defaultHome  string // that folder otherwise, from ~
+	homes        func(k Kind) []Home
+	trusts       func(k Kind, repo string) bool // without it, the agent never asks about trust
+
+	transcripts transcriptFormat
 }
 
-// Kinds returns the built-in kinds, as the config file changes them, and then its own.
-func Kinds(c config.Config) []Kind {
-	kinds := builtIn()
-	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
-		i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name })
-		if i < 0 {
-			i, kinds = len(kinds), append(kinds, Kind{Name: name, AgentSpec: config.AgentSpec{Command: []string{name}, Prompt: []string{"{prompt}"}}})
-		}
-		k, given := &kinds[i], c.Agents[name]
-		for field, value := range map[*[]string][]string{&k.Prompt: given.Prompt, &k.Resume: given.Resume, &k.Yolo: given.Yolo, &k.Writes: given.Writes, &k.AgentSpec.Plan: given.Plan} {
-			if value != nil {
-				*field = value
-			}
-		}
-		if len(given.Command) > 0 {
-			k.Command = given.Command
-		}
-	}
-	return kinds
+// Kind is one kind of agent: a built-in one, one that is like a built-in one, or one known only by its command line.
+type Kind struct {
+	Name string
+	config.AgentSpec
+
+	profile profile // empty for an agent that fl knows only by its command line
+	wrapped bool    // it runs inside something else, and need not be installed out here
+	invalid error   // what is wrong with its table in the config file
 }
 
-// Named returns what can be known of a kind without the config file: enough to read it, not to start it.
+func findProfile(name string) (found profile, ok bool) {
+	for _, p := range builtIn {
+		if p.name == name {
+			return *p, true
+		}
+	}
+	return profile{}, false
+}
+
+// Named returns the built-in kind of that name, as it is without the config file. Of any other it knows only the name.
 func Named(name string) Kind {
-	return Kind{Name: name, dialect: map[string]dialect{"claude": claude{}, "codex": codex{}}[name]}
+	p, _ := findProfile(name)
+	return Kind{Name: name, AgentSpec: p.spec, profile: p}
+}
+
+// Of returns the kind of a task's agent as it was last started, whatever the config file says now.
+// That is enough to read the agent, not to start it.
+func Of(t *state.Task) Kind {
+	k := Named(t.Agent)
+	if t.AgentLike != "" {
+		k = Named(t.AgentLike)
+	}
+	k.Name, k.Like, k.Home = t.Agent, t.AgentLike, t.AgentHome
+	return k
+}
+
+// Record writes into a task's record what Of needs.
+func (k Kind) Record(t *state.Task) {
+	t.Agent, t.AgentLike, t.AgentHome = k.Name, k.Like, k.Home
+}
+
+// IsRecorded reports whether Record would change nothing.
+func (k Kind) IsRecorded(t *state.Task) bool {
+	return t.Agent == k.Name && t.AgentLike == k.Like && t.AgentHome == k.Home
+}
+
+// Continues reports whether the arguments and the conversation of a task's last agent mean something to this kind.
+func (k Kind) Continues(t *state.Task) bool {
+	if k.Name != t.Agent {
+		return false
+	}
+	was, now := Of(t).profile.name, k.profile.name
+	return was == now || was == "" || now == ""
 }
 
 // ForCommand returns the kind that runs a shell command.
@@ -96,164 +116,28 @@ func ForCommand(command string) Kind {
 	return Kind{Name: Program, AgentSpec: config.AgentSpec{Command: []string{"/bin/sh", "-c", command, "sh"}}}
 }
 
-// Choose returns the named kind, or with no name the first one installed.
-func Choose(c config.Config, name string) (Kind, error) {
-	var names []string
-	for _, k := range Kinds(c) {
-		if strings.EqualFold(k.Name, name) {
-			k.wrapped = c.Get(config.Wrap) != ""
-			_, err := k.Executable()
-			return k, err
-		}
-		if name == "" && k.Name != Shell && k.Installed() {
-			return k, nil
-		}
-		names = append(names, k.Name)
-	}
-	if name == "" {
-		return Kind{}, fault.New(fault.Failed, "no agent is installed").
-			Hint("install Claude Code or Codex, or run any program with: fl spawn --cmd 'PROGRAM'")
-	}
-	return Kind{}, fault.New(fault.Usage, "unknown agent %q; there are %s", name, strings.Join(names, ", ")).
-		Hint("declare more in the config file; see: man fl-settings").Suggest(name, names)
-}
-
-// Executable returns the absolute path of the kind's program.
-func (k Kind) Executable() (string, error) {
-	path, err := exec.LookPath(k.Command[0])
-	if err != nil && k.wrapped {
-		return k.Command[0], nil
-	} else if err != nil {
-		return "", fault.New(fault.Failed, "agent %s: %s is not a program on PATH", k.Name, k.Command[0]).
-			Hint("install it, or set command under [agents.%s] in the config file; a shell alias does not count", k.Name)
-	}
-	return filepath.Abs(path)
-}
-
-// Installed reports whether the kind's program can be found.
-func (k Kind) Installed() bool {
-	_, err := k.Executable()
-	return err == nil
-}
-
 // Reports reports whether the agent is known to tell its own state.
-func (k Kind) Reports() bool { return k.dialect != nil }
+func (k Kind) Reports() bool { return k.profile.reports }
 
-// Trusts reports whether the agent would start in a repository without asking about it.
-func (k Kind) Trusts(repo string) bool { return k.dialect == nil || k.dialect.trusts(repo) }
+// MenuKey returns the key that chooses the kind in a menu, or "".
+func (k Kind) MenuKey() string { return k.profile.menuKey }
 
-// Forks reports whether the agent can start a copy of a conversation.
-func (k Kind) Forks(c state.Conversation) bool { return k.dialect != nil && locate(k.dialect, c) != "" }
-
-// Launch is one start of an agent.
-type Launch struct {
-	Self         string // the path of fl, for hooks to run
-	Dir          string
-	Args         []string
-	Yolo         bool
-	Prompt       string
-	PromptFile   string
-	Continue     bool // it has had its first prompt, in a directory that is the task's alone
-	Conversation state.Conversation
-	Forked       *state.Fork // what to copy, until it has a conversation of its own
+// ThatFork names, for help, the agents that can copy a conversation.
+func ThatFork() string {
+	return products("and", func(p *profile) bool { return p.forks })
 }
 
-// Invocation is how to carry out a launch.
-type Invocation struct {
-	Argv         []string
-	Paste        string // a prompt too long for an argument, to be typed once the agent is ready
-	Conversation state.Conversation
-}
-
-// maxArgument stays below the 128 KiB that Linux allows one argument.
-const maxArgument = 120 << 10
-
-// Invocation works out the command line for a launch.
-func (k Kind) Invocation(l Launch) (Invocation, error) {
-	executable, err := k.Executable()
-	if err != nil {
-		return Invocation{}, err
-	}
-	var plan Invocation
-	var before, after, yolo []string
-	if l.Yolo {
-		yolo = k.Yolo
-	}
-	if k.dialect != nil {
-		if len(l.Prompt) > maxArgument {
-			plan.Paste, l.Prompt = l.Prompt, ""
-		}
-		before, after, plan.Conversation = k.dialect.args(l, launchHookLine(l.Self))
-	} else {
-		after = k.templated(l)
-	}
-	plan.Argv = slices.Concat([]string{executable}, k.Command[1:], before, yolo, l.Args, after)
-	return plan, nil
-}
-
-// Fitting returns a prompt if it fits in an argument or a variable, and otherwise one that points to its file.
-func Fitting(prompt, file string) string {
-	if len(prompt) > maxArgument {
-		return "Read the file " + file + " and do what it asks."
-	}
-	return prompt
-}
-
-func (k Kind) templated(l Launch) (args []string) {
-	if l.Continue {
-		args = slices.Clone(k.Resume)
-	}
-	if l.Prompt == "" {
-		return args
-	}
-	fill := strings.NewReplacer("{prompt}", Fitting(l.Prompt, l.PromptFile), "{prompt_file}", l.PromptFile)
-	for _, arg := range k.Prompt {
-		args = append(args, fill.Replace(arg))
-	}
-	return args
-}
-
-// Literal changes a message so that the agent's input box submits it as it is.
-func (k Kind) Literal(text string) string {
-	if k.dialect == nil {
-		return text
-	}
-	// A final backslash, $word or @word would take the Enter for itself.
-	return k.dialect.literal(text) + " "
-}
-
-// StartsAfresh reports whether a message ends the agent's conversation and begins another.
-func (k Kind) StartsAfresh(text string) bool {
-	return k.Reports() && (text == "/clear" || text == "/new")
-}
-
-// SessionMarkers are the variables by which an agent tells its children that they are inside it.
-// A new agent that inherits them may refuse to start, or keep no transcript.
-var SessionMarkers = []string{
-	"AI_AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_ENTRYPOINT",
-	"CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR",
-	"CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX",
-	"CODEX_SANDBOX_NETWORK_DISABLED",
-}
-
-// Installed returns the names of the kinds that can be started, the default first. The shell is always among them.
-func Installed(c config.Config) (names []string) {
-	for _, k := range Kinds(c) {
-		if k.Name != Shell && k.Installed() {
-			names = append(names, k.Name)
+// products names the built-in kinds that pass a test, as in "A, B or C".
+func products(conjunction string, passes func(p *profile) bool) string {
+	var names []string
+	for _, p := range builtIn {
+		if passes(p) {
+			names = append(names, p.product)
 		}
 	}
-	if i := slices.Index(names, strings.ToLower(c.Get(config.Agent))); i > 0 {
-		names = slices.Concat(names[i:i+1], names[:i], names[i+1:])
+	last := len(names) - 1
+	if last < 1 {
+		return strings.Join(names, "")
 	}
-	return append(names, Shell)
-}
-
-// IsCommand reports whether a message is a slash command, which need not start a turn.
-func IsCommand(text string) bool {
-	name, ok := strings.CutPrefix(text, "/")
-	if end := strings.IndexFunc(name, unicode.IsSpace); end >= 0 {
-		name = name[:end]
-	}
-	return ok && name != "" && !strings.ContainsAny(name, "/.")
+	return strings.Join(names[:last], ", ") + " " + conjunction + " " + names[last]
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -11,107 +10,208 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"fl/lib/config"
 	"fl/lib/state"
 )
 
-// codex is OpenAI's Codex CLI.
-type codex struct{}
+var codex = profile{
+	name:    "codex",
+	product: "Codex",
+	menuKey: "x",
+	spec: config.AgentSpec{
+		Command: []string{"codex"},
+		Yolo:    []string{"--dangerously-bypass-approvals-and-sandbox"},
+		Plan:    []string{"exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", "-c", "features.hooks=false", "-"},
+	},
 
-// codexEvents pairs each event with the name under which Codex files its trust.
-var codexEvents = [][2]string{
-	{"SessionStart", "session_start"}, {"UserPromptSubmit", "user_prompt_submit"}, {"PreToolUse", "pre_tool_use"},
-	{"PermissionRequest", "permission_request"}, {"PostToolUse", "post_tool_use"}, {"Stop", "stop"}, {"Interrupt", "interrupt"},
-	{"SubagentStart", "subagent_start"}, {"SubagentStop", "subagent_stop"}, {"PostCompact", "post_compact"},
+	launch:         codexLaunch,
+	forks:          true,
+	sessionMarkers: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+
+	reports:  true,
+	readHook: ReadHook,
+	byHand: byHand{
+		hookFile:      "hooks.json",
+		events:        codexGlobalEvents,
+		sharesProcess: true,
+	},
+
+	literal:       codexLiteral,
+	clearCommands: []string{"/clear", "/new"},
+
+	homeVariable: "CODEX_HOME",
+	defaultHome:  "~/.codex",
+	homes:        codexHomes,
+	trusts:       codexTrusts,
+
+	transcripts: transcriptFormat{
+		pattern: codexTranscriptPattern,
+		markers: []string{`"event_msg"`},
+		entry:   codexEntry,
+		retitle: codexRetitle,
+		list:    codexConversations,
+	},
 }
 
-// args trusts fl's own hooks, by their hash, for this launch alone. Any -c also keeps Codex out of its
-// shared server, where hooks would get another launch's environment and turns would outlive a stop.
-func (c codex) args(l Launch, hook string) (before, after []string, opened state.Conversation) {
-	if locate(c, l.Conversation) != "" {
+// codexEvents gives each event with the key under which Codex files its trust.
+var codexEvents = []struct{ name, trustKey string }{
+	{name: "SessionStart", trustKey: "session_start"},
+	{name: "UserPromptSubmit", trustKey: "user_prompt_submit"},
+	{name: "PreToolUse", trustKey: "pre_tool_use"},
+	{name: "PermissionRequest", trustKey: "permission_request"},
+	{name: "PostToolUse", trustKey: "post_tool_use"},
+	{name: "Stop", trustKey: "stop"},
+	{name: "Interrupt", trustKey: "interrupt"},
+	{name: "SubagentStart", trustKey: "subagent_start"},
+	{name: "SubagentStop", trustKey: "subagent_stop"},
+	{name: "PostCompact", trustKey: "post_compact"},
+}
+
+func codexLaunch(k Kind, l Launch) (Invocation, error) {
+	var before, after []string
+	var opened state.Conversation
+	switch {
+	case k.locate(l.Conversation) != "":
 		opened = l.Conversation
 		before = []string{"resume", opened.ID, "-C", l.Dir} // without -C, a moved directory brings up a menu
-	} else if l.Forked != nil {
+	case l.Forked != nil:
 		before = []string{"fork", l.Forked.Conversation, "-C", l.Dir}
 	}
-	var quotedHook bytes.Buffer // a JSON string is a TOML string too
-	encoder := json.NewEncoder(&quotedHook)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(hook)
-	command := bytes.TrimSpace(quotedHook.Bytes())
-	var trust []string
-	for _, event := range codexEvents {
-		before = append(before, "-c", fmt.Sprintf(`hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`, event[0], command, hookTimeout))
-		hash := sha256.Sum256(fmt.Appendf(nil,
-			`{"event_name":"%s","hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`, event[1], command, hookTimeout))
-		trust = append(trust, fmt.Sprintf(`"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`, event[1], hash))
+	hooks, err := codexHookArgs(k.launchHookLine(l))
+	if err != nil {
+		return Invocation{}, err
 	}
-	before = append(before, "-c", "hooks.state={"+strings.Join(trust, ",")+"}")
+	before = append(before, hooks...)
 	if l.Prompt != "" {
-		after = []string{"--", c.literal(l.Prompt)}
+		after = []string{"--", codexLiteral(l.Prompt)}
 	}
-	return before, after, opened
+	return Invocation{Argv: k.commandLine(l, before, after), Conversation: opened}, nil
 }
 
-// literal keeps "!..." from being run as a shell command, and a path from being taken for a slash command.
-func (codex) literal(text string) string {
-	if strings.HasPrefix(text, "!") || strings.HasPrefix(text, "/") && !IsCommand(text) {
+// codexHookArgs adds fl's hooks and trusts them, by their hash, for this launch alone. Any -c also keeps Codex out of
+// its shared server, where hooks would get another launch's environment and turns would outlive a stop.
+func codexHookArgs(hookLine string) (args []string, err error) {
+	const (
+		setting = `hooks.%s=[{hooks=[{type="command",command=%s,timeout=%d}]}]`
+		hashed  = `{"event_name":"%s","hooks":[{"async":false,"command":%s,"timeout":%d,"type":"command"}]}`
+		trusted = `"/<session-flags>/config.toml:%s:0:0"={trusted_hash="sha256:%x"}`
+	)
+	var encoded strings.Builder // a JSON string is a TOML string too
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(hookLine); err != nil {
+		return nil, fmt.Errorf("quote its hook: %w", err)
+	}
+	command := strings.TrimSpace(encoded.String())
+
+	var trust []string
+	for _, event := range codexEvents {
+		args = append(args, "-c", fmt.Sprintf(setting, event.name, command, hookTimeout))
+		hash := sha256.Sum256(fmt.Appendf(nil, hashed, event.trustKey, command, hookTimeout))
+		trust = append(trust, fmt.Sprintf(trusted, event.trustKey, hash))
+	}
+	return append(args, "-c", "hooks.state={"+strings.Join(trust, ",")+"}"), nil
+}
+
+func codexGlobalEvents() (events []string) {
+	for _, event := range codexEvents {
+		events = append(events, event.name)
+	}
+	return append(events, "SessionEnd")
+}
+
+// codexLiteral keeps "!..." from being run as a shell command, and a path from being taken for a slash command.
+func codexLiteral(text string) string {
+	startsWithPath := strings.HasPrefix(text, "/") && !IsCommand(text)
+	if startsWithPath || strings.HasPrefix(text, "!") {
 		return " " + text
 	}
 	return text
 }
 
-func codexHome() string { return home("CODEX_HOME", ".codex") }
-
-func (codex) transcript(id string) string {
-	return findFile(filepath.Join(codexHome(), "sessions"), "*/*/*/rollout-*-"+id+".jsonl")
+func codexHomes(k Kind) []Home {
+	return []Home{{
+		Path:          k.homeDir(),
+		Conversations: "sessions",
+		Login:         "auth.json",
+		Control:       "app-server-control",
+		Shared:        []string{"history.jsonl", "session_index.jsonl", "archived_sessions"},
+		Scratch: []string{
+			"*.sqlite*", "*.lock", "*-locks", ".tmp", "app-server-*", "cache", "log", "memories", "shell_snapshots", "tmp",
+		},
+	}}
 }
 
-func (codex) markers() []string { return []string{`"event_msg"`} }
-
-func (codex) entry(line []byte) (e entry) {
-	var l struct {
-		Payload struct {
-			Type string
-			Info struct {
-				Last struct {
-					Total int `json:"total_tokens"`
-				} `json:"last_token_usage"`
-			}
-			Error struct{ Message string }
-			Item  struct {
-				Type    string
-				Command words
-				Content []struct{ Text string }
-			}
+func codexTrusts(k Kind, repo string) bool {
+	var settings struct {
+		Projects map[string]struct {
+			TrustLevel string `toml:"trust_level"`
 		}
 	}
-	_ = json.Unmarshal(line, &l) // what does not fit stays empty
-	p := l.Payload
-	var text strings.Builder
-	for _, part := range p.Item.Content {
-		text.WriteString(part.Text)
+	content, err := os.ReadFile(filepath.Join(k.homeDir(), "config.toml"))
+	if err != nil {
+		return false
 	}
-	switch {
-	case p.Type == "token_count":
-		e.tokens = p.Info.Last.Total
-	case p.Type == "task_complete":
-		e.endsTurn, e.failure = true, p.Error.Message
-		e.said = func() string { return p.Error.Message }
-	case p.Type != "item_completed":
-	case p.Item.Type == "UserMessage":
-		e.said = func() string { return quoted(text.String()) }
-	case p.Item.Type == "AgentMessage":
-		e.said = text.String
-	case p.Item.Command != "":
-		e.said = func() string { return toolMark + string(p.Item.Command) }
+	return toml.Unmarshal(content, &settings) == nil && settings.Projects[repo].TrustLevel == "trusted"
+}
+
+func codexTranscriptPattern(id string) string { return "sessions/*/*/*/rollout-*-" + id + ".jsonl" }
+
+// codexEvent is the payload of a line of a transcript.
+type codexEvent struct {
+	Type string
+	Info struct {
+		Last struct {
+			Total int `json:"total_tokens"`
+		} `json:"last_token_usage"`
+	}
+	Error struct{ Message string }
+	Item  codexItem
+}
+
+// codexItem is a message or a command.
+type codexItem struct {
+	Type    string
+	Command words
+	Content []struct{ Text string }
+}
+
+func codexEntry(line []byte) (e entry) {
+	var l struct{ Payload codexEvent }
+	_ = json.Unmarshal(line, &l) // what does not fit stays empty
+	event := l.Payload
+	switch event.Type {
+	case "token_count":
+		e.tokens = event.Info.Last.Total
+	case "task_complete":
+		e.endsTurn, e.failure = true, event.Error.Message
+		e.said = func() string { return event.Error.Message }
+	case "item_completed":
+		e.said = event.Item.render
 	}
 	return e
 }
 
-// retitle reads the file of titles that is four folders above the transcript.
-func (codex) retitle(c *state.Conversation) {
-	index := filepath.Join(filepath.Dir(c.Transcript), "../../../../session_index.jsonl")
-	c.IndexRead, _ = readBackward(index, c.IndexRead, []string{c.ID}, func(line []byte, _ int64) bool {
+func (item codexItem) render() string {
+	var text strings.Builder
+	for _, part := range item.Content {
+		text.WriteString(part.Text)
+	}
+	switch {
+	case item.Type == "UserMessage":
+		return quoted(text.String())
+	case item.Type == "AgentMessage":
+		return text.String()
+	case item.Command != "":
+		return toolMark + string(item.Command)
+	}
+	return ""
+}
+
+// codexRetitle reads the file of titles that all conversations of a home share.
+func codexRetitle(c *state.Conversation) {
+	index := filepath.Join(homeAbove(c.Transcript, codexTranscriptPattern(c.ID)), "session_index.jsonl")
+	c.IndexRead, _ = readBackward(index, c.IndexRead, []string{c.ID}, func(line []byte, _ int64) bool { // there may be none yet
 		var l struct {
 			ID   string
 			Name string `json:"thread_name"`
@@ -124,12 +224,20 @@ func (codex) retitle(c *state.Conversation) {
 	})
 }
 
-func (codex) trusts(dir string) bool {
-	var settings struct {
-		Projects map[string]struct {
-			TrustLevel string `toml:"trust_level"`
+func codexConversations(home, dir string) (found []state.Conversation) {
+	const latest = 2000
+	paths := glob(home, "sessions/*/*/*/rollout-*.jsonl")
+	for _, path := range paths[max(0, len(paths)-latest):] {
+		var first struct {
+			Payload struct {
+				ID, Cwd string
+				Source  string `json:"thread_source"`
+			}
+		}
+		decodeOpening(path, &first, func() bool { return true })
+		if first.Payload.Cwd == dir && first.Payload.Source == "user" {
+			found = append(found, state.Conversation{ID: first.Payload.ID, Transcript: path})
 		}
 	}
-	content, _ := os.ReadFile(filepath.Join(codexHome(), "config.toml"))
-	return toml.Unmarshal(content, &settings) == nil && settings.Projects[dir].TrustLevel == "trusted"
+	return found
 }

@@ -3,81 +3,94 @@ package agent
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
+	"fl/lib/config"
 	"fl/lib/fsutil"
-	"fl/lib/state"
 )
-
-// Whose returns the name of the agent that had a conversation, or "".
-func Whose(c state.Conversation) string {
-	for _, k := range builtIn() {
-		if k.dialect != nil && c.ID != "" && k.dialect.transcript(c.ID) != "" {
-			return k.Name
-		}
-	}
-	return ""
-}
 
 // Home is a folder, or a file, of settings that all agents of a kind read. The names are of what is directly in it.
 type Home struct {
 	Path          string
 	Conversations string
 	Login         string
+	Control       string   // a folder through which one agent could drive another, or an editor
 	Shared        []string // patterns for other data, which runs nothing
 	Scratch       []string // patterns for what an agent makes anew if it is missing
 }
 
 // Homes returns where the kind keeps its settings.
 func (k Kind) Homes() []Home {
-	words := strings.Fields
-	switch k.Name {
-	case "claude":
-		homes := []Home{{
-			Path: claudeHome(), Conversations: "projects", Login: ".credentials.json", Shared: words("history.jsonl file-history plans"),
-			Scratch: words("backups cache daemon* debug ide jobs logs paste-cache session-env sessions shell-snapshots statsig tasks teams telemetry todos *.lock"),
-		}}
-		if !fsutil.Within(claudeAccount(), claudeHome()) {
-			homes = append(homes, Home{Path: claudeAccount()})
-		}
-		return homes
-	case "codex":
-		return []Home{{
-			Path: codexHome(), Conversations: "sessions", Login: "auth.json", Shared: words("history.jsonl session_index.jsonl archived_sessions"),
-			Scratch: words("*.sqlite* *.lock *-locks .tmp app-server-* cache log memories shell_snapshots tmp"),
-		}}
-	case "cursor":
-		return []Home{{Path: fsutil.FromHome("~/.cursor"), Conversations: "chats", Scratch: words("projects")}}
-	case "gemini":
-		return []Home{{Path: fsutil.FromHome("~/.gemini"), Conversations: "tmp", Login: "oauth_creds.json", Shared: words("history projects.json")}}
-	case "opencode":
-		return []Home{{Path: fsutil.FromHome("~/.config/opencode")}}
+	if k.profile.homes == nil {
+		return nil
 	}
-	return nil
+	return k.profile.homes(k)
 }
 
-// Logins returns the files in which the built-in agents keep their credentials.
-func Logins() (files []string) {
-	for _, k := range builtIn() {
+// homeDir returns the kind's main folder of settings.
+func (k Kind) homeDir() string {
+	if dir := k.movedHome(); dir != "" {
+		return dir
+	}
+	return fsutil.FromHome(k.profile.defaultHome)
+}
+
+// movedHome returns the folder of settings that the kind's table or the environment names, or "".
+func (k Kind) movedHome() string {
+	if k.Home != "" {
+		return k.Home
+	}
+	return os.Getenv(k.profile.homeVariable)
+}
+
+// Environment returns the variables that every run of the kind's program gets, as NAME=VALUE.
+func (k Kind) Environment() []string {
+	if k.Home == "" {
+		return nil
+	}
+	return []string{k.profile.homeVariable + "=" + k.Home}
+}
+
+// Trusts reports whether the agent would start in a repository without asking about it.
+func (k Kind) Trusts(repo string) bool {
+	return k.profile.trusts == nil || k.profile.trusts(k, repo)
+}
+
+// HomeVariables returns the variables that say where agents keep their settings.
+func HomeVariables() (names []string) {
+	for _, p := range builtIn {
+		if p.homeVariable != "" {
+			names = append(names, p.homeVariable)
+		}
+	}
+	return names
+}
+
+// accounts returns the kinds that have a folder of settings to themselves. A wrapper shares the built-in kind's.
+func accounts(c config.Config) (kinds []Kind) {
+	for _, k := range Kinds(c) {
+		isBuiltIn := k.Name == k.profile.name
+		if isBuiltIn || k.Home != "" {
+			kinds = append(kinds, k)
+		}
+	}
+	return kinds
+}
+
+// PrivatePaths returns what no sandbox may reach among the settings of any account: logins and control folders.
+func PrivatePaths(c config.Config) (paths []string) {
+	kinds := accounts(c)
+	for _, p := range builtIn { // a table may have moved a built-in kind away from a folder that is still in use
+		kinds = append(kinds, Named(p.name))
+	}
+	for _, k := range kinds {
 		for _, home := range k.Homes() {
 			if home.Login != "" {
-				files = append(files, filepath.Join(home.Path, home.Login))
+				paths = append(paths, filepath.Join(home.Path, home.Login))
+			}
+			if home.Control != "" {
+				paths = append(paths, filepath.Join(home.Path, home.Control))
 			}
 		}
 	}
-	return files
-}
-
-// ControlDirs returns the folders among the agents' settings through which one could drive another, or an editor.
-func ControlDirs() []string {
-	return []string{filepath.Join(codexHome(), "app-server-control"), filepath.Join(claudeHome(), "ide")}
-}
-
-// home returns the folder that env names, or its default in the home directory.
-func home(env, name string) string {
-	if dir := os.Getenv(env); dir != "" {
-		return dir
-	}
-	dir, _ := os.UserHomeDir()
-	return filepath.Join(dir, name)
+	return paths
 }

@@ -1,25 +1,29 @@
 package agent
 
 import (
-	"cmp"
-	"encoding/json"
 	"io"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
+	"fl/lib/config"
 	"fl/lib/env"
 	"fl/lib/state"
-	"fl/lib/text"
 )
 
-// HookCommand is the subcommand of fl that the agents' hooks run.
+// HookCommand is the subcommand of fl that the agents' hooks run. Its argument says whose hook it is:
+// the name of a kind for a global hook, or launchPrefix and that of a built-in kind for a hook of one launch.
 const HookCommand = "_hook"
 
-// hookTimeout is in seconds. Codex allows some events no more.
+const launchPrefix = "--launched="
+
+// hookTimeout is in seconds. Some agents allow no more.
 const hookTimeout = 3
 
-// Hook is the little that fl needs of a hook's payload. Claude Code and Codex share its shape.
+// Hook is the little that fl needs of a hook's payload. A kind with other names for its events translates them to these:
+// SessionStart, SessionEnd, UserPromptSubmit, PreToolUse, PermissionRequest, PostToolUse, Stop, StopFailure, Interrupt,
+// SubagentStart, SubagentStop and PostCompact.
 type Hook struct {
 	Event        string   `json:"event"`
 	Conversation string   `json:"conversation,omitempty"`
@@ -37,93 +41,78 @@ type Hook struct {
 
 // State returns the state that a hook implies, or "".
 func (h Hook) State() state.State {
-	switch {
-	case h.Event == "PermissionRequest", h.Event == "PreToolUse" && h.Question:
+	switch h.Event {
+	case "PermissionRequest":
 		return state.Waiting
-	case h.Event == "UserPromptSubmit", h.Event == "PostToolUse", h.Event == "Stop" && h.Pending > 0:
+	case "PreToolUse":
+		if h.Question {
+			return state.Waiting
+		}
+	case "UserPromptSubmit", "PostToolUse":
 		return state.Working
+	case "Stop":
+		if h.Pending > 0 {
+			return state.Working
+		}
+		return state.Done
+	case "StopFailure":
+		return state.Failed
+	case "Interrupt":
+		return state.Idle
 	}
-	return map[string]state.State{"Stop": state.Done, "StopFailure": state.Failed, "Interrupt": state.Idle}[h.Event]
+	return ""
 }
 
-// HookLine returns the shell command of a hook. With exec its parent is the agent, by which fl tells one from another.
-func HookLine(self string) string { return "exec " + shellescape.Quote(self) + " " + HookCommand }
+// ReceiveHook reads a hook's payload as its kind writes it. The argument is the one that HookCommand was given.
+func ReceiveHook(argument string, payload io.Reader) (Kind, Hook, error) {
+	name, launched := strings.CutPrefix(argument, launchPrefix)
+	global := !launched && name != ""
+	kind := Named(name)
+	if global && kind.profile.name == "" {
+		kind = declared(name)
+	}
+	read := kind.profile.readHook
+	if read == nil {
+		read = ReadHook
+	}
+	hook, err := read(payload)
+	hook.Global = global
+	return kind, hook, err
+}
 
-// launchHookLine is HookLine for an agent under a holder, whose hooks go on working after an upgrade has deleted self.
-func launchHookLine(self string) string {
-	return "test -x " + shellescape.Quote(self) + " && " + HookLine(self) + `; exec "$` + env.TaskProgram + `" ` + HookCommand
+// declared returns a kind of the config file, or only its name if the file no longer has it.
+func declared(name string) Kind {
+	c, _ := config.Load() // a hook has nobody to tell that the file is broken
+	kinds := Kinds(c)
+	i := slices.IndexFunc(kinds, func(k Kind) bool { return k.Name == name })
+	if i < 0 {
+		return Named(name)
+	}
+	return kinds[i]
+}
+
+// hookLine returns the shell command of a hook. With exec its parent is the agent, by which fl tells one from another.
+func hookLine(quotedProgram, argument string) string {
+	return "exec " + quotedProgram + " " + HookCommand + " " + shellescape.Quote(argument)
+}
+
+// GlobalHookLine returns the shell command of the kind's global hooks.
+func (k Kind) GlobalHookLine(self string) string { return hookLine(shellescape.Quote(self), k.Name) }
+
+// IsGlobalHookLine reports whether a shell command is a GlobalHookLine of the kind, for any path of fl.
+func (k Kind) IsGlobalHookLine(command string) bool {
+	return strings.HasSuffix(command, " "+HookCommand+" "+shellescape.Quote(k.Name))
+}
+
+// launchHookLine returns the shell command of the hooks of one launch. It goes on working after an upgrade has deleted fl.
+func (k Kind) launchHookLine(l Launch) string {
+	self, argument := shellescape.Quote(l.Self), launchPrefix+k.profile.name
+	holdersProgram := `"$` + env.TaskProgram + `"`
+	return "test -x " + self + " && " + hookLine(self, argument) + "; " + hookLine(holdersProgram, argument)
 }
 
 // HookGroup returns a hook as the agents' JSON settings list it.
 func HookGroup(command string) any {
-	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": hookTimeout}}}
-}
-
-// ReadHook parses a hook's payload.
-func ReadHook(r io.Reader) (Hook, error) {
-	var p struct {
-		Event      string    `json:"hook_event_name"`
-		Session    string    `json:"session_id"`
-		Transcript string    `json:"transcript_path"`
-		Source     string    `json:"source"`
-		Reason     string    `json:"reason"`
-		Dir        string    `json:"cwd"`
-		Agent      string    `json:"agent_id"`
-		Tool       string    `json:"tool_name"`
-		Input      toolInput `json:"tool_input"`
-		Last       string    `json:"last_assistant_message"`
-		Background []struct {
-			ID, Type string
-		} `json:"background_tasks"`
-	}
-	if err := json.NewDecoder(r).Decode(&p); err != nil && p.Event == "" {
-		return Hook{}, err // a field of an unforeseen type is no reason to lose the rest
-	}
-	h := Hook{Event: p.Event, Conversation: p.Session, Transcript: p.Transcript, Source: p.Source + p.Reason, Dir: p.Dir, Subagent: p.Agent}
-	switch {
-	case len(p.Input.Questions) > 0 && p.Event != "PostToolUse":
-		h.Message, h.Question = "answer: "+p.Input.Questions[0].Question, true
-	case p.Event == "PermissionRequest":
-		h.Message = "approve " + p.Input.describe(p.Tool)
-	case p.Event == "StopFailure":
-		h.Message = p.Last
-	}
-	h.Message = text.Headline(h.Message, text.MaxMessage)
-	for _, task := range p.Background {
-		if task.Type == "shell" {
-			h.Shells = append(h.Shells, task.ID)
-		} else {
-			h.Pending++
-		}
-	}
-	return h, nil
-}
-
-// toolInput is the part of a tool call's arguments that says what it does.
-type toolInput struct {
-	Command     words
-	FilePath    string `json:"file_path"`
-	URL         string
-	Description string
-	Questions   []struct{ Question string }
-}
-
-func (in toolInput) describe(tool string) string {
-	if what := cmp.Or(string(in.Command), in.FilePath, in.URL, in.Description); what != "" {
-		return tool + ": " + what
-	}
-	return tool
-}
-
-// words is a command, given as a string or as a list of them.
-type words string
-
-func (w *words) UnmarshalJSON(data []byte) error {
-	var list []string
-	if json.Unmarshal(data, &list) == nil {
-		*w = words(strings.Join(list, " "))
-	} else {
-		_ = json.Unmarshal(data, (*string)(w)) // anything else describes nothing
-	}
-	return nil
+	hook := map[string]any{"type": "command", "command": command, "timeout": hookTimeout}
+	return map[string]any{"hooks": []any{hook}}
 }

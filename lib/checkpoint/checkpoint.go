@@ -41,7 +41,7 @@ func PinTurn(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 		return err
 	}
 	message := "end of turn"
-	if said, _ := agent.Named(t.Agent).Outcome(ctx, t.Status, 1); len(said) > 0 {
+	if said, _ := agent.Of(&t.Task).Outcome(ctx, t.Status, 1); len(said) > 0 {
 		message = cmp.Or(text.Headline(said[0], 100), message)
 	}
 	if err := pinSnapshot(ctx, s, message); err != nil {

@@ -84,6 +84,9 @@ func (s Setting) EnvName() string {
 
 // AgentSpec declares an agent in the config file, or overrides parts of a built-in one.
 type AgentSpec struct {
+	Like string `toml:"like"` // the built-in kind that it behaves as
+	Home string `toml:"home"` // its own folder of settings
+
 	Command []string `toml:"command"`
 	Prompt  []string `toml:"prompt"`
 	Resume  []string `toml:"resume"`
@@ -137,7 +140,7 @@ func parse(path string, content []byte) (Config, error) {
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
 	var values map[string]any
 	if err := toml.Unmarshal(content, &values); err != nil {
-		return Config{}, malformed(path, err).Hint("fix that line, and save the file as UTF-8; text needs quotes: agent = \"claude\"")
+		return Config{}, malformed(path, err).Hint("fix that line, and save the file as UTF-8; text needs quotes: target = \"main\"")
 	}
 	c := Config{file: map[string]string{}, Agents: map[string]AgentSpec{}}
 	for key, value := range values {
@@ -171,7 +174,7 @@ func settingName(key string) string { return strings.ReplaceAll(strings.ToLower(
 
 // declare reads the [agents] table.
 func (c Config) declare(path string, table any) error {
-	const hint = `an agent has command, prompt, resume, yolo, plan and writes, each a list: command = ["aider"]`
+	const hint = `an agent has command, prompt, resume, yolo, plan and writes, each a list: command = ["aider"]; like and home are text`
 	agents, ok := table.(map[string]any)
 	if !ok {
 		return fault.New(fault.Failed, "%s: agents must be tables, as in [agents.NAME]", path).Hint(hint)
@@ -185,7 +188,7 @@ func (c Config) declare(path string, table any) error {
 		if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 			err = fmt.Errorf("unknown key %q", strings.Join(unknown.Errors[0].Key(), "."))
 		} else if wrong, ok := errors.AsType[*toml.DecodeError](err); ok {
-			err = fmt.Errorf("%s is not a list of words", strings.Join(wrong.Key(), "."))
+			err = wrongType(strings.Join(wrong.Key(), "."))
 		}
 		if err != nil {
 			return fault.New(fault.Failed, "%s: [agents.%s]: %w", path, name, err).Hint(hint)
@@ -193,6 +196,13 @@ func (c Config) declare(path string, table any) error {
 		c.Agents[strings.ToLower(name)] = spec
 	}
 	return nil
+}
+
+func wrongType(key string) error {
+	if key == "like" || key == "home" {
+		return fmt.Errorf("%s is not text", key)
+	}
+	return fmt.Errorf("%s is not a list of words", key)
 }
 
 func malformed(path string, err error) *fault.Error {

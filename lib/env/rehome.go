@@ -18,15 +18,15 @@ import (
 // inherited them in another checkout would run the user's code on the user's data, and not its own.
 
 // Rehome returns an environment for the checkout of a task's repository at dir.
-// What pointed into the user's checkout points to the same place in that one.
-func Rehome(entries []string, t *state.Task, dir string) []string {
+// What pointed into the user's checkout points to the same place in that one, but for the variables that are kept.
+func Rehome(entries []string, t *state.Task, dir string, kept []string) []string {
 	if t.Here {
 		return entries
 	}
 	for _, checkout := range usersCheckouts(t) {
 		holdsHome := fsutil.Within(os.Getenv("HOME"), checkout) // as a repository of dotfiles does
 		if checkout != dir && !holdsHome {
-			entries = repointAll(entries, checkout, dir)
+			entries = repointAll(entries, checkout, dir, kept)
 		}
 	}
 	return entries
@@ -50,10 +50,10 @@ func usersCheckouts(t *state.Task) []string {
 	return []string{t.Repo}
 }
 
-func repointAll(entries []string, from, to string) (moved []string) {
+func repointAll(entries []string, from, to string, kept []string) (moved []string) {
 	for _, entry := range proc.Without(entries, "DIRENV_DIR", "DIRENV_FILE", "DIRENV_DIFF", "DIRENV_WATCHES", "_") {
 		name, value, _ := strings.Cut(entry, "=")
-		if locatesTools(name) {
+		if locatesTools(name) || slices.Contains(kept, name) {
 			moved = append(moved, entry)
 			continue
 		}
@@ -66,10 +66,10 @@ func repointAll(entries []string, from, to string) (moved []string) {
 	return moved
 }
 
-// locatesTools reports whether a variable says where fl, git or an agent keeps its own files, which are the same for every checkout.
+// locatesTools reports whether a variable says where fl, git or the system keeps its own files, which are the same for every checkout.
 func locatesTools(name string) bool {
 	return strings.HasPrefix(name, "FL_") || strings.HasPrefix(name, "XDG_") || strings.HasPrefix(name, "GIT_") ||
-		slices.Contains([]string{"HOME", "TMPDIR", "SSH_AUTH_SOCK", "CLAUDE_CONFIG_DIR", "CODEX_HOME"}, name)
+		slices.Contains([]string{"HOME", "TMPDIR", "SSH_AUTH_SOCK"}, name)
 }
 
 // resolveInto gives their real names to those paths in a list that lead into a checkout through a link.

@@ -57,7 +57,7 @@ func (t *Task) readStatus(live state.Live) {
 		t.Status.State, t.Status.Message, t.Status.ExitCode = state.Starting, "", nil
 	}
 	if s := &t.Status; s.ByHand && s.Process.PID != 0 && s.State.Busy() {
-		if own := agent.OwnAccount(s.Process.PID); own != "" && own != s.State && time.Since(s.Since) > time.Second { // the file may lag a hook
+		if own := agent.Of(&t.Task).StateOnFile(s.Process.PID); own != "" && own != s.State && time.Since(s.Since) > time.Second { // the file may lag a hook
 			s.LastTurn = s.LastTurn.After(s.State, own)
 			s.State, s.Message = own, ""
 		}
@@ -69,7 +69,7 @@ func (t *Task) readStatus(live state.Live) {
 		t.Status.Since = t.Created
 	}
 	// The holder reads the transcript only now and then. This takes one stat when it has nothing to add.
-	t.Status.Conversation = agent.Named(t.Agent).Refresh(t.Status.Conversation)
+	t.Status.Conversation = agent.Of(&t.Task).Refresh(t.Status.Conversation)
 }
 
 // Refresh reads the task's status again.

@@ -176,7 +176,7 @@ func (h *holder) start() (lock *os.File, err error) {
 		h.Size = defaultSize
 	}
 	proc.AdoptOrphans()
-	h.kind = agent.Named(h.Task.Agent)
+	h.kind = agent.Of(&h.Task)
 	h.next = state.Status{Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
 	if h.Queued {
 		h.tracker = newTracker(h.kind, "", h.LastTurn, time.Now())

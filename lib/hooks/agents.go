@@ -9,97 +9,175 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/google/renameio/v2"
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"fl/lib/agent"
+	"fl/lib/config"
 	"fl/lib/fault"
 )
 
-// Agents lists the agents whose global hooks fl can install.
-var Agents = []string{"claude", "codex"}
+func hookableKinds() []agent.Kind {
+	c, _ := config.Load() // a broken file must not keep the user from removing the built-in agents' hooks
+	return agent.WithGlobalHooks(c)
+}
 
-// ours returns the paths in a settings document of the hook groups that fl added, last first.
-func ours(document []byte, kind string) (paths []string) {
+// Agents lists the agents whose global hooks fl can install.
+func Agents() (names []string) {
+	for _, kind := range hookableKinds() {
+		names = append(names, kind.Name)
+	}
+	return names
+}
+
+// Agent returns one of Agents by its name.
+func Agent(name string) (agent.Kind, error) {
+	for _, kind := range hookableKinds() {
+		if kind.Name == name {
+			return kind, nil
+		}
+	}
+	return agent.Kind{}, fault.New(fault.Usage, "agent %q has no global hooks", name)
+}
+
+// AgentInstalled reports whether an agent's global hooks run fl.
+func AgentInstalled(kind agent.Kind) bool {
+	content, _ := os.ReadFile(kind.HookFile()) // a file that cannot be read runs nothing
+	return len(findOurs(content, kind)) > 0
+}
+
+// InstallAgent adds fl's global hooks to an agent's settings, in place of any that it added before.
+func InstallAgent(kind agent.Kind, self string) error {
+	return editJSON(kind.HookFile(), func(document []byte) ([]byte, error) {
+		document, err := removeOurs(document, kind)
+		if err != nil {
+			return nil, err
+		}
+		return addOurs(document, kind, self)
+	})
+}
+
+// RemoveAgent takes fl's global hooks out of an agent's settings.
+func RemoveAgent(kind agent.Kind) error {
+	return editJSON(kind.HookFile(), func(document []byte) ([]byte, error) { return removeOurs(document, kind) })
+}
+
+// position is where a hook is in a settings document, as the paths to it and to what holds it.
+type position struct{ event, group, hook string }
+
+// findOurs returns the positions of the hooks that fl added, last first.
+func findOurs(document []byte, kind agent.Kind) (found []position) {
 	gjson.GetBytes(document, "hooks").ForEach(func(event, groups gjson.Result) bool {
 		for i, group := range groups.Array() {
 			for j, hook := range group.Get("hooks").Array() {
-				if strings.HasSuffix(hook.Get("command").Str, " "+agent.HookCommand+" "+kind) {
-					paths = append(paths, fmt.Sprintf("hooks.%s.%d.hooks.%d", event.Str, i, j))
+				if kind.IsGlobalHookLine(hook.Get("command").Str) {
+					at := position{event: "hooks." + event.Str}
+					at.group = fmt.Sprintf("%s.%d", at.event, i)
+					at.hook = fmt.Sprintf("%s.hooks.%d", at.group, j)
+					found = append(found, at)
 				}
 			}
 		}
 		return true
 	})
-	slices.Reverse(paths)
-	return paths
+	slices.Reverse(found)
+	return found
 }
 
-// AgentInstalled reports whether an agent's global hooks run fl.
-func AgentInstalled(kind string) bool {
-	path, _ := agent.HookFile(kind)
-	content, _ := os.ReadFile(path)
-	return len(ours(content, kind)) > 0
-}
-
-// SetAgent adds fl's global hooks to an agent's settings or, if self is "", takes them out.
-// The text is edited in place, so all else in the file stays as the user wrote it.
-func SetAgent(kind, self string) error {
-	path, events := agent.HookFile(kind)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // the link stays
-	} else if _, err := os.Readlink(path); err == nil {
-		return fault.New(fault.Failed, "%s is a link to nothing", path).Hint("mend or remove it; fl has changed nothing")
+// removeOurs deletes fl's hooks. With each go its group, its event and the table of events, if that leaves them empty.
+func removeOurs(document []byte, kind agent.Kind) (_ []byte, err error) {
+	for _, at := range findOurs(document, kind) {
+		if document, err = sjson.DeleteBytes(document, at.hook); err != nil {
+			return nil, err
+		}
+		for _, holder := range []struct{ path, content string }{
+			{path: at.group, content: at.group + ".hooks"},
+			{path: at.event, content: at.event},
+			{path: "hooks", content: "hooks"},
+		} {
+			left := gjson.GetBytes(document, holder.content+"|@ugly").Raw
+			if left != "[]" && left != "{}" {
+				continue
+			}
+			if document, err = sjson.DeleteBytes(document, holder.path); err != nil {
+				return nil, err
+			}
+		}
 	}
-	original, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	} else if err != nil {
+	return document, nil
+}
+
+func addOurs(document []byte, kind agent.Kind, self string) (_ []byte, err error) {
+	group := agent.HookGroup(kind.GlobalHookLine(self))
+	for _, event := range kind.GlobalEvents() {
+		list := "hooks." + event
+		if gjson.GetBytes(document, list).IsArray() {
+			document, err = sjson.SetBytes(document, list+".-1", group)
+		} else {
+			document, err = sjson.SetBytes(document, list, []any{group})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return document, nil
+}
+
+// editJSON edits the text of a settings file in place, so all else in it stays as the user wrote it.
+// The file need not exist, and is written only if the edit changes something.
+func editJSON(path string, edit func(document []byte) ([]byte, error)) error {
+	path, err := followLink(path)
+	if err != nil {
 		return err
 	}
-	document := bytes.TrimPrefix(original, []byte("\ufeff"))
-	bom := original[:len(original)-len(document)]
-	if len(bytes.TrimSpace(document)) == 0 {
-		if document = []byte("{}\n"); self == "" {
-			return nil
-		}
+	original, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("read the agent's settings: %w", err)
+	}
+	content := bytes.TrimPrefix(original, []byte("\ufeff"))
+	bom := original[:len(original)-len(content)]
+	if len(bytes.TrimSpace(content)) == 0 {
+		content = []byte("{}\n")
 	}
 	var shape struct {
 		Hooks map[string][]struct{ Hooks []json.RawMessage }
 	}
-	if err := json.Unmarshal(document, &shape); err != nil {
+	if err := json.Unmarshal(content, &shape); err != nil {
 		return fault.New(fault.Failed, "%s does not parse: %w", path, err).Hint("mend it; fl has changed nothing")
 	}
-	body := bytes.TrimRight(document, " \r\n\t")
-	ending, asAgentsWrite := document[len(body):], bytes.Equal(indented(body), body)
-	for _, hook := range ours(body, kind) {
-		// With the hook go its group, its event and the table of events, each if that leaves it empty.
-		parts := strings.Split(hook, ".")
-		body, err = sjson.DeleteBytes(body, hook)
-		for _, depth := range [][2]int{{4, 3}, {2, 2}, {1, 1}} {
-			if left := gjson.GetBytes(body, strings.Join(parts[:depth[0]], ".")+"|@ugly").Raw; err == nil && (left == "[]" || left == "{}") {
-				body, err = sjson.DeleteBytes(body, strings.Join(parts[:depth[1]], "."))
-			}
-		}
+	document := bytes.TrimRight(content, " \r\n\t")
+	ending := content[len(document):]
+
+	edited, err := edit(document)
+	if err != nil {
+		return fmt.Errorf("edit the hooks in %s: %w", path, err)
 	}
-	for i := 0; i < len(events) && self != "" && err == nil; i++ {
-		group := agent.HookGroup(agent.HookLine(self) + " " + kind)
-		if list := "hooks." + events[i]; gjson.GetBytes(body, list).IsArray() {
-			body, err = sjson.SetBytes(body, list+".-1", group)
-		} else {
-			body, err = sjson.SetBytes(body, list, []any{group})
-		}
+	if bytes.Equal(indented(document), document) { // as the agents write it
+		edited = indented(edited)
 	}
-	if asAgentsWrite {
-		body = indented(body)
+	if bytes.Equal(edited, document) {
+		return nil
 	}
-	if document = slices.Concat(bom, body, ending); err != nil || bytes.Equal(document, original) {
-		return err
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("make the folder of the agent's settings: %w", err)
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), renameio.WriteFile(path, document, 0o600, renameio.WithExistingPermissions()))
+	if err := renameio.WriteFile(path, slices.Concat(bom, edited, ending), 0o600, renameio.WithExistingPermissions()); err != nil {
+		return fmt.Errorf("save %s: %w", path, err)
+	}
+	return nil
+}
+
+// followLink returns the file to write, so that a link to it stays a link.
+func followLink(path string) (string, error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target, nil
+	}
+	if _, err := os.Readlink(path); err == nil {
+		return "", fault.New(fault.Failed, "%s is a link to nothing", path).Hint("mend or remove it; fl has changed nothing")
+	}
+	return path, nil
 }
 
 func indented(document []byte) []byte {

@@ -166,7 +166,7 @@ func (r *round) obstacle(ctx context.Context, t *fleet.Task) (state.State, strin
 	if len(unmerged) > 0 {
 		return state.Starting, "after " + fault.List(unmerged)
 	}
-	if asker := r.task(r.asking[t.Batch+t.Agent+t.Repo]); t.Batch != "" && asker != nil && !agent.Named(t.Agent).Trusts(t.Repo) {
+	if asker := r.task(r.asking[t.Batch+t.Agent+t.Repo]); t.Batch != "" && asker != nil && !agent.Of(&t.Task).Trusts(t.Repo) {
 		if !asker.Status.State.Busy() {
 			return state.Waiting, asker.Name + " ended before the repository was trusted"
 		}

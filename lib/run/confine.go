@@ -60,6 +60,9 @@ func confine(store state.Store, t *state.Task, kind agent.Kind, access sandbox.A
 	}
 	box := sandbox.ForCheckout(task.RepoOf(t), t.Path, access)
 	box.Paths[env.Self()], box.Paths[executable] = sandbox.Readable, sandbox.Readable
+	if program := kind.BuiltInProgram(); program != "" {
+		box.Paths[program] = sandbox.Readable
+	}
 	private := store.CacheFile("planner-" + kind.Name)
 	if t.ID != "" {
 		box.Paths[store.TaskFile(t.ID, "")] = sandbox.Readable // its prompt, and the socket for its hooks

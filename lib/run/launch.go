@@ -51,6 +51,7 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 		return err
 	}
 	entries := append(task.HeldEnvironment(f.Store, t), env.TaskID+"="+t.ID, env.TaskState+"="+f.Store.Dir, "PWD="+t.Path, env.PromptFile+"="+file)
+	entries = append(entries, plan.Env...)
 	if l.Terminal.Automated {
 		entries = append(entries, env.AutomationPrompt+"="+agent.Fitting(prompt, file))
 	}

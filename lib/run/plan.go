@@ -26,7 +26,8 @@ func MakePlan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string,
 	if err != nil {
 		return "", err
 	}
-	made, err := plan.Make(ctx, planner, task.EnvironmentIn(&reader, reader.Path), reader.Path, prompt)
+	entries := append(task.EnvironmentIn(&reader, reader.Path), chosen.Environment()...)
+	made, err := plan.Make(ctx, planner, entries, reader.Path, prompt)
 	if err != nil {
 		return "", err
 	}

@@ -114,17 +114,19 @@ func chooseAgain(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Co
 	if err := ChooseConfinement(c, &t.Task); err != nil {
 		return kind, err
 	}
-	if kind.Name == t.Agent && yolo == t.Yolo && was.Sandbox == t.Sandbox && was.Wrap == t.Wrap {
+	if kind.IsRecorded(&t.Task) && yolo == t.Yolo && was.Sandbox == t.Sandbox && was.Wrap == t.Wrap {
 		return kind, nil
 	}
 	if err := task.Adopt(ctx, f, t); err != nil {
 		return kind, err
 	}
-	if kind.Name != t.Agent { // one agent's arguments and conversation mean nothing to another
+	if !kind.Continues(&t.Task) { // one agent's arguments and conversation mean nothing to another
 		t.AgentArgs, t.Forked, t.Status.Conversation = nil, nil, state.Conversation{}
 	}
-	t.Agent, t.Yolo = kind.Name, yolo
+	kind.Record(&t.Task)
+	t.Yolo = yolo
 	return kind, f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) {
-		r.Agent, r.AgentArgs, r.Forked, r.Yolo, r.Sandbox, r.Wrap = t.Agent, t.AgentArgs, t.Forked, t.Yolo, t.Sandbox, t.Wrap
+		kind.Record(r)
+		r.AgentArgs, r.Forked, r.Yolo, r.Sandbox, r.Wrap = t.AgentArgs, t.Forked, t.Yolo, t.Sandbox, t.Wrap
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"fl/lib/agent"
 	"fl/lib/env"
 	"fl/lib/fault"
 	"fl/lib/fleet"
@@ -25,7 +26,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if t.Agent == "" {
 		return false, nil
 	}
-	if t.Refresh(); t.Status.ByHand && t.Status.Process.PID != 0 && t.Agent == "codex" { // the process may be a server for all of them
+	if t.Refresh(); t.Status.ByHand && t.Status.Process.PID != 0 && agent.Of(&t.Task).SharesProcess() {
 		return false, Explain(t, hold.ErrGone)
 	}
 	if os.Getenv(env.TaskID) == t.ID { // this very terminal is about to close

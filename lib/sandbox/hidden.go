@@ -19,7 +19,7 @@ func sockets() []string {
 	for _, name := range []string{"XDG_RUNTIME_DIR", "TMPDIR", "ZELLIJ_SOCKET_DIR", "SSH_AUTH_SOCK"} {
 		paths = append(paths, os.Getenv(name))
 	}
-	return append(paths, agent.ControlDirs()...)
+	return paths
 }
 
 // credentials returns the places where tools usually keep keys and tokens.
@@ -37,5 +37,6 @@ func credentials() []string {
 	for name := range strings.FieldsSeq("GH_CONFIG_DIR AWS_SHARED_CREDENTIALS_FILE AZURE_CONFIG_DIR CLOUDSDK_CONFIG DOCKER_CONFIG GNUPGHOME KUBECONFIG") {
 		paths = append(paths, filepath.SplitList(os.Getenv(name))...)
 	}
-	return append(paths, agent.Logins()...)
+	declared, _ := config.Load() // if the file is broken, the built-in agents' logins are still hidden
+	return append(paths, agent.PrivatePaths(declared)...)
 }

@@ -32,7 +32,7 @@ const (
 
 func isolation() []string {
 	args := []string{"--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"}
-	if os.Geteuid() == 0 { // without this root cannot make a user namespace, which Codex's own sandbox needs
+	if os.Geteuid() == 0 { // without this root cannot make a user namespace, which an agent's own sandbox may need
 		args = append(args, "--unshare-user", "--cap-add", "CAP_SETFCAP")
 	}
 	return args

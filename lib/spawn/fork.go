@@ -36,7 +36,7 @@ func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Orde
 		inherit(config.Agent, t.Agent)
 	}
 	req.Base, req.Stem, req.AgentArgs = t.Name, t.Name+"-fork", t.AgentArgs
-	if kind := agent.Named(t.Agent); kind.Forks(t.Status.Conversation) {
+	if kind := agent.Of(&t.Task); kind.Forks(t.Status.Conversation) {
 		req.Forked = &state.Fork{Conversation: t.Status.Conversation.ID, Path: t.Path}
 	} else if t.Forked != nil {
 		req.Forked = t.Forked // it has not been spoken to since it was forked itself

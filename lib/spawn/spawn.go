@@ -191,7 +191,8 @@ func (s *spawning) describe(ctx context.Context, places map[string]fleet.Place) 
 		s.record.Repo, s.record.GitDir = s.Repo.Root, s.Repo.Common
 	}
 	r := &s.record
-	r.Agent, r.AgentArgs, r.Command, r.Forked = s.kind.Name, s.AgentArgs, s.Command, s.Forked
+	s.kind.Record(r)
+	r.AgentArgs, r.Command, r.Forked = s.AgentArgs, s.Command, s.Forked
 	r.Setup, r.PR, r.Untrusted = s.Flags[config.Setup.Name], s.PR, s.Untrusted
 	if r.Yolo, err = s.config.On(config.Yolo); err == nil {
 		err = run.ChooseConfinement(s.config, r)

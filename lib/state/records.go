@@ -41,6 +41,8 @@ type Task struct {
 	Archived   bool `json:"archived,omitempty"`
 
 	Agent     string   `json:"agent,omitempty"`
+	AgentLike string   `json:"agent_like,omitempty"` // the built-in kind that its agent's table said it is like
+	AgentHome string   `json:"agent_home,omitempty"` // the folder of settings that the table gave its agent
 	AgentArgs []string `json:"agent_args,omitempty"`
 	Command   string   `json:"command,omitempty"`
 	Yolo      bool     `json:"yolo,omitempty"`

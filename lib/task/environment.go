@@ -11,10 +11,12 @@ import (
 )
 
 // Environment returns the caller's environment, without fl's secrets and all that ties it to one repository, task, agent or terminal.
-func Environment() []string { return env.Neutral(agent.SessionMarkers...) }
+func Environment() []string { return env.Neutral(agent.SessionMarkers()...) }
 
 // EnvironmentIn returns Environment for the checkout of a task's repository at dir.
-func EnvironmentIn(t *state.Task, dir string) []string { return env.Rehome(Environment(), t, dir) }
+func EnvironmentIn(t *state.Task, dir string) []string {
+	return env.Rehome(Environment(), t, dir, agent.HomeVariables())
+}
 
 // EnvironmentOf returns the environment of all that runs on a task's behalf, in the directory that its record names.
 func EnvironmentOf(store state.Store, t *state.Task) []string {

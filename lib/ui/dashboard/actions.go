@@ -341,7 +341,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Row) string {
 		}})
 	}
 	for _, kind := range agent.Installed(c) {
-		add(map[string]string{"claude": "c", "codex": "x"}[kind], kind, func() {
+		add(agent.Named(kind).MenuKey(), kind, func() {
 			d.start(job{doing: "starting " + kind + "…", stdin: prompt}, slices.Concat(where(follows, view.Dir), args, []string{"--agent", kind}))
 		})
 	}

@@ -87,9 +87,9 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 			offer("new "+kind+" in a worktree", kind, spawn.Request{})
 		}
 	}
-	for _, p := range agent.PastIn(dir) {
-		last, _ := agent.Named(p.Kind).Tail(p.Conversation, 1)
-		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind, spawn.Request{Here: true, Conversation: p.Conversation})
+	for _, p := range agent.PastIn(settings, dir) {
+		last, _ := p.Kind.Tail(p.Conversation, 1)
+		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind.Name, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind.Name, spawn.Request{Here: true, Conversation: p.Conversation})
 	}
 	if i, err = choose("start:", lines); err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([
 
 func agentPage(ctx context.Context, s ui.Style, t *fleet.Task) ([]string, error) {
 	const history = 200
-	tail, _ := agent.Named(t.Agent).Tail(t.Status.Conversation, history)
+	tail, _ := agent.Of(&t.Task).Tail(t.Status.Conversation, history)
 	screen, err := t.Holder.Screen(ctx, history)
 	for i, line := range screen {
 		if !s.Colour {

@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"fl/lib/state"
+)
+
+// Launch is one start of an agent.
+type Launch struct {
+	Self         string // the path of fl, for hooks to run
+	Dir          string
+	Args         []string
+	Yolo         bool
+	Prompt       string
+	PromptFile   string // in the task's own folder of files, which an agent can read even from a sandbox
+	Continue     bool   // it has had its first prompt, in a directory that is the task's alone
+	Conversation state.Conversation
+	Forked       *state.Fork // what to copy, until it has a conversation of its own
+}
+
+// Invocation is how to carry out a launch.
+type Invocation struct {
+	Argv         []string
+	Env          []string           // variables to add, as NAME=VALUE
+	Paste        string             // a prompt too long for an argument, to be typed once the agent is ready
+	Conversation state.Conversation // the one that it opens, if that is known beforehand
+}
+
+// maxArgument stays below the 128 KiB that Linux allows one argument.
+const maxArgument = 120 << 10
+
+// Invocation works out the command line and the variables for a launch.
+func (k Kind) Invocation(l Launch) (Invocation, error) {
+	executable, err := k.Executable()
+	if err != nil {
+		return Invocation{}, err
+	}
+	var paste string
+	if k.Reports() && len(l.Prompt) > maxArgument { // only such an agent says when it is ready
+		paste, l.Prompt = l.Prompt, ""
+	}
+	launch := k.profile.launch
+	if launch == nil {
+		launch = launchFromTemplates
+	}
+	invocation, err := launch(k, l)
+	if err != nil {
+		return Invocation{}, fmt.Errorf("prepare the launch of %s: %w", k.Name, err)
+	}
+	invocation.Argv[0] = executable
+	invocation.Env = append(invocation.Env, k.Environment()...)
+	invocation.Paste = paste
+	return invocation, nil
+}
+
+// commandLine puts fl's arguments before and after the user's own.
+func (k Kind) commandLine(l Launch, before, after []string) []string {
+	var yolo []string
+	if l.Yolo {
+		yolo = k.Yolo
+	}
+	return slices.Concat(k.Command, before, yolo, l.Args, after)
+}
+
+// launchFromTemplates starts an agent with the resume and prompt arguments of its table.
+func launchFromTemplates(k Kind, l Launch) (Invocation, error) {
+	var args []string
+	if l.Continue {
+		args = slices.Clone(k.Resume)
+	}
+	if l.Prompt != "" {
+		fill := strings.NewReplacer("{prompt}", Fitting(l.Prompt, l.PromptFile), "{prompt_file}", l.PromptFile)
+		for _, arg := range k.Prompt {
+			args = append(args, fill.Replace(arg))
+		}
+	}
+	return Invocation{Argv: k.commandLine(l, nil, args)}, nil
+}
+
+// Fitting returns a prompt if it fits in an argument or a variable, and otherwise one that points to its file.
+func Fitting(prompt, file string) string {
+	if len(prompt) > maxArgument {
+		return "Read the file " + file + " and do what it asks."
+	}
+	return prompt
+}
+
+// Forks reports whether the agent can start a copy of a conversation.
+func (k Kind) Forks(c state.Conversation) bool { return k.profile.forks && k.locate(c) != "" }
+
+// SessionMarkers returns the variables by which an agent tells its children that they are inside it.
+// A new agent that inherits them may refuse to start, or keep no transcript.
+func SessionMarkers() (names []string) {
+	for _, p := range builtIn {
+		names = append(names, p.sessionMarkers...)
+	}
+	return names
+}
