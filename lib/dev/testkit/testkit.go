@@ -145,7 +145,11 @@ func Agents(t T, dir string, trusted ...string) (env []string, stop func()) {
 		if len(found) == 0 {
 			Missing(t, name, "install Node.js, then run: make tools")
 		}
-		if err := os.Symlink(found[0], filepath.Join(dir, "bin", name)); err != nil {
+		program, err := filepath.EvalSymlinks(found[0]) // a sandbox may hide a link on the way to it
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Symlink(program, filepath.Join(dir, "bin", name)); err != nil {
 			t.Fatal(err)
 		}
 	}
