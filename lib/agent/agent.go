@@ -45,6 +45,10 @@ type profile struct {
 	readHook func(r io.Reader) (Hook, error) // translates the payload of one of its hooks
 	byHand   byHand
 
+	// readSignal returns what a title or an OSC 7501 means, given what it means from any program.
+	readSignal func(s Signal, usual Report) Report
+	dialog     func(screen []string) string // see Kind.Dialog
+
 	literal       func(text string) string // see Kind.Literal
 	clearCommands []string                 // messages that end its conversation and begin another
 

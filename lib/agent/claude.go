@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/uuid"
 
@@ -45,6 +47,9 @@ var claude = profile{
 		stateOnFile: claudeStateOnFile,
 		unattended:  claudeUnattended,
 	},
+
+	readSignal: claudeSignal,
+	dialog:     dialogByFooter, // it does not report its first-run menus
 
 	literal:       claudeLiteral,
 	clearCommands: []string{"/clear", "/new"},
@@ -125,6 +130,14 @@ func claudeOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
 func claudeChoosesConversation(arg string) bool {
 	flag, _, _ := strings.Cut(arg, "=")
 	return slices.Contains([]string{"--resume", "-r", "--continue", "-c", "--session-id", "--from-pr"}, flag)
+}
+
+var claudeOnlyShells = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+ shells? still running$`) })
+
+// claudeSignal sees through the work that Claude Code reports for as long as a background shell runs.
+func claudeSignal(_ Signal, r Report) Report {
+	r.OnlyShells = r.State == state.Working && claudeOnlyShells().MatchString(r.Message)
+	return r
 }
 
 func claudeGlobalEvents() []string { return append([]string{"SessionEnd"}, claudeEvents...) }

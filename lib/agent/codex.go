@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -35,6 +36,9 @@ var codex = profile{
 		events:        codexGlobalEvents,
 		sharesProcess: true,
 	},
+
+	readSignal: codexSignal,
+	dialog:     dialogByFooter, // it does not report the approval of a plan
 
 	literal:       codexLiteral,
 	clearCommands: []string{"/clear", "/new"},
@@ -111,6 +115,17 @@ func codexHookArgs(hookLine string) (args []string, err error) {
 		trust = append(trust, fmt.Sprintf(trusted, event.trustKey, hash))
 	}
 	return append(args, "-c", "hooks.state={"+strings.Join(trust, ",")+"}"), nil
+}
+
+// codexSignal gives words to the start-up dialogs, which Codex reports by an id alone.
+func codexSignal(_ Signal, r Report) Report {
+	switch r.Child {
+	case "startup/trust":
+		r.Message = cmp.Or(r.Message, "trust this folder")
+	case "startup/hooks":
+		r.Message = cmp.Or(r.Message, "review hooks")
+	}
+	return r
 }
 
 func codexGlobalEvents() (events []string) {

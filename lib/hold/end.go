@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/agent"
 	"fl/lib/fsutil"
 	"fl/lib/hold/screen"
 	"fl/lib/state"
@@ -75,7 +76,7 @@ func (h *holder) describeExit(code int) string {
 		message = "the setup " + message
 	}
 	if lines := h.screen.Lines(); len(lines) > 0 && code < firstSignal {
-		message += ": " + content(lines[len(lines)-1])
+		message += ": " + agent.Unframed(lines[len(lines)-1])
 	}
 	return message
 }

@@ -3,12 +3,11 @@ package hold
 import (
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"fl/lib/agent"
 	"fl/lib/state"
-	"fl/lib/text"
 )
 
 // What the tracker concludes from the screen, the clock and the process, where the agent says nothing.
@@ -26,7 +25,7 @@ type sight interface {
 func (t *tracker) output(s sight, redraw bool) {
 	t.lastOutput, t.unread = t.now, true
 	if t.onScreen.state != "" {
-		t.onScreen = findMenu(s.Lines())
+		t.onScreen = t.findDialog(s.Lines())
 	}
 	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
 		t.set(condition{state: state.Working})
@@ -92,16 +91,16 @@ func (t *tracker) takeSilence(s sight) {
 func (t *tracker) readScreen(s sight) {
 	switch {
 	case t.reports:
-		// Neither agent reports all of its menus: not Codex's plan approval, nor Claude Code's first-run ones.
+		// No agent reports all of its menus.
 		if t.said.state != state.Working {
-			t.onScreen = findMenu(s.Lines())
+			t.onScreen = t.findDialog(s.Lines())
 		}
 	case t.source != fromScreen:
 	case t.isShell && s.AtPrompt():
 		t.endTurn(state.Done)
 		t.set(condition{state: state.Idle})
 	default:
-		if question := findQuestion(s.Lines()); question.state != "" {
+		if question := t.findQuestion(s.Lines()); question.state != "" {
 			t.set(question)
 		} else if t.isShell || t.said.state == state.Waiting {
 			t.set(condition{state: state.Working})
@@ -111,7 +110,6 @@ func (t *tracker) readScreen(s sight) {
 
 // These are compiled on first use: only a holder needs them, and every command pays for start-up.
 var (
-	menuFooter = lazyRegexp(`(?i)\benter (to )?(select|confirm|continue|save)\b|\besc (to )?(cancel|close|back|exit)\b`)
 	menuChoice = lazyRegexp(`^[│ ]*[❯›●>→] ?\d\. `)
 	question   = lazyRegexp(`(?i)(\?|[(\[]y(es)?/no?(/\w+)*[)\]][:?]?|\b(password|passphrase)\b.*:|press (enter|return|any key)\b.*)$`)
 )
@@ -120,39 +118,26 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-func content(line string) string {
-	return text.Headline(strings.Trim(line, " │─╭╮╰╯"), text.MaxMessage)
-}
-
-// heading returns the question nearest the bottom of the screen.
-func heading(lines []string) string {
-	for _, line := range slices.Backward(lines) {
-		if before, _, found := strings.Cut(content(line), "?"); found && before != "" {
-			return before + "?"
-		}
+// findDialog recognises a dialog as the agent's kind draws it.
+func (t *tracker) findDialog(lines []string) condition {
+	asked := t.kind.Dialog(lines)
+	if asked == "" {
+		return condition{}
 	}
-	return "choose from a menu"
-}
-
-// findMenu recognises a menu by its footer, on the last row.
-func findMenu(lines []string) condition {
-	if len(lines) > 0 && menuFooter().MatchString(lines[len(lines)-1]) {
-		return condition{state.Waiting, heading(lines), true}
-	}
-	return condition{}
+	return condition{state: state.Waiting, message: asked, dialog: true}
 }
 
 // findQuestion looks only at the tail of the screen, so that old text and an ever-present prompt mean nothing.
-func findQuestion(lines []string) condition {
+func (t *tracker) findQuestion(lines []string) condition {
 	const menuRows = 7
 	if len(lines) == 0 {
 		return condition{}
 	}
-	if last := content(lines[len(lines)-1]); question().MatchString(last) {
+	if last := agent.Unframed(lines[len(lines)-1]); question().MatchString(last) {
 		return condition{state: state.Waiting, message: last}
 	}
 	if slices.ContainsFunc(lines[max(0, len(lines)-menuRows):], menuChoice().MatchString) {
-		return condition{state.Waiting, heading(lines), true}
+		return condition{state: state.Waiting, message: agent.MenuHeading(lines), dialog: true}
 	}
-	return findMenu(lines)
+	return t.findDialog(lines)
 }

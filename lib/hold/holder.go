@@ -185,7 +185,7 @@ func (h *holder) start() (lock *os.File, err error) {
 		return nil, err
 	}
 	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
-	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.rereadSoon
+	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.retitled
 	h.screen.Reply = func(answer string) {
 		if len(h.viewers) == 0 { // a real terminal answers better
 			h.write([]byte(answer))
@@ -319,6 +319,18 @@ func (h *holder) report(body string) {
 		return
 	}
 	h.tracker.report(body)
+	h.actOnReport()
+}
+
+// retitled takes a new title, by which some agents tell their state, and others that they have named the conversation.
+func (h *holder) retitled(title string) {
+	h.rereadSoon()
+	if !h.tracker.preparing && h.tracker.signal(agent.Signal{IsTitle: true, Body: title}) {
+		h.actOnReport()
+	}
+}
+
+func (h *holder) actOnReport() {
 	if h.tracker.said.state == state.Done {
 		h.tracker.readScreen(h) // so that nobody is told "done" of an agent whose menu is already up
 	}

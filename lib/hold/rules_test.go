@@ -28,7 +28,7 @@ func TestRules(t *testing.T) {
 		{"so does the hook of a prompt", "claude", "go", `
 			hook UserPromptSubmit
 			has prompted`},
-		{"a start-up dialog is waiting until it is cleared", "claude", "go", `
+		{"a start-up dialog is waiting until it is cleared", "codex", "go", `
 			osc blocked:id=startup/trust => waiting: trust this folder
 			has dialog
 			osc clear:id=startup/trust => starting

@@ -2,7 +2,6 @@ package hold
 
 import (
 	"cmp"
-	"encoding/base64"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/state"
-	"fl/lib/text"
 )
 
 // source is where a state comes from. Once an agent has used one, those below it no longer count.
@@ -44,6 +42,7 @@ type condition struct {
 
 // tracker works out an agent's state from all that it says and does. It does no I/O and reads no clock.
 type tracker struct {
+	kind      agent.Kind
 	reports   bool // the agent is of a kind that tells its own state
 	isShell   bool
 	preparing bool      // the agent has not been started yet; a new tracker takes over when it is
@@ -53,7 +52,7 @@ type tracker struct {
 	said     condition
 	since    time.Time
 	source   source
-	lastSaid string               // the last report about the agent itself
+	lastSaid agent.Signal         // the last report about the agent itself
 	children map[string]condition // subagents, background shells and start-up dialogs
 	onScreen condition            // a dialog that the agent does not report
 	asked    string               // what the last hook said the agent wants
@@ -78,6 +77,7 @@ type tracker struct {
 
 func newTracker(kind agent.Kind, prompt string, last state.Turn, now time.Time) *tracker {
 	t := &tracker{
+		kind:    kind,
 		reports: kind.Reports(), isShell: kind.Name == agent.Shell, now: now, since: now, lastOutput: now, unread: true, last: last,
 		said: condition{state: state.Working}, children: map[string]condition{}, shells: map[string]bool{}, subagents: map[string]bool{},
 	}
@@ -187,29 +187,25 @@ func (t *tracker) finish() {
 	}
 }
 
-var onlyShellsLeft = lazyRegexp(`^\d+ shells? still running$`)
-
 // report takes the body of an OSC 7501.
-func (t *tracker) report(body string) {
-	fields := map[string]string{}
-	for field := range strings.SplitSeq(body, ":") {
-		name, value, _ := strings.Cut(field, "=")
-		fields[name] = value
+func (t *tracker) report(body string) { t.signal(agent.Signal{Body: body}) }
+
+// signal takes a title or an OSC 7501, and reports whether that told a state.
+func (t *tracker) signal(s agent.Signal) bool {
+	r := t.kind.ReadSignal(s)
+	if r.State == "" {
+		return false
 	}
-	decoded, _ := base64.RawStdEncoding.DecodeString(strings.TrimRight(fields["msg"], "="))
-	c := condition{message: text.Headline(string(decoded), text.MaxMessage), state: map[string]state.State{
-		"idle": state.Idle, "working": state.Working, "blocked": state.Waiting, "done": state.Done, "error": state.Failed, "clear": state.Dormant,
-	}[fields["state"]]}
-	// Claude Code and Codex ask their questions with menus too.
-	c.dialog = c.state == state.Waiting && (t.reports || fields["kind"] != "question")
-	switch id := fields["id"]; {
-	case c.state == "":
-	case id != "":
-		t.reportChild(id, c)
-	case body != t.lastSaid:
-		t.lastSaid, t.source = body, fromTerminal
-		t.reportSelf(c)
+	takesWords := r.Question && !t.reports // the agents that report ask their questions with menus too
+	c := condition{state: r.State, message: r.Message, dialog: r.State == state.Waiting && !takesWords}
+	switch {
+	case r.Child != "":
+		t.reportChild(r.Child, c)
+	case s != t.lastSaid:
+		t.lastSaid, t.source = s, fromTerminal
+		t.reportSelf(c, r.OnlyShells)
 	}
+	return true
 }
 
 func (t *tracker) reportChild(id string, c condition) {
@@ -218,7 +214,6 @@ func (t *tracker) reportChild(id string, c condition) {
 		delete(t.children, id)
 		delete(t.shells, id)
 	} else if _, known := t.children[id]; known || len(t.children) < most {
-		c.message = cmp.Or(c.message, map[string]string{"startup/trust": "trust this folder", "startup/hooks": "review hooks"}[id])
 		t.children[id] = c
 	}
 	if t.said.state == state.Starting {
@@ -226,7 +221,7 @@ func (t *tracker) reportChild(id string, c condition) {
 	}
 }
 
-func (t *tracker) reportSelf(c condition) {
+func (t *tracker) reportSelf(c condition, onlyShells bool) {
 	switch {
 	case c.state == state.Idle:
 		t.rest()
@@ -240,8 +235,7 @@ func (t *tracker) reportSelf(c condition) {
 		} else if !t.ready {
 			t.set(condition{state: state.Starting})
 		}
-	case c.state == state.Working && (onlyShellsLeft().MatchString(c.message) ||
-		t.stopped && len(t.shells) > 0 && strings.HasPrefix(c.message, strconv.Itoa(len(t.shells))+" ")):
+	case onlyShells, c.state == state.Working && t.countsOnlyShells(c.message):
 		for id := range t.children {
 			t.shells[id] = true
 		}
@@ -251,6 +245,11 @@ func (t *tracker) reportSelf(c condition) {
 	default:
 		t.active(c)
 	}
+}
+
+// countsOnlyShells reports whether a message starts with the number of shells that the turn's last hook left running.
+func (t *tracker) countsOnlyShells(message string) bool {
+	return t.stopped && len(t.shells) > 0 && strings.HasPrefix(message, strconv.Itoa(len(t.shells))+" ")
 }
 
 // hook takes one of the agent's hooks.

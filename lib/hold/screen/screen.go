@@ -22,8 +22,8 @@ type Screen struct {
 	Reply func(string)
 	// Report gets the body of each OSC 7501, in which a program tells its state.
 	Report func(string)
-	// Retitled is called when the program sets its title.
-	Retitled func()
+	// Retitled gets each new title that the program sets.
+	Retitled func(string)
 	// Light makes colour queries get the answers of a light theme.
 	Light bool
 
@@ -51,7 +51,7 @@ type settings struct {
 
 // New returns a blank screen.
 func New(cols, rows int) *Screen {
-	s := &Screen{Reply: func(string) {}, Report: func(string) {}, Retitled: func() {}, emu: vt.NewEmulator(cols, rows)}
+	s := &Screen{Reply: func(string) {}, Report: func(string) {}, Retitled: func(string) {}, emu: vt.NewEmulator(cols, rows)}
 	s.modes = map[int]bool{}
 	// x/vt blocks on each reply until it is read. With its pipe closed it never does, and answerQueries answers.
 	_ = s.emu.InputPipe().(io.Closer).Close()
@@ -97,7 +97,7 @@ func (s *Screen) osc(body string) {
 	case "0", "2":
 		if rest != s.title {
 			s.title = rest
-			s.Retitled()
+			s.Retitled(rest)
 		}
 	case "7501":
 		s.Report(rest)
