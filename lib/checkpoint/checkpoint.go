@@ -4,6 +4,7 @@ package checkpoint
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"fl/lib/agent"
@@ -21,33 +22,41 @@ func lockCheckpoints(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (unlock
 // PinTurn makes the checkpoint of a task's last turn, if that has not been done. The holder has it done in the
 // background; whatever could change the files first calls it too, so that no checkpoint holds the next turn's work.
 func PinTurn(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
-	turn, pinned := t.Status.TurnEnded.Format(time.RFC3339Nano), f.Store.TaskFile(t.ID, "checkpointed")
 	if t.Worktree == nil || t.Status.TurnEnded.IsZero() {
 		return nil
 	}
+	turn := t.Status.TurnEnded.Format(time.RFC3339Nano)
 	unlock, err := lockCheckpoints(ctx, f, t)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if last, _ := fsutil.Read(pinned); string(last) == turn || t.Worktree.Missing() {
+	lastTurnFile := f.Store.TaskFile(t.ID, "checkpointed")
+	lastTurn, _ := fsutil.Read(lastTurnFile) // there is none before the first checkpoint
+	if string(lastTurn) == turn || t.Worktree.Missing() {
 		return nil
 	}
 	s, err := ownSnapshot(ctx, t)
-	if err == nil {
-		err = t.Worktree.Verify() // it may have been removed meanwhile
-	}
 	if err != nil {
 		return err
 	}
-	message := "end of turn"
-	if said, _ := agent.Of(&t.Task).Outcome(ctx, t.Status, 1); len(said) > 0 {
-		message = cmp.Or(text.Headline(said[0], 100), message)
-	}
-	if err := pinSnapshot(ctx, s, message); err != nil {
+	if err := t.Worktree.Verify(); err != nil { // it may have been removed meanwhile
 		return err
 	}
-	return fsutil.Replace(pinned, []byte(turn))
+	if err := pinSnapshot(ctx, s, turnMessage(ctx, t)); err != nil {
+		return err
+	}
+	return fsutil.Replace(lastTurnFile, []byte(turn))
+}
+
+// turnMessage describes a task's last turn by the start of what its agent said.
+func turnMessage(ctx context.Context, t *fleet.Task) string {
+	const fallback = "end of turn"
+	said, _ := agent.Of(&t.Task).Outcome(ctx, t.Status, 1) // not every agent has a transcript
+	if len(said) == 0 {
+		return fallback
+	}
+	return cmp.Or(text.Headline(said[0], 100), fallback)
 }
 
 // ownSnapshot returns a snapshot that takes no account of the task's target, and so need not read every branch.
@@ -56,15 +65,26 @@ func ownSnapshot(ctx context.Context, t *fleet.Task) (*snapshot.Snapshot, error)
 }
 
 // pinSnapshot makes a checkpoint, and keeps the bytes of its files that git stores in another form.
+// The caller holds lockCheckpoints.
 func pinSnapshot(ctx context.Context, s *snapshot.Snapshot, message string) error {
 	previous, err := s.Checkpoint(ctx, message)
 	if err != nil {
-		return err
+		return fmt.Errorf("make a checkpoint: %w", err)
 	}
 	return saveOriginals(ctx, s, previous)
 }
 
-// Save pins all of a task's work as it is, as a checkpoint and for an undo of the step.
+// lockAndPin is pinSnapshot for a caller that does not hold the lock.
+func lockAndPin(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot.Snapshot, message string) error {
+	unlock, err := lockCheckpoints(ctx, f, t)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return pinSnapshot(ctx, s, message)
+}
+
+// Save pins all of a task's work as it is, as a checkpoint and for an undo of the step. It sets and saves the step's Rewind.
 func Save(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, why string) error {
 	s, err := ownSnapshot(ctx, t)
 	if err != nil {
@@ -73,31 +93,24 @@ func Save(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, 
 	return saveForUndo(ctx, f, t, s, step, why)
 }
 
+// saveForUndo is Save for a snapshot that has been taken. A checkpoint has no index, so a ref of the step's own keeps that.
 func saveForUndo(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot.Snapshot, step *state.Step, why string) error {
-	if err := pinLocked(ctx, f, t, s, why); err != nil {
+	if err := lockAndPin(ctx, f, t, s, why); err != nil {
 		return err
 	}
-	g := t.Git.Git()
 	staged, err := s.IndexTree(ctx)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the index of %s: %w", t.Ref, err)
 	}
-	pin, err := g.InternalCommit(ctx, "Staged work", staged, s.Head, s.Commit)
+	g := t.Git.Git()
+	commit, err := g.InternalCommit(ctx, "Staged work", staged, s.Head, s.Commit)
 	if err != nil {
-		return err
+		return fmt.Errorf("commit the index of %s: %w", t.Ref, err)
 	}
 	step.Rewind = &state.Moment{Head: s.Head, Index: staged, Tree: s.Tree}
-	if err := g.UpdateRefs(ctx, "fl: "+why, "update "+snapshot.TaskRefs(t.ID)+"kept/"+step.ID+" "+pin); err != nil {
-		return err
+	ref := snapshot.TaskRefs(t.ID) + "kept/" + step.ID
+	if err := g.UpdateRefs(ctx, "fl: "+why, "update "+ref+" "+commit); err != nil {
+		return fmt.Errorf("pin the work of %s: %w", t.Ref, err)
 	}
 	return f.Store.SaveStep(ctx, step)
-}
-
-func pinLocked(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot.Snapshot, why string) error {
-	unlock, err := lockCheckpoints(ctx, f, t)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return pinSnapshot(ctx, s, why)
 }

@@ -20,7 +20,7 @@ import (
 type move struct {
 	from       *snapshot.Snapshot
 	to         state.Moment
-	spared     []git.Entry // held back, so they stay as the snapshot has them
+	held       []git.Entry // held back, so they stay as the snapshot has them
 	originals  []git.Entry // written from their kept bytes, and not by git
 	submodules []git.Entry // those that are checked out, and are to be at another commit
 }
@@ -31,11 +31,12 @@ func planMove(ctx context.Context, from *snapshot.Snapshot, to state.Moment) (*m
 	if err != nil {
 		return nil, err
 	}
-	m, held := &move{from: from, to: to}, fsutil.NewPathSet(from.Held())
+	m := &move{from: from, to: to}
+	held := fsutil.NewPathSet(from.Held())
 	var returning []string
 	for _, d := range differences {
 		if held.Covers(d.Old.Path) {
-			m.spared = append(m.spared, d.Old)
+			m.held = append(m.held, d.Old)
 			continue
 		}
 		if d.Old.Mode == git.ModeAbsent {
@@ -48,15 +49,21 @@ func planMove(ctx context.Context, from *snapshot.Snapshot, to state.Moment) (*m
 			m.originals = append(m.originals, d.New)
 		}
 	}
-	return m, RefuseOverwrite(from.Worktree, returning, append(from.Held(), from.Ignored...))
+	if err := RefuseOverwrite(from.Worktree, returning, append(from.Held(), from.Ignored...)); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
-// RefuseOverwrite returns an error if a file that is to return has the place of an ignored one, which read-tree overwrites without a word.
+// RefuseOverwrite returns an error if a file that is to return has the place of an ignored file,
+// which read-tree overwrites without a word.
 func RefuseOverwrite(w *git.Worktree, returning, ignored []string) error {
 	inTheWay := fsutil.NewPathSet(ignored)
 	for _, path := range returning {
-		_, err := os.Lstat(filepath.Join(w.Path, path))
-		if isFree := errors.Is(err, fs.ErrNotExist); !isFree && (inTheWay.Covers(path) || inTheWay.IsBelow(path)) {
+		if _, err := os.Lstat(filepath.Join(w.Path, path)); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if inTheWay.Covers(path) || inTheWay.IsBelow(path) {
 			return fault.New(fault.Refused, "going back would overwrite the ignored %s in %s", path, w.Path).Hint("move it, and try again")
 		}
 	}
@@ -69,59 +76,40 @@ func (m *move) apply(ctx context.Context) error {
 	if err := saveOriginals(ctx, m.from, m.to.Tree); err != nil {
 		return err
 	}
-	for _, submodule := range m.submodules {
-		g := snapshot.SubmoduleAt(w, submodule.Path).Git().Shielded().Hookless()
-		if err := g.Run(ctx, "checkout", "--quiet", "--detach", submodule.Object); err != nil {
-			return fmt.Errorf("move the submodule %s: %w", submodule.Path, err)
-		}
+	if err := m.moveSubmodules(ctx); err != nil {
+		return err
 	}
 	if err := m.moveFiles(ctx); err != nil {
 		return fmt.Errorf("change the files of %s: %w", w.Path, err)
 	}
 	g := w.Git().Shielded().Hookless()
-	if err := g.Env("GIT_REFLOG_ACTION=fl rewind").Retrying(ctx, "reset", "--quiet", "--mixed", m.to.Head, "--"); err != nil {
-		return err
+	if err := m.moveHeadAndIndex(ctx, g); err != nil {
+		return fmt.Errorf("reset the branch and index of %s: %w", w.Path, err)
 	}
-	if m.to.Index != m.to.Head {
-		if err := g.Retrying(ctx, "reset", "--quiet", m.to.Index, "--", "."); err != nil {
-			return err
-		}
+	if err := m.addAgain(ctx, g); err != nil {
+		return fmt.Errorf("add the new files of %s: %w", w.Path, err)
 	}
-	for _, path := range m.from.HiddenEdits() { // a reset drops the flag of an entry that it changes
-		_ = g.Retrying(ctx, "update-index", "--skip-worktree", "--", path) // it fails if the index no longer has the file
-	}
-	return m.addAgain(ctx, g)
+	return nil
 }
 
-// addAgain adds to git those of the moment's new files that were work only because they had been added. A checkpoint has no index.
-func (m *move) addAgain(ctx context.Context, g git.Git) error {
-	now, err := m.from.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	differences, err := g.Differences(ctx, now.Tree, m.to.Tree)
-	if err != nil {
-		return err
-	}
-	var left []string
-	wasHeld := fsutil.NewPathSet(m.from.Held())
-	for _, d := range differences {
-		if path := d.New.Path; d.Old.Mode == git.ModeAbsent && !wasHeld.Covers(path) && fsutil.Exists(filepath.Join(now.Worktree.Path, path)) {
-			left = append(left, path)
+func (m *move) moveSubmodules(ctx context.Context) error {
+	for _, submodule := range m.submodules {
+		g := snapshot.SubmoduleAt(m.from.Worktree, submodule.Path).Git().Shielded().Hookless()
+		if err := g.Run(ctx, "checkout", "--quiet", "--detach", submodule.Object); err != nil {
+			return fmt.Errorf("move the submodule %s: %w", submodule.Path, err)
 		}
 	}
-	if len(left) == 0 {
-		return nil
-	}
-	return g.FeedPaths(left).Retrying(ctx, "update-index", "--add", "-z", "--stdin")
+	return nil
 }
 
+// moveFiles changes the files through a scratch index, since the worktree's own does not have all of the snapshot.
 func (m *move) moveFiles(ctx context.Context) error {
 	w := m.from.Worktree
 	scratch := filepath.Join(w.GitDir, "fl-index")
 	defer os.Remove(scratch)
 	// A task's own files must come back even if a sparse checkout would leave them out.
-	g := w.Git().Shielded().Hookless().Index(scratch).Config("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false")
+	g := w.Git().Shielded().Hookless().Index(scratch).
+		Config("core.splitIndex=false", "core.sparseCheckout=false", "index.sparse=false")
 	to, err := m.treeForGit(ctx, g)
 	if err != nil {
 		return err
@@ -138,22 +126,12 @@ func (m *move) moveFiles(ctx context.Context) error {
 			return err
 		}
 	}
-	// The ignore rules have moved too, and what they hid until now must not become part of the work.
-	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if err != nil {
-		return err
-	}
-	hidden, written := fsutil.NewPathSet(m.from.Ignored), map[string]bool{}
-	for _, entry := range m.originals {
-		written[entry.Path] = true
-	}
-	exposed := slices.DeleteFunc(untracked, func(file string) bool { return written[file] || !hidden.Covers(file) })
-	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), exposed...))
+	return m.keepIgnoredOut(ctx, g)
 }
 
 // treeForGit returns the tree that git is to check out: the one to go to, less what git must not write.
 func (m *move) treeForGit(ctx context.Context, g git.Git) (string, error) {
-	entries := slices.Clone(m.spared)
+	entries := slices.Clone(m.held)
 	for _, entry := range m.originals {
 		entry.Mode = git.ModeAbsent
 		entries = append(entries, entry)
@@ -168,4 +146,59 @@ func (m *move) treeForGit(ctx context.Context, g git.Git) (string, error) {
 		return "", err
 	}
 	return g.Output(ctx, "write-tree")
+}
+
+// keepIgnoredOut sees to it that what was ignored until now does not become part of the work, as the ignore rules have moved too.
+func (m *move) keepIgnoredOut(ctx context.Context, g git.Git) error {
+	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	written := map[string]bool{}
+	for _, entry := range m.originals {
+		written[entry.Path] = true
+	}
+	wasIgnored := fsutil.NewPathSet(m.from.Ignored)
+	exposed := slices.DeleteFunc(untracked, func(file string) bool { return written[file] || !wasIgnored.Covers(file) })
+	w := m.from.Worktree
+	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), exposed...))
+}
+
+func (m *move) moveHeadAndIndex(ctx context.Context, g git.Git) error {
+	if err := g.Env("GIT_REFLOG_ACTION=fl rewind").Retrying(ctx, "reset", "--quiet", "--mixed", m.to.Head, "--"); err != nil {
+		return err
+	}
+	if m.to.Index != m.to.Head {
+		if err := g.Retrying(ctx, "reset", "--quiet", m.to.Index, "--", "."); err != nil {
+			return err
+		}
+	}
+	for _, path := range m.from.HiddenEdits() { // a reset drops the flag of an entry that it changes
+		_ = g.Retrying(ctx, "update-index", "--skip-worktree", "--", path) // it fails if the index no longer has the file
+	}
+	return nil
+}
+
+// addAgain adds to git those of the moment's new files that were work only because they had been added. A checkpoint has no index.
+func (m *move) addAgain(ctx context.Context, g git.Git) error {
+	now, err := m.from.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	differences, err := g.Differences(ctx, now.Tree, m.to.Tree)
+	if err != nil {
+		return err
+	}
+	wasHeld := fsutil.NewPathSet(m.from.Held())
+	var leftOut []string
+	for _, d := range differences {
+		path := d.New.Path
+		if d.Old.Mode == git.ModeAbsent && !wasHeld.Covers(path) && fsutil.Exists(filepath.Join(now.Worktree.Path, path)) {
+			leftOut = append(leftOut, path)
+		}
+	}
+	if len(leftOut) == 0 {
+		return nil
+	}
+	return g.FeedPaths(leftOut).Retrying(ctx, "update-index", "--add", "-z", "--stdin")
 }

@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,40 +20,56 @@ func originalPath(w *git.Worktree, entry git.Entry) string {
 	return filepath.Join(w.GitDir, "fl-originals", fmt.Sprintf("%s-%.8x", entry.Object, sha256.Sum256([]byte(entry.Path))))
 }
 
-// saveOriginals keeps those of a snapshot's files that another tree has otherwise, and whose blobs are not their bytes.
+// saveOriginals keeps a copy of each of a snapshot's files that differs in another tree, and whose blob is not its bytes.
 func saveOriginals(ctx context.Context, s *snapshot.Snapshot, other string) error {
 	differences, err := s.Repo.Git().Differences(ctx, other, s.Tree)
 	if err != nil {
 		return err
 	}
 	for _, d := range differences {
-		file := filepath.Join(s.Worktree.Path, d.New.Path)
-		info, err := os.Lstat(file)
-		if err != nil || !d.New.IsFile() || !info.Mode().IsRegular() || fsutil.ChangeTime(info).After(s.Taken) {
+		if !isFiltered(s, d.New) {
 			continue
 		}
-		if git.IsBlob(file, info.Size(), d.New.Object) {
-			continue
-		}
-		original := originalPath(s.Worktree, d.New)
-		partial := original + ".part"
-		err = errors.Join(os.MkdirAll(filepath.Dir(original), 0o700), os.RemoveAll(partial))
-		if err == nil {
-			err = fsutil.Clone(file, partial, 0o600)
-		}
-		if err == nil {
-			err = os.Rename(partial, original)
-		}
-		if err != nil {
+		if err := saveOriginal(s.Worktree, d.New); err != nil {
 			return fmt.Errorf("keep a copy of %s: %w", d.New.Path, err)
 		}
 	}
 	return nil
 }
 
+// isFiltered reports whether an entry's file is as the snapshot found it, and yet has other bytes than its blob.
+func isFiltered(s *snapshot.Snapshot, entry git.Entry) bool {
+	file := filepath.Join(s.Worktree.Path, entry.Path)
+	info, err := os.Lstat(file)
+	if err != nil || !entry.IsFile() || !info.Mode().IsRegular() {
+		return false
+	}
+	if fsutil.ChangeTime(info).After(s.Taken) {
+		return false
+	}
+	return !git.IsBlob(file, info.Size(), entry.Object)
+}
+
+// saveOriginal copies an entry's file. The copy gets its name only once it is whole.
+func saveOriginal(w *git.Worktree, entry git.Entry) error {
+	original := originalPath(w, entry)
+	partial := original + ".part"
+	if err := os.MkdirAll(filepath.Dir(original), 0o700); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if err := fsutil.Clone(filepath.Join(w.Path, entry.Path), partial, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(partial, original)
+}
+
 // writeOriginal puts a kept file in a worktree that has none at its path.
 func writeOriginal(w *git.Worktree, entry git.Entry) error {
-	file, mode := filepath.Join(w.Path, entry.Path), os.FileMode(0o666)
+	file := filepath.Join(w.Path, entry.Path)
+	mode := os.FileMode(0o666)
 	if entry.Mode == git.ModeProgram {
 		mode = 0o777
 	}

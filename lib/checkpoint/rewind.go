@@ -1,11 +1,10 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/snapshot"
@@ -25,18 +24,18 @@ func Rewind(ctx context.Context, f *fleet.Fleet, t *fleet.Task, number int) erro
 	if err != nil {
 		return err
 	}
-	all, err := s.Checkpoints(ctx)
-	i := slices.IndexFunc(all, func(c snapshot.Checkpoint) bool { return c.Number == number })
-	if err != nil || i < 0 {
-		return cmp.Or(err, error(fault.New(fault.Failed, "%s has no checkpoint %d", t.Ref, number).Hint("list them: fl rewind %s", t.Ref)))
+	to, err := findCheckpoint(ctx, t, s, number)
+	if err != nil {
+		return err
 	}
-	move, err := planMove(ctx, s, state.Moment{Head: all[i].Head, Index: all[i].Head, Tree: all[i].Tree})
+	move, err := planMove(ctx, s, to)
 	if err != nil {
 		return err
 	}
 	if err := saveForUndo(ctx, f, t, s, task.NewStep(state.NewID(), t), "before a rewind"); err != nil {
 		return err
 	}
+	diag.Tracef("rewind %s: from tree %.12s to checkpoint %d, tree %.12s", t.Ref, s.Tree, number, to.Tree)
 	if err := move.apply(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
@@ -44,7 +43,21 @@ func Rewind(ctx context.Context, f *fleet.Fleet, t *fleet.Task, number int) erro
 	return nil
 }
 
-// Restore puts a task back as Keep found it, after making a checkpoint of how it is now.
+// findCheckpoint returns the moment of the checkpoint with that number, at which nothing is staged.
+func findCheckpoint(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, number int) (state.Moment, error) {
+	all, err := s.Checkpoints(ctx)
+	if err != nil {
+		return state.Moment{}, fmt.Errorf("list the checkpoints of %s: %w", t.Ref, err)
+	}
+	for _, c := range all {
+		if c.Number == number {
+			return state.Moment{Head: c.Head, Index: c.Head, Tree: c.Tree}, nil
+		}
+	}
+	return state.Moment{}, fault.New(fault.Failed, "%s has no checkpoint %d", t.Ref, number).Hint("list them: fl rewind %s", t.Ref)
+}
+
+// Restore puts a task back as Save found it, after making a checkpoint of how it is now.
 func Restore(ctx context.Context, f *fleet.Fleet, t *fleet.Task, to state.Moment) error {
 	s, err := idleSnapshot(ctx, t)
 	if err != nil {
@@ -54,13 +67,14 @@ func Restore(ctx context.Context, f *fleet.Fleet, t *fleet.Task, to state.Moment
 	if err != nil {
 		return err
 	}
-	if err := pinLocked(ctx, f, t, s, "before an undo"); err != nil {
+	if err := lockAndPin(ctx, f, t, s, "before an undo"); err != nil {
 		return err
 	}
+	diag.Tracef("restore the files of %s: from tree %.12s to tree %.12s", t.Ref, s.Tree, to.Tree)
 	return move.apply(ctx)
 }
 
-// idleSnapshot returns the snapshot of a task whose files may be changed under it.
+// idleSnapshot returns a task's snapshot, or an error if its files must not be changed under it now.
 func idleSnapshot(ctx context.Context, t *fleet.Task) (*snapshot.Snapshot, error) {
 	if t.Status.State.Busy() {
 		return nil, fault.New(fault.Refused, "%s is %s", t.Ref, t.Status.State).Hint("fl wait %[1]s; or: fl stop %[1]s", t.Ref)
@@ -71,7 +85,7 @@ func idleSnapshot(ctx context.Context, t *fleet.Task) (*snapshot.Snapshot, error
 	if _, err := t.Work(ctx); err != nil {
 		return nil, err
 	}
-	if operation := t.Worktree.Operation(); operation != "" && !Resolving(t) {
+	if operation := t.Worktree.Operation(); operation != "" && !IsResolving(t.Worktree) {
 		return nil, fault.New(fault.Refused, "%s is in the middle of a %s", t.Ref, operation).Hint("finish or abort it in %s", t.Path)
 	}
 	if err := t.CheckOwnBranch(ctx); err != nil {

@@ -135,7 +135,7 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Confi
 		_ = listener.Close()
 	}
 	run := func(command string) error {
-		err := run.Shell(ctx, f.Store, &there, command, log, LandingMark(t.Git))
+		err := run.Shell(ctx, f.Store, &there, command, log, landingMark(t.Git))
 		if _, ran := errors.AsType[*exec.ExitError](err); ran {
 			return fault.New(fault.CheckFailed, "%w", err)
 		}

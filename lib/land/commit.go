@@ -20,7 +20,7 @@ import (
 const signingTime = 2 * time.Minute
 
 // commit makes the commit that the target is to move to, as `git commit` there would: through its hooks, and signed.
-func (m *merging) commit(ctx context.Context, p plan, hooks *Hooks) (commit string, err error) {
+func (m *merging) commit(ctx context.Context, p mergePreview, hooks *Hooks) (commit string, err error) {
 	parents := []string{p.Tip}
 	if m.NoSquash {
 		var whole string

@@ -28,7 +28,7 @@ func fastForward(ctx context.Context, repo *git.Repo, target, from, to string, h
 	if w == nil {
 		err = g.UpdateRefs(ctx, "fl: merge", "update "+git.Heads+target+" "+to+" "+from)
 	} else {
-		err = Landing(hooked(git.In(w.Path)), repo).Env("GIT_REFLOG_ACTION=fl merge").
+		err = markLanding(hooked(git.In(w.Path)), repo).Env("GIT_REFLOG_ACTION=fl merge").
 			Config("branch."+target+".mergeOptions=", "submodule.recurse=false", "maintenance.auto=false").Shielded().
 			Retrying(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", "--no-stat", to)
 	}
@@ -58,7 +58,7 @@ func explainCheckout(w *git.Worktree, err error) error {
 	}
 	if len(files) == 0 {
 		refusal := fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("put that right, and merge again")
-		if git.IsLockHeld(err) && strings.Contains(err.Error(), "index.lock") {
+		if git.IsIndexLockHeld(err) {
 			return refusal
 		}
 		return task.HalfDone(refusal) // as when a filter fails, after git has written other files

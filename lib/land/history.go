@@ -13,7 +13,7 @@ import (
 // A merge that does not squash lands the task's own commits.
 
 // keptParents returns the parents of a commit that keeps the task's own in history or, if those are all that it takes, the last of them.
-func (m *merging) keptParents(ctx context.Context, p plan, hooks *Hooks) (parents []string, whole string, err error) {
+func (m *merging) keptParents(ctx context.Context, p mergePreview, hooks *Hooks) (parents []string, whole string, err error) {
 	commits, err := p.Commits(ctx)
 	if err != nil {
 		return nil, "", err
@@ -66,7 +66,7 @@ func (m *merging) vetCommits(ctx context.Context, commits []snapshot.Commit, hoo
 
 // replay makes the task's commits again on the target, and returns the last. Kept as they are, they would bring back
 // the old commits of a rewritten target.
-func (m *merging) replay(ctx context.Context, p plan, commits []snapshot.Commit) (head string, err error) {
+func (m *merging) replay(ctx context.Context, p mergePreview, commits []snapshot.Commit) (head string, err error) {
 	g, head := m.t.Git.Git(), p.Tip
 	for _, c := range commits {
 		if len(c.Parents) != 1 {

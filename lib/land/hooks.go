@@ -185,7 +185,7 @@ func (h *Hooks) afterLanding(ctx context.Context, commit string) {
 		return
 	}
 	if h.user != nil && !h.t.Sandbox {
-		_ = Landing(h.inCheckout(git.In(h.user.Path)), h.t.Git).RunHook(ctx, "post-commit")
+		_ = markLanding(h.inCheckout(git.In(h.user.Path)), h.t.Git).RunHook(ctx, "post-commit")
 		return
 	}
 	s, err := h.stage(ctx, Draft{Branch: h.t.Target, Parent: commit, Tree: commit + "^{tree}"}, events)
@@ -221,7 +221,7 @@ func (h *Hooks) stage(ctx context.Context, d Draft, events []string) (*staging, 
 		s.Close()
 		return nil, err
 	}
-	s.git = Landing(git.In(s.Path), t.Git).Config("core.hooksPath=" + s.hooksDir).
+	s.git = markLanding(git.In(s.Path), t.Git).Config("core.hooksPath=" + s.hooksDir).
 		Inheriting(task.EnvironmentIn(&t.Task, s.Path)).Within(run.Confined(h.f.Store, &t.Task, s.Path, s.hooksDir))
 	return s, nil
 }

@@ -63,17 +63,18 @@ type Result struct {
 // Queue merges tasks in turn, each on top of what landed before it, and tells report of each.
 // One that fails does not stop the rest. A single undo reverses them all.
 func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Options, report func(Result)) {
-	command, pretended := state.NewID(), map[string]string{}
+	command, dryRunTips := state.NewID(), map[string]string{}
 	expected := Expect(ctx, f, tasks, options.Expect)
 	for _, t := range tasks {
 		if ctx.Err() != nil {
 			return
 		}
-		m := &merging{f: f, t: t, Options: options, command: command, pretended: pretended, expected: expected, alone: len(tasks) == 1}
+		m := &merging{f: f, t: t, Options: options, command: command, dryRunTips: dryRunTips, expected: expected, alone: len(tasks) == 1}
 		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}}
 		if err := m.run(ctx); err != nil {
 			m.fail(ctx, err)
 		}
+		m.trace("ended as %s", m.result.Outcome)
 		report(m.result)
 	}
 }

@@ -2,12 +2,14 @@ package land
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"fl/lib/diag"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
@@ -15,87 +17,151 @@ import (
 	"fl/lib/task"
 )
 
-// withMergeIntent runs the part of a merge that records a step's landing and moves its target.
-func withMergeIntent(store state.Store, step *state.Step, work func() error) error {
-	return task.WithIntent(store, state.Intent{Op: task.OpMerge, Steps: []*state.Step{step}}, work)
-}
-
-// Recover takes a step as it was just before it was recorded, with the landing that it was to have.
+// Recover sees to a merge that began at since and was cut short. It stands if the target has it, and is taken back if not.
+// The step is as it was just before it was recorded, with the landing that it was to have.
 func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.Time) error {
-	t, l, repo := &step.Task, step.Landing, task.RepoOf(&step.Task)
+	t, landing := &step.Task, step.Landing
+	repo := task.RepoOf(t)
 	unlock, err := LockTargets(ctx, f, repo)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	tip, err := repo.Git().Resolve(ctx, git.Heads+t.Target)
-	if landed, _ := repo.Git().Contains(ctx, tip, l.After); landed || err != nil {
+	if err != nil {
 		return err
 	}
-	if tip == l.Before {
-		err = RepairCheckout(ctx, repo, t.Target, l.Before, l.After, since)
+	landed, _ := repo.Git().Contains(ctx, tip, landing.After) // it fails if the target or the commit is gone
+	if landed {
+		diag.Tracef("recover: the merge of %s stands, since %s has %.12s", t.Name, t.Target, landing.After)
+		return nil
 	}
-	if err == nil {
-		f.Note("took back the merge of %s, which was cut short", t.Name)
-		step.Landing = nil
-		err = f.Store.Update(ctx, func(records *state.Records) error {
-			mergedSince := slices.ContainsFunc(records.Steps, func(later *state.Step) bool {
-				return later.Task.ID == t.ID && later.Landing != nil && later.Time.After(step.Time)
-			})
-			if r := records.Task(t.ID); r != nil && !mergedSince {
-				r.Merged = t.Merged
-			}
-			records.PutStep(step)
-			return nil
+	if tip == landing.Before {
+		if err := RepairCheckout(ctx, repo, t.Target, landing.Before, landing.After, since); err != nil {
+			return err
+		}
+	}
+	f.Note("took back the merge of %s, which was cut short", t.Name)
+	return forgetLanding(ctx, f, step)
+}
+
+// forgetLanding takes a landing that did not happen out of the records.
+func forgetLanding(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
+	step.Landing = nil
+	return f.Store.Update(ctx, func(records *state.Records) error {
+		mergedSince := slices.ContainsFunc(records.Steps, func(later *state.Step) bool {
+			return later.Task.ID == step.Task.ID && later.Landing != nil && later.Time.After(step.Time)
 		})
-	}
-	return err
+		record := records.Task(step.Task.ID)
+		if record != nil && !mergedSince {
+			record.Merged = step.Task.Merged
+		}
+		records.PutStep(step)
+		return nil
+	})
 }
 
 // RepairCheckout puts a target's checkout back at the commit that its branch is at, after a move to another failed half way.
 // It touches only files that have changed since the move began, and whose bytes one of the two commits has.
 func RepairCheckout(ctx context.Context, repo *git.Repo, target, at, other string, since time.Time) error {
 	w, err := targetCheckout(ctx, repo, target)
-	if w == nil || err != nil {
+	if err != nil {
 		return err
 	}
-	g := w.Git().Shielded().Literal().Hookless()
-	changes, err := g.Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=all", at, other)
-	var moved, back []string
+	if w == nil {
+		return nil
+	}
+	move := failedMove{git: w.Git().Shielded().Literal().Hookless(), root: w.Path, from: at, to: other, began: since}
+	if err := move.takeBack(ctx); err != nil {
+		return fmt.Errorf("put back the files of %s: %w", w.Path, err)
+	}
+	return nil
+}
+
+// failedMove is a change of a checkout's files from one commit to another that stopped half way.
+type failedMove struct {
+	git      git.Git
+	root     string
+	from, to string
+	began    time.Time
+}
+
+// takeBack deletes the files that the move added, then resets the index, and then restores the files that it changed.
+func (m failedMove) takeBack(ctx context.Context) error {
+	changes, err := m.git.Records(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=all", m.from, m.to)
+	if err != nil {
+		return err
+	}
+	var touched, toRestore []string
 	for change := range slices.Chunk(changes, 2) {
-		file := filepath.Join(w.Path, change[1])
-		content, unread := os.ReadFile(file)
-		if link, err := os.Readlink(file); err == nil {
-			content, unread = []byte(link), nil
-		}
-		begins := func(commit string) bool { // a full disk leaves the start of a file
-			var whole strings.Builder
-			return g.Stream(ctx, &whole, "cat-file", "--filters", commit+":"+change[1]) == nil && strings.HasPrefix(whole.String(), string(content))
-		}
-		if !changedSince(file, since) || unread == nil && !begins(other) && !begins(at) {
+		status, path := change[0], change[1]
+		if !m.hasTouched(ctx, path) {
 			continue
 		}
-		if moved = append(moved, change[1]); change[0] != "A" {
-			back = append(back, change[1])
-		} else if os.Remove(file) == nil {
-			_ = os.Remove(filepath.Dir(file)) // if it is empty
+		touched = append(touched, path)
+		if status == "A" {
+			removeAdded(filepath.Join(m.root, path))
+		} else {
+			toRestore = append(toRestore, path)
 		}
 	}
-	run := func(paths []string, args ...string) {
-		if len(paths) > 0 && err == nil {
-			err = g.Feed(strings.Join(paths, "\x00")).Retrying(ctx, append(args, "--pathspec-from-file=-", "--pathspec-file-nul")...)
-		}
+	diag.Tracef("recover: put back %d of the %d files that were to change in %s", len(touched), len(changes)/2, m.root)
+	if err := m.runOn(ctx, touched, "reset", "--quiet", m.from); err != nil {
+		return err
 	}
-	run(moved, "reset", "--quiet", at)
-	run(back, "restore", "--worktree", "--source="+at)
-	return err
+	return m.runOn(ctx, toRestore, "restore", "--worktree", "--source="+m.from)
+}
+
+// hasTouched reports whether it is the move, and not the user, that has written or deleted a file.
+func (m failedMove) hasTouched(ctx context.Context, path string) bool {
+	file := filepath.Join(m.root, path)
+	content, err := readAsBlob(file)
+	if !changedSince(file, m.began) {
+		return false
+	}
+	if err != nil { // as when it has been deleted
+		return true
+	}
+	return m.beginsWith(ctx, m.to, path, content) || m.beginsWith(ctx, m.from, path, content)
+}
+
+// beginsWith reports whether a commit's file, as it is checked out, begins with content. A full disk leaves the start of a file.
+func (m failedMove) beginsWith(ctx context.Context, commit, path, content string) bool {
+	var whole strings.Builder
+	err := m.git.Stream(ctx, &whole, "cat-file", "--filters", commit+":"+path)
+	return err == nil && strings.HasPrefix(whole.String(), content)
+}
+
+// runOn runs a git command on paths, if there are any.
+func (m failedMove) runOn(ctx context.Context, paths []string, args ...string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	args = append(args, "--pathspec-from-file=-", "--pathspec-file-nul")
+	return m.git.FeedPaths(paths).Retrying(ctx, args...)
+}
+
+// readAsBlob returns a file's content or, for a symbolic link, where it points.
+func readAsBlob(file string) (string, error) {
+	if link, err := os.Readlink(file); err == nil {
+		return link, nil
+	}
+	content, err := os.ReadFile(file)
+	return string(content), err
+}
+
+// removeAdded deletes a file if it is there, and then its folder if that is empty.
+func removeAdded(file string) {
+	if err := os.Remove(file); err == nil {
+		_ = os.Remove(filepath.Dir(file))
+	}
 }
 
 // changedSince reports whether a file was written after a time or, if it is gone, may have been deleted since.
 func changedSince(path string, since time.Time) bool {
 	info, err := os.Lstat(path)
-	if err != nil && path != "/" {
-		return changedSince(filepath.Dir(path), since)
+	if err != nil {
+		return path != "/" && changedSince(filepath.Dir(path), since)
 	}
-	return err == nil && info.ModTime().After(since.Add(-fsutil.ClockTick))
+	return info.ModTime().After(since.Add(-fsutil.ClockTick))
 }

@@ -84,7 +84,7 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 		prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. The end of its output:\n\n%s",
 			t.Target, t.Check.Command, logTail(t.Check.Log, 100))
 		fallthrough // it must see the code that it breaks against
-	case !errors.Is(problem, errMarkers) && !checkpoint.Resolving(t):
+	case !errors.Is(problem, errMarkers) && !checkpoint.IsResolving(t.Worktree):
 		if err := m.bringInTarget(ctx, s); err != nil {
 			return err
 		}
@@ -126,12 +126,12 @@ func (m *merging) bringInTarget(ctx context.Context, s *snapshot.Snapshot) error
 	if err := g.Retrying(ctx, "reset", "--quiet", "--mixed", s.Commit, "--"); err != nil { // commits the work; no file changes
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(w.GitDir, checkpoint.ResolvingFile), []byte(theirs+"\n"), 0o666); err != nil {
+	if err := checkpoint.MarkResolving(w, theirs); err != nil {
 		return err
 	}
 	err = g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
 		"-m", "Merge "+m.t.Target+" into "+m.t.Name, theirs)
-	if !checkpoint.Resolving(m.t) { // it fails for the conflicts that it was meant to stop at, too
+	if !checkpoint.IsResolving(m.t.Worktree) { // it fails for the conflicts that it was meant to stop at, too
 		return err
 	}
 	if s, err = m.t.Snapshot(ctx); err != nil {
@@ -170,7 +170,7 @@ func (m *merging) refuseMarkers(ctx context.Context, d snapshot.Diff) error {
 
 // conclude commits a merge that bringInTarget began, once no marker is left.
 func (m *merging) conclude(ctx context.Context) error {
-	if m.Committed || !checkpoint.Resolving(m.t) {
+	if m.Committed || !checkpoint.IsResolving(m.t.Worktree) {
 		return nil
 	}
 	s, err := m.t.Snapshot(ctx)

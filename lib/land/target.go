@@ -7,62 +7,94 @@ import (
 
 	"fl/lib/checkpoint"
 	"fl/lib/fault"
-	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/state"
 )
 
-// ResetTarget moves a target back to before a landing. Stays says why that would be wrong; err, why it cannot be done now.
+// ResetTarget moves a target back to before a landing, together with its files if it is checked out.
+// Stays says why that would be wrong; err, why it cannot be done now. The caller holds LockTargets.
 func ResetTarget(ctx context.Context, repo *git.Repo, target string, l state.Landing) (stays, err error) {
-	g := repo.Git()
-	tip, err := g.Resolve(ctx, git.Heads+target)
+	tip, err := repo.Git().Resolve(ctx, git.Heads+target)
 	switch {
-	case err != nil || tip == l.Before:
+	case err != nil:
 		return nil, err
+	case tip == l.Before:
+		return nil, nil
 	case tip == "":
 		return fmt.Errorf("%s is gone", target), nil
 	case tip != l.After:
 		return fmt.Errorf("%s has moved since", target), nil
 	}
-	added, err := g.Lines(ctx, "rev-list", "--count", l.After, "^"+l.Before)
-	unpushed, pushErr := g.Lines(ctx, "rev-list", "--count", l.After, "^"+l.Before, "--not", "--remotes")
-	if err = errors.Join(err, pushErr); err != nil {
-		return nil, err
+	pushed, err := isPushed(ctx, repo, l)
+	if err != nil {
+		return nil, fmt.Errorf("find out whether the merge has been pushed: %w", err)
 	}
-	if added[0] != unpushed[0] {
+	if pushed {
 		return errors.New("it has been pushed"), nil
 	}
-	w, err := targetCheckout(ctx, repo, target)
-	if err != nil {
-		return nil, err
-	}
-	if w != nil {
-		if err := checkOutEarlier(ctx, w, l); err != nil {
-			return nil, err
-		}
-		g = w.Git() // so that HEAD's reflog has it too
-	}
-	err = g.UpdateRefs(ctx, "fl: undo merge", "update "+git.Heads+target+" "+l.Before+" "+l.After)
-	if tip, _ := g.Resolve(ctx, git.Heads+target); tip == l.Before { // git fails for a reflog that it writes after the move
-		return nil, nil
-	} else if err != nil && w != nil {
-		err = errors.Join(err, w.Git().Shielded().Retrying(ctx, "read-tree", "-m", "-u", l.Before, l.After))
-	}
-	return nil, err
+	return nil, moveTargetBack(ctx, repo, target, l)
 }
 
-// targetCheckout returns the worktree whose files must move with a target, or nil. It refuses one that is busy.
+// isPushed reports whether a remote branch has any of the commits that a landing added.
+func isPushed(ctx context.Context, repo *git.Repo, l state.Landing) (bool, error) {
+	added, err := repo.Git().Output(ctx, "rev-list", "--count", l.After, "^"+l.Before)
+	if err != nil {
+		return false, err
+	}
+	unpushed, err := repo.Git().Output(ctx, "rev-list", "--count", l.After, "^"+l.Before, "--not", "--remotes")
+	if err != nil {
+		return false, err
+	}
+	return added != unpushed, nil
+}
+
+// moveTargetBack changes the files first and the branch last. If the branch does not move, the files are changed back.
+func moveTargetBack(ctx context.Context, repo *git.Repo, target string, l state.Landing) error {
+	w, err := targetCheckout(ctx, repo, target)
+	if err != nil {
+		return err
+	}
+	g := repo.Git()
+	if w != nil {
+		if err := checkOutEarlier(ctx, w, l); err != nil {
+			return err
+		}
+		g = w.Git() // so that HEAD's reflog has the move too
+	}
+	ref := git.Heads + target
+	moveErr := g.UpdateRefs(ctx, "fl: undo merge", "update "+ref+" "+l.Before+" "+l.After)
+	tip, _ := g.Resolve(ctx, ref) // the outcome decides, since git fails for a reflog that it writes after the move
+	if moveErr == nil || tip == l.Before {
+		return nil
+	}
+	if w == nil {
+		return moveErr
+	}
+	rollbackErr := w.Git().Shielded().Retrying(ctx, "read-tree", "-m", "-u", l.Before, l.After)
+	return errors.Join(moveErr, rollbackErr)
+}
+
+// targetCheckout returns the worktree whose files must move with a target, or nil. It refuses a worktree that is busy.
 func targetCheckout(ctx context.Context, repo *git.Repo, target string) (*git.Worktree, error) {
 	w, err := repo.Checkout(ctx, target)
-	switch {
-	case err != nil || w == nil:
-		return nil, err
-	case w.Operation() != "":
-		return nil, fault.New(fault.Refused, "%s is in the middle of a %s in %s", target, w.Operation(), w.Path).Hint("finish or abort that first")
-	case w.Missing():
-		return nil, fault.New(fault.Refused, "%s is checked out in %s, which is gone", target, w.Path).Hint("git worktree remove %s", w.Path)
-	case w.GitDir != repo.Common:
-		return w, w.Verify()
+	if err != nil {
+		return nil, fmt.Errorf("find where %s is checked out: %w", target, err)
+	}
+	if w == nil {
+		return nil, nil
+	}
+	if operation := w.Operation(); operation != "" {
+		return nil, fault.New(fault.Refused, "%s is in the middle of a %s in %s", target, operation, w.Path).
+			Hint("finish or abort that first")
+	}
+	if w.Missing() {
+		return nil, fault.New(fault.Refused, "%s is checked out in %s, which is gone", target, w.Path).
+			Hint("git worktree remove %s", w.Path)
+	}
+	if isLinked := w.GitDir != repo.Common; isLinked {
+		if err := w.Verify(); err != nil {
+			return nil, err
+		}
 	}
 	return w, nil
 }
@@ -75,24 +107,28 @@ func checkOutEarlier(ctx context.Context, w *git.Worktree, l state.Landing) erro
 	g := w.Git().Shielded()
 	_ = g.Retrying(ctx, "update-index", "-q", "--refresh") // it fails for any edit; read-tree decides which matter
 	err := g.Retrying(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", l.After, l.Before)
-	switch {
-	case err == nil:
+	if err == nil {
 		return nil
-	case fsutil.Exists(w.IndexFile() + ".lock"):
-		return fault.New(fault.Refused, "another git is at work in %s", w.Path).Hint("if none is, delete %s", w.IndexFile()+".lock")
 	}
-	return fault.New(fault.Refused, "undoing the merge would overwrite edits in %s: %w", w.Path, err).Hint("commit or move them, and try again")
+	if w.IndexIsLocked() {
+		return fault.New(fault.Refused, "another git is at work in %s", w.Path).Hint("if none is, delete %s", w.IndexLockFile())
+	}
+	return fault.New(fault.Refused, "undoing the merge would overwrite edits in %s: %w", w.Path, err).
+		Hint("commit or move them, and try again")
 }
 
 // refuseIgnoredOverwrite refuses a move between trees that would write over an ignored file, as read-tree does without a word.
 func refuseIgnoredOverwrite(ctx context.Context, w *git.Worktree, from, to string) error {
 	returning, err := w.Git().Records(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", from, to)
-	if err != nil || len(returning) == 0 {
-		return err
+	if err != nil {
+		return fmt.Errorf("list the files that would return: %w", err)
+	}
+	if len(returning) == 0 {
+		return nil
 	}
 	ignored, err := w.Git().Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
-		return err
+		return fmt.Errorf("list the ignored files in %s: %w", w.Path, err)
 	}
 	return checkpoint.RefuseOverwrite(w, returning, ignored)
 }

@@ -124,7 +124,7 @@ func refuseBusy(t *fleet.Task) error {
 }
 
 // vetDropped refuses to take out of the target what has landed, and has since only been cleared from the worktree.
-func (m *merging) vetDropped(ctx context.Context, p plan) error {
+func (m *merging) vetDropped(ctx context.Context, p mergePreview) error {
 	dropped, err := p.Dropped(ctx, snapshot.ToTarget, p.LastLanded())
 	if err != nil {
 		return fmt.Errorf("compare %s with what it has landed: %w", m.t.Ref, err)

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"fl/lib/agent"
+	"fl/lib/diag"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
@@ -20,90 +21,175 @@ import (
 	"fl/lib/trash"
 )
 
-// Rebuild replaces a state file that is damaged or gone with what git and the event log know, and returns where the damaged one is kept.
-// Git says which tasks and removals there are. The log has each one's record as of its last command.
+// Rebuild replaces a state file that is damaged or gone with what git and the event log know, and returns where the
+// damaged one is kept. Git says which tasks and removals there are. The log has each one's record as of its last command.
 func Rebuild(ctx context.Context, f *fleet.Fleet) (records *state.Records, kept string, err error) {
 	return f.Store.Replace(ctx, func() (*state.Records, error) {
-		logged, gone := map[string]*state.Task{}, map[string]bool{}
-		roots := map[string]bool{f.Dir: true}
-		err := f.Store.Events(ctx, "", false, func(event state.Event) error {
-			known := cmp.Or(logged[event.ID], &state.Task{ID: event.ID, Name: event.Name, Created: event.Time})
-			if event.Type == "spawn" {
-				known.Summary = event.Message
-			}
-			if event.Type == "rm" || event.Type == "undo" {
-				gone[event.ID] = event.Type == "rm"
-			}
-			logged[event.ID], roots[event.Repo] = cmp.Or(event.Record, known), true
-			return nil
-		})
-		records, seen := &state.Records{Version: state.Format}, map[string]bool{}
-		for _, root := range slices.Sorted(maps.Keys(roots)) {
-			if repo, _, _ := git.Discover(ctx, root); root != "" && repo != nil && !seen[repo.Common] {
-				seen[repo.Common] = true
-				err = errors.Join(err, rebuildRepo(ctx, f.Store, repo, logged, records))
-			}
+		b := &rebuilder{
+			store:   f.Store,
+			logged:  map[string]*state.Task{},
+			removed: map[string]bool{},
+			roots:   map[string]bool{f.Dir: true},
+			records: &state.Records{Version: state.Format},
 		}
-		for id, t := range logged {
-			if t.Here && !gone[id] {
-				records.Tasks = append(records.Tasks, t)
-			}
-		}
-		slices.SortFunc(records.Tasks, func(a, b *state.Task) int { return a.Created.Compare(b.Created) })
-		slices.SortFunc(records.Steps, func(a, b *state.Step) int { return a.Time.Compare(b.Time) })
-		for _, t := range records.Tasks {
-			if t.Port == 0 {
-				record := *t
-				task.AssignPort(records, &record)
-				t.Port = record.Port
-			}
-		}
-		return records, err
+		return b.run(ctx)
 	})
 }
 
-func rebuildRepo(ctx context.Context, store state.Store, repo *git.Repo, logged map[string]*state.Task, records *state.Records) error {
-	refs, err := repo.Refs(ctx)
-	linked, linkedErr := repo.Linked(ctx)
-	if err = cmp.Or(err, linkedErr); err != nil {
-		return err
+// rebuilder gathers the new records.
+type rebuilder struct {
+	store   state.Store
+	logged  map[string]*state.Task // by id, each task as the log last had it
+	removed map[string]bool        // by id, whether the log has the task as removed
+	roots   map[string]bool        // the folders in which to look for repositories
+	records *state.Records
+}
+
+func (b *rebuilder) run(ctx context.Context) (*state.Records, error) {
+	logErr := b.store.Events(ctx, "", false, func(event state.Event) error {
+		b.noteEvent(event)
+		return nil
+	})
+	failures := []error{logErr}
+	for _, repo := range b.findRepos(ctx) {
+		failures = append(failures, b.addRepo(ctx, repo))
 	}
-	recordOf := func(w *git.Worktree) *state.Task {
-		t := cmp.Or(logged[w.Owner], &state.Task{ID: cmp.Or(w.Owner, state.NewID()), Name: cmp.Or(w.Branch, filepath.Base(w.Path))})
-		if t.Repo, t.GitDir, t.Path = repo.Root, repo.Common, w.Path; t.Target == "" { // the log has lost its record
-			_, t.Base, t.OwnsBranch = strings.Cut(strings.Join(repo.Git().Reflog(ctx, git.Heads+w.Branch, "%gs"), "\n"), spawn.CreatedFrom)
-			if t.Target = t.Base; refs.Tips[t.Target] == "" || slices.ContainsFunc(linked, func(other *git.Worktree) bool { return other.Owner != "" && other.Branch == t.Base }) {
-				t.Target = repo.DefaultBranch(ctx, refs)
-			}
-			t.Branch, t.OwnsDir, t.Agent = w.Branch, t.OwnsBranch, agent.Whose(store.Status(t.ID).Conversation)
+	for id, t := range b.logged {
+		if t.Here && !b.removed[id] { // it has no worktree for git to know it by
+			b.records.Tasks = append(b.records.Tasks, t)
 		}
-		return t
 	}
-	for _, w := range linked {
-		if w.Owner != "" && (logged[w.Owner] != nil || fsutil.Exists(store.TaskFile(w.Owner, ""))) { // not another state folder's
-			records.Tasks = append(records.Tasks, recordOf(w))
-		}
+	slices.SortFunc(b.records.Tasks, func(x, y *state.Task) int { return x.Created.Compare(y.Created) })
+	slices.SortFunc(b.records.Steps, func(x, y *state.Step) int { return x.Time.Compare(y.Time) })
+	b.assignMissingPorts()
+	diag.Tracef("rebuild: found %d tasks and %d removals", len(b.records.Tasks), len(b.records.Steps))
+	return b.records, errors.Join(failures...)
+}
+
+func (b *rebuilder) noteEvent(event state.Event) {
+	t := b.logged[event.ID]
+	if t == nil {
+		t = &state.Task{ID: event.ID, Name: event.Name, Created: event.Time}
 	}
-	ids, err := fsutil.List(repo.Private("trash"))
-	for _, id := range ids {
-		step := &state.Step{ID: id, Command: id}
-		kept := trash.Dir(repo, step)
-		w := git.ReadWorktree(ctx, filepath.Join(kept, "git"))
-		info, statErr := os.Stat(kept)
-		if w == nil || statErr != nil || records.Task(w.Owner) != nil {
+	switch event.Type {
+	case "spawn":
+		t.Summary = event.Message
+	case "rm":
+		b.removed[event.ID] = true
+	case "undo":
+		b.removed[event.ID] = false
+	}
+	if event.Record != nil {
+		t = event.Record
+	}
+	b.logged[event.ID] = t
+	if event.Repo != "" {
+		b.roots[event.Repo] = true
+	}
+}
+
+// findRepos returns each repository that one of the roots is in, once.
+func (b *rebuilder) findRepos(ctx context.Context) []*git.Repo {
+	var repos []*git.Repo
+	seen := map[string]bool{}
+	for _, root := range slices.Sorted(maps.Keys(b.roots)) {
+		repo, _, _ := git.Discover(ctx, root) // it may be gone, or a plain folder
+		if repo == nil || seen[repo.Common] {
 			continue
 		}
-		// Nothing says any longer that its work has landed, so it is kept until the user drops it.
-		r := &state.Removal{Unmerged: true, Irreplaceable: true, GitDir: filepath.Join(repo.Common, "worktrees", filepath.Base(w.Path))}
-		for _, files := range []string{filepath.Join(kept, "files"), trash.DirBeside(w.Path, step)} {
-			if fsutil.Exists(files) {
-				r.Trash = files
-			}
-		}
-		r.Tip, _ = repo.Git().Resolve(ctx, trash.Pins(step)+"branch")
-		r.Snapshot, _ = repo.Git().Resolve(ctx, trash.Pins(step)+"snapshot")
-		step.Time, step.Task, step.Removal = info.ModTime(), *recordOf(w), r
-		records.Steps = append(records.Steps, step)
+		seen[repo.Common] = true
+		repos = append(repos, repo)
 	}
-	return err
+	return repos
+}
+
+func (b *rebuilder) assignMissingPorts() {
+	for _, t := range b.records.Tasks {
+		if t.Port == 0 {
+			task.AssignPort(b.records, t)
+		}
+	}
+}
+
+// repoState is what git says of one repository.
+type repoState struct {
+	*git.Repo
+	refs   git.Refs
+	linked []*git.Worktree
+}
+
+// addRepo adds the tasks that have a worktree in a repository, and the removals in its trash.
+func (b *rebuilder) addRepo(ctx context.Context, repo *git.Repo) error {
+	refs, err := repo.Refs(ctx)
+	if err != nil {
+		return fmt.Errorf("read the branches of %s: %w", repo.Root, err)
+	}
+	linked, err := repo.Linked(ctx)
+	if err != nil {
+		return fmt.Errorf("list the worktrees of %s: %w", repo.Root, err)
+	}
+	current := repoState{Repo: repo, refs: refs, linked: linked}
+	for _, w := range linked {
+		if b.isOwnTask(w.Owner) {
+			b.records.Tasks = append(b.records.Tasks, b.recordOf(ctx, current, w))
+		}
+	}
+	removals, err := trash.Salvage(ctx, repo)
+	if err != nil {
+		return fmt.Errorf("read the trash of %s: %w", repo.Root, err)
+	}
+	for _, removal := range removals {
+		if b.records.Task(removal.Worktree.Owner) != nil {
+			continue
+		}
+		removal.Step.Task = *b.recordOf(ctx, current, removal.Worktree)
+		b.records.Steps = append(b.records.Steps, removal.Step)
+	}
+	return nil
+}
+
+// isOwnTask reports whether an id is that of a task of this state folder, and not of another's.
+func (b *rebuilder) isOwnTask(id string) bool {
+	if id == "" {
+		return false
+	}
+	return b.logged[id] != nil || fsutil.Exists(b.store.TaskFile(id, ""))
+}
+
+// recordOf returns the record of a worktree's task: the logged one or, if the log has lost that, what git can tell.
+func (b *rebuilder) recordOf(ctx context.Context, repo repoState, w *git.Worktree) *state.Task {
+	t := b.logged[w.Owner]
+	if t == nil {
+		t = &state.Task{ID: cmp.Or(w.Owner, state.NewID()), Name: cmp.Or(w.Branch, filepath.Base(w.Path))}
+	}
+	t.Repo = repo.Root
+	t.GitDir = repo.Common
+	t.Path = w.Path
+	if t.Target != "" {
+		return t
+	}
+	base, madeByFl := repo.baseOf(ctx, w.Branch)
+	t.Branch = w.Branch
+	t.Base = base
+	t.Target = repo.targetFor(ctx, base)
+	t.OwnsBranch = madeByFl
+	t.OwnsDir = madeByFl
+	t.Agent = agent.Whose(b.store.Status(t.ID).Conversation)
+	return t
+}
+
+// baseOf returns what fl started a branch from, as the branch's reflog has it, and whether fl made the branch at all.
+func (r repoState) baseOf(ctx context.Context, branch string) (base string, madeByFl bool) {
+	reflog := r.Git().Reflog(ctx, git.Heads+branch, "%gs")
+	_, base, madeByFl = strings.Cut(strings.Join(reflog, "\n"), spawn.CreatedFrom)
+	return base, madeByFl
+}
+
+// targetFor guesses a task's target: its base if that is a branch and no other task's, and otherwise the default branch.
+func (r repoState) targetFor(ctx context.Context, base string) string {
+	isOfTask := slices.ContainsFunc(r.linked, func(w *git.Worktree) bool { return w.Owner != "" && w.Branch == base })
+	if r.refs.Tips[base] == "" || isOfTask {
+		return r.DefaultBranch(ctx, r.refs)
+	}
+	return base
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
@@ -23,73 +24,90 @@ import (
 	"fl/lib/undo"
 )
 
-// Run sees to the operations that were cut short, and returns the tasks whose undo it finished. With none it reads one empty folder.
+// Run sees to the operations that were cut short, and returns the tasks whose undo it took up. With no such
+// operation it reads one empty folder.
 //
-// A repair that fails is tried again by each later command. In a hurry, as for a command that only reads,
-// it waits for no lock, and one that keeps failing is tried only now and then.
+// In a hurry, as for a command that only reads, it waits for no lock, and tries a repair that keeps failing only now and then.
 func Run(ctx context.Context, f *fleet.Fleet, hurry bool) (undone []string) {
-	const eagerTries, pause = 5, time.Minute
 	ctx = context.WithoutCancel(ctx)
 	for _, intent := range f.Store.Interrupted() {
-		_, err := f.Store.Load()
-		inOwnHook := os.Getenv(env.Landing) != "" // it must not wait for its own merge
-		resting := hurry && intent.Failure.Tries >= eagerTries && time.Since(intent.Failure.Last) < pause
-		if err != nil || inOwnHook || resting { // the command says what is wrong with the records
+		if reason := reasonToPostpone(f, intent, hurry); reason != "" {
+			diag.Tracef("recover: the %s of process %d must wait, since %s", intent.Op, intent.PID, reason)
 			intent.End(false)
 			continue
 		}
-		finished, err := repair(ctx, f, intent, hurry)
-		undone = append(undone, finished...)
-		if err == nil {
-			intent.End(true)
+		diag.Tracef("recover: try %d at the %s of process %d", intent.Failure.Tries+1, intent.Op, intent.PID)
+		names, err := repair(ctx, f, intent, hurry)
+		undone = append(undone, names...)
+		if err != nil {
+			recordFailure(f, intent, err)
 			continue
 		}
-		if err.Error() != intent.Failure.Error {
-			f.Note("cannot yet put right the %s that was cut short, and will try again; see fl doctor: %v", intent.Op, err)
-		}
-		intent.Fail(err)
+		intent.End(true)
 	}
 	return undone
 }
 
-// awaitGit waits for a git that has outlived the fl which started it. In a hurry it does so briefly, and only the first time.
-func awaitGit(ctx context.Context, intent *state.Intent, hurry bool) error {
-	patience := 10 * time.Second
-	switch {
-	case hurry && intent.Failure.Tries > 0:
-		patience = 0
-	case hurry:
-		patience = time.Second / 2
+// reasonToPostpone says why an operation is not to be repaired now, or returns "".
+func reasonToPostpone(f *fleet.Fleet, intent *state.Intent, hurry bool) string {
+	if _, err := f.Store.Load(); err != nil {
+		return "the records cannot be read" // the command says what is wrong with them
 	}
-	if !proc.Await(ctx, patience, func() bool { return !git.RunningFor(intent.PID) }) {
-		return errors.New("its git is still at work")
+	if os.Getenv(env.Landing) != "" {
+		return "this is a hook of a merge, and must not wait for that merge"
 	}
-	return nil
+	if !shouldTry(intent.Failure, hurry, time.Now()) {
+		return "its repair keeps failing"
+	}
+	return ""
 }
 
+// recordFailure leaves an operation for a later command. The user is told of each new reason once.
+func recordFailure(f *fleet.Fleet, intent *state.Intent, err error) {
+	diag.Tracef("recover: the repair of the %s failed: %v", intent.Op, err)
+	if err.Error() != intent.Failure.Error {
+		f.Note("cannot yet put right the %s that was cut short, and will try again; see fl doctor: %v", intent.Op, err)
+	}
+	intent.Fail(err)
+}
+
+// repair sees to each task of an operation, whether or not it fails for another.
 func repair(ctx context.Context, f *fleet.Fleet, intent *state.Intent, hurry bool) (undone []string, err error) {
-	if err := awaitGit(ctx, intent, hurry); err != nil {
-		return nil, err
+	gitHasEnded := func() bool { return !git.RunningFor(intent.PID) }
+	if !proc.Await(ctx, patienceForGit(intent.Failure, hurry), gitHasEnded) {
+		return nil, errors.New("its git is still at work")
 	}
 	if hurry {
 		ctx = proc.Hurried(ctx)
 	}
+	var failures []error
 	for _, id := range slices.Sorted(maps.Keys(intent.Tasks)) {
-		err = errors.Join(err, spawn.Recover(ctx, f, id, intent.Tasks[id]))
+		failures = append(failures, spawn.Recover(ctx, f, id, intent.Tasks[id]))
 	}
-	if intent.Op == task.OpSpawn { // those that it had queued have not been looked at
-		err = errors.Join(err, queue.AdvanceNow(ctx, f))
+	if intent.Op == task.OpSpawn { // the tasks that it had queued have not been looked at
+		failures = append(failures, queue.AdvanceNow(ctx, f))
 	}
 	for _, step := range intent.Steps {
-		switch t := &step.Task; {
-		case !t.Here && !fsutil.Exists(t.GitDir):
-		case intent.Op == task.OpUndo:
-			err, undone = errors.Join(err, undo.Recover(ctx, f, step, intent.Time)), append(undone, step.Task.Name)
-		case intent.Op == task.OpMerge:
-			err = errors.Join(err, land.Recover(ctx, f, step, intent.Time))
-		case intent.Op == task.OpRemove:
-			err = errors.Join(err, trash.Recover(ctx, f, step))
+		if !step.Task.Here && !fsutil.Exists(step.Task.GitDir) {
+			diag.Tracef("recover: skip %s, whose repository is gone", step.Task.Name)
+			continue
+		}
+		failures = append(failures, repairStep(ctx, f, intent, step))
+		if intent.Op == task.OpUndo {
+			undone = append(undone, step.Task.Name)
 		}
 	}
-	return undone, err
+	return undone, errors.Join(failures...)
+}
+
+func repairStep(ctx context.Context, f *fleet.Fleet, intent *state.Intent, step *state.Step) error {
+	switch intent.Op {
+	case task.OpUndo:
+		return undo.Recover(ctx, f, step, intent.Time)
+	case task.OpMerge:
+		return land.Recover(ctx, f, step, intent.Time)
+	case task.OpRemove:
+		return trash.Recover(ctx, f, step)
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"fl/lib/diag"
 	"fl/lib/fsutil"
 	"fl/lib/state"
 )
@@ -17,24 +18,36 @@ const (
 	OpUndo   = "undo"
 )
 
-// WithIntent runs the part of an operation that changes things.
+// WithIntent runs the part of an operation that changes things. The intent is on disk meanwhile, and stays there for
+// the next command if work is cut short, or fails in a way that it cannot have cleaned up after.
 func WithIntent(store state.Store, intent state.Intent, work func() error) error {
 	begun, err := store.Intend(intent)
 	if err != nil {
 		return err
 	}
 	err = work()
-	begun.End(err == nil || !errors.As(err, &halfDone{}) && !diskFull(store, begun.Steps))
+	if err != nil && needsRepair(store, begun, err) {
+		diag.Tracef("%s failed half way, and is left for the next command to put right", intent.Op)
+		begun.End(false)
+		return err
+	}
+	begun.End(true)
 	return err
 }
 
-type halfDone struct{ error }
-
-func (h halfDone) Unwrap() error { return h.error }
-
-// HalfDone marks the error of a step that may have changed things before it failed, so that it is put right like one that was cut short.
-func HalfDone(err error) error { return halfDone{err} }
-
-func diskFull(store state.Store, steps []*state.Step) bool {
-	return fsutil.IsFull(store.Dir) || slices.ContainsFunc(steps, func(step *state.Step) bool { return fsutil.IsFull(step.Task.GitDir) })
+// needsRepair reports whether an operation that failed may have left things half changed. On a full disk its own
+// rollback may have failed too.
+func needsRepair(store state.Store, intent *state.Intent, err error) bool {
+	if errors.As(err, &halfDoneError{}) || fsutil.IsFull(store.Dir) {
+		return true
+	}
+	return slices.ContainsFunc(intent.Steps, func(step *state.Step) bool { return fsutil.IsFull(step.Task.GitDir) })
 }
+
+type halfDoneError struct{ error }
+
+func (e halfDoneError) Unwrap() error { return e.error }
+
+// HalfDone marks the error of a step that may have changed things before it failed, so that it is put right like one
+// that was cut short.
+func HalfDone(err error) error { return halfDoneError{error: err} }

@@ -1,19 +1,18 @@
 package trash
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"fl/lib/diag"
+	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/snapshot"
@@ -28,121 +27,131 @@ type storedFile struct {
 	Modified time.Time
 }
 
-func (file storedFile) in(root string) string { return filepath.Join(root, string(file.Path)) }
+func (file storedFile) pathIn(root string) string { return filepath.Join(root, string(file.Path)) }
 
-func storedList(repo *git.Repo, step *state.Step) string {
-	return filepath.Join(Dir(repo, step), "shed")
+// needsCompacting reports whether a step has files in the trash that compact has yet to look at.
+func needsCompacting(repo *git.Repo, step *state.Step) bool {
+	removal := step.Removal
+	if removal == nil || removal.Snapshot == "" || removal.Expired {
+		return false
+	}
+	return fsutil.Exists(removal.Trash) && !fsutil.Exists(storedListFile(repo, step))
+}
+
+// compactOnce compacts a removal's trash if that has not been done, and keeps it for good if it turns out to hold work.
+func compactOnce(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) error {
+	if !needsCompacting(repo, step) {
+		return nil
+	}
+	unseenWork, err := compact(ctx, f.Store, repo, step)
+	if err != nil {
+		err = fmt.Errorf("compact the trash of %s: %w", step.Task.Name, err)
+	}
+	if !unseenWork {
+		return err
+	}
+	diag.Tracef("gc: the trash of %s holds work that its removal did not see", step.Task.Name)
+	return errors.Join(err, markIrreplaceable(ctx, f, step))
+}
+
+// markIrreplaceable keeps a removal's trash from ever expiring.
+func markIrreplaceable(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
+	step.Removal.Irreplaceable = true
+	_, err := changeStep(ctx, f, step.ID, func(saved *state.Step) { saved.Removal.Irreplaceable = true })
+	return err
 }
 
 // compact frees the space that a removed task does not need: caches, and files that are byte for byte in its snapshot.
-// It reports whether the trash holds work that the removal did not see: files written late, or a repository in a cache.
-func compact(ctx context.Context, store state.Store, repo *git.Repo, step *state.Step) (late bool, err error) {
-	late, err = dropCaches(store, step) // first, since that needs no room on the disk
+// Even with an error, it reports whether the trash holds work that the removal did not see: files written late,
+// or a repository in a cache.
+func compact(ctx context.Context, store state.Store, repo *git.Repo, step *state.Step) (unseenWork bool, err error) {
+	cacheHoldsWork, err := dropCaches(store, step) // first, since that needs no room on the disk
 	if err != nil {
-		return late, err
+		return cacheHoldsWork, err
 	}
 	if step.Removal.Unmerged {
 		if err := keepLargeFiles(ctx, repo, step); err != nil {
-			return late, err
+			return cacheHoldsWork, err
 		}
 	}
 	files, changed, err := findStored(ctx, repo, step)
 	if err != nil {
-		return late, err
+		return cacheHoldsWork, err
 	}
-	list, _ := json.Marshal(files) // it has only plain fields
-	if err := state.WriteDurably(storedList(repo, step), list); err != nil {
-		return late, err
+	if err := deleteStored(repo, step, files); err != nil {
+		return cacheHoldsWork, err
 	}
-	for _, file := range files {
-		path := file.in(step.Removal.Trash)
-		if info, err := os.Lstat(path); err == nil && info.ModTime().Equal(file.Modified) {
-			_ = os.Remove(path) // one that stays only takes up space
-		}
-	}
-	return late || changed, nil
+	return cacheHoldsWork || changed, nil
 }
 
-// findStored returns the files in the trash that git has the very bytes of, or none if the trash has changed since its snapshot.
-func findStored(ctx context.Context, repo *git.Repo, step *state.Step) (files []storedFile, changed bool, err error) {
-	root, scratch := step.Removal.Trash, filepath.Join(Dir(repo, step), "index")
-	defer os.Remove(scratch)
-	g := (&git.Worktree{Path: root, GitDir: repo.Common}).Git().Index(scratch).Hookless().Config("core.splitIndex=false", "core.sparseCheckout=false")
-	if err := g.Run(ctx, "read-tree", step.Removal.Snapshot); err != nil {
-		return nil, false, err
-	}
-	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+// deleteStored saves the list by which expand writes the files back, and then deletes those that are still unchanged.
+func deleteStored(repo *git.Repo, step *state.Step, files []storedFile) error {
+	list, err := json.Marshal(files)
 	if err != nil {
-		return nil, false, err
-	}
-	keptOut := snapshot.KeptOut(&git.Worktree{GitDir: filepath.Join(Dir(repo, step), "git")})
-	known := fsutil.NewPathSet(append(keptOut, step.Removal.Held...))
-	if slices.ContainsFunc(untracked, func(file string) bool { return !known.Covers(file) }) {
-		return nil, true, nil
-	}
-	entries, err := g.Entries(ctx, step.Removal.Snapshot)
-	if err != nil {
-		return nil, false, err
-	}
-	for _, entry := range entries {
-		path := filepath.Join(root, entry.Path)
-		info, err := os.Lstat(path)
-		switch {
-		case err != nil || !info.Mode().IsRegular():
-		case git.IsBlob(path, info.Size(), entry.Object):
-			files = append(files, storedFile{[]byte(entry.Path), entry.Object, info.Mode().Perm(), info.ModTime()})
-		case isLate(step, info): // otherwise a filter, such as for line ends, made the difference
-			return nil, true, nil
-		}
-	}
-	return files, false, nil
-}
-
-// expand writes back, byte for byte, the files that shed deleted.
-func expand(ctx context.Context, repo *git.Repo, step *state.Step) error {
-	list, err := os.ReadFile(storedList(repo, step))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var files []storedFile
-	if err = errors.Join(err, json.Unmarshal(list, &files)); err != nil {
 		return err
 	}
-	root := step.Removal.Trash
-	files = slices.DeleteFunc(files, func(file storedFile) bool { return fsutil.Exists(file.in(root)) })
-	var names strings.Builder
-	for _, file := range files {
-		names.WriteString(file.Blob + "\n")
+	if err := state.WriteDurably(storedListFile(repo, step), list); err != nil {
+		return err
 	}
-	out, in := io.Pipe()
-	defer out.Close()
-	go func() {
-		in.CloseWithError(repo.Git().Feed(names.String()).Stream(ctx, in, "cat-file", "--batch=%(objectsize)", "--buffer"))
-	}()
-	blobs := bufio.NewReader(out)
 	for _, file := range files {
-		if err := file.write(root, blobs); err != nil {
-			return fmt.Errorf("write %s back: %w", file.Path, err)
+		path := file.pathIn(step.Removal.Trash)
+		info, err := os.Lstat(path)
+		if err == nil && info.ModTime().Equal(file.Modified) {
+			_ = os.Remove(path) // one that stays only takes up space
 		}
 	}
 	return nil
 }
 
-// write takes the next blob from git cat-file. The file gets its name only once it is whole.
-func (file storedFile) write(root string, blobs *bufio.Reader) error {
-	var size int64
-	if _, err := fmt.Fscanf(blobs, "%d\n", &size); err != nil {
-		return err
+// findStored returns the files in the trash that git has the very bytes of, or none if the trash has changed since its snapshot.
+func findStored(ctx context.Context, repo *git.Repo, step *state.Step) (files []storedFile, changed bool, err error) {
+	scratch := filepath.Join(trashDir(repo, step), "index")
+	defer os.Remove(scratch)
+	trashed := &git.Worktree{Path: step.Removal.Trash, GitDir: repo.Common}
+	g := trashed.Git().Index(scratch).Hookless().Config("core.splitIndex=false", "core.sparseCheckout=false")
+	changed, err = hasNewFiles(ctx, g, repo, step)
+	if err != nil || changed {
+		return nil, changed, err
 	}
-	partial, path := root+".part", file.in(root)
-	f, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	entries, err := g.Entries(ctx, step.Removal.Snapshot)
 	if err != nil {
-		return err
+		return nil, false, err
 	}
-	_, err = io.CopyN(f, blobs, size)
-	_, skipErr := blobs.Discard(len("\n"))
-	if err := errors.Join(err, skipErr, f.Chmod(file.Mode), f.Close(), os.Chtimes(partial, file.Modified, file.Modified)); err != nil {
-		return err
+	files, changed = matchBlobs(step, entries)
+	return files, changed, nil
+}
+
+// hasNewFiles reports whether the trash has a file that is not in its snapshot, and was not ignored or held back.
+// It overwrites g's index.
+func hasNewFiles(ctx context.Context, g git.Git, repo *git.Repo, step *state.Step) (bool, error) {
+	if err := g.Run(ctx, "read-tree", step.Removal.Snapshot); err != nil {
+		return false, err
 	}
-	return os.Rename(partial, path)
+	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	if err != nil {
+		return false, err
+	}
+	keptOut := snapshot.KeptOut(&git.Worktree{GitDir: trashedGitDir(repo, step)})
+	known := fsutil.NewPathSet(append(keptOut, step.Removal.Held...))
+	return slices.ContainsFunc(untracked, func(file string) bool { return !known.Covers(file) }), nil
+}
+
+// matchBlobs returns the files in the trash whose bytes are their entry's blob, or none if one has been edited since.
+func matchBlobs(step *state.Step, entries []git.Entry) (files []storedFile, edited bool) {
+	for _, entry := range entries {
+		path := filepath.Join(step.Removal.Trash, entry.Path)
+		info, err := os.Lstat(path)
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if git.IsBlob(path, info.Size(), entry.Object) {
+			file := storedFile{Path: []byte(entry.Path), Blob: entry.Object, Mode: info.Mode().Perm(), Modified: info.ModTime()}
+			files = append(files, file)
+			continue
+		}
+		if isLate(step, info) { // otherwise a filter, such as for line ends, made the difference
+			return nil, true
+		}
+	}
+	return files, false
 }

@@ -10,7 +10,6 @@ import (
 
 	"fl/lib/background"
 	"fl/lib/fault"
-	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/proc"
@@ -19,130 +18,126 @@ import (
 	"fl/lib/task"
 )
 
-// Pins returns the prefix of the refs that keep a removed task's work.
-func Pins(step *state.Step) string { return "refs/fl/removed/" + step.ID + "/" }
-
-func Dir(repo *git.Repo, step *state.Step) string { return repo.Private("trash", step.ID) }
-
-// DirBeside is for a worktree that is on another mount than its repository.
-func DirBeside(path string, step *state.Step) string {
-	return filepath.Join(filepath.Dir(path), besideName, step.ID)
-}
-
-const besideName = ".fl-trash"
-
-func discard(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
+// discard moves the task to the trash, and then drops its record.
+func (r *remover) discard(ctx context.Context) error {
+	f, t := r.f, r.t
 	if !t.Here && fsutil.Exists(t.GitDir) {
 		unlock, err := LockWorktrees(ctx, f, t.Git)
 		if err != nil {
 			return err
 		}
-		defer unlock()
-		if err := moveToTrash(ctx, f, t, step, found); err != nil {
+		defer unlock() // not before the removal has ceased to be pending
+		if err := r.moveToTrash(ctx); err != nil {
 			return err
 		}
 	}
-	step.Removal.Pending = false
+	r.Step.Removal.Pending = false
 	err := f.Store.Update(ctx, func(records *state.Records) error {
 		records.DropTask(t.ID)
-		records.PutStep(step)
+		records.PutStep(r.Step)
 		return nil
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("record the removal of %s: %w", t.Ref, err)
 	}
 	f.Store.Unmark(t.ID, "")
-	_, _ = os.Remove(f.Store.CacheFile(t.ID)), os.Remove(snapshot.DiffCache(f.Store.CacheFile(t.ID)))
-	task.LogEvent(f, &t.Task, "rm", state.Dormant, found.risk)
+	r.dropCachedCounts()
+	task.LogEvent(f, &t.Task, "rm", state.Dormant, r.found.risk)
 	background.Start(task.Environment(), "", TidyCommand) // fl gc does the same
 	return nil
 }
 
-func moveToTrash(ctx context.Context, f *fleet.Fleet, t *fleet.Task, step *state.Step, found inventory) error {
-	w, removal, trash := t.Worktree, step.Removal, Dir(t.Git, step)
-	if w != nil && !fsutil.Exists(w.GitDir) {
+// dropCachedCounts deletes the task's cache files. One that stays only takes up space.
+func (r *remover) dropCachedCounts() {
+	cache := r.f.Store.CacheFile(r.t.ID)
+	_ = os.Remove(cache)
+	_ = os.Remove(snapshot.DiffCache(cache))
+}
+
+// moveToTrash pins the work, records the removal as pending, moves the worktree and drops the branch, in that order.
+func (r *remover) moveToTrash(ctx context.Context) error {
+	f, t, step := r.f, r.t, r.Step
+	if t.Worktree != nil && !fsutil.Exists(t.Worktree.GitDir) {
 		return fault.New(fault.Failed, "%s has just been removed", t.Ref)
 	}
-	if err := pin(ctx, t, step, found); err != nil {
+	if err := r.pinWork(ctx); err != nil {
 		return fmt.Errorf("pin the work of %s: %w", t.Ref, err)
 	}
-	if err := os.MkdirAll(trash, 0o700); err != nil {
-		return err
+	if err := os.MkdirAll(trashDir(t.Git, step), 0o700); err != nil {
+		return fmt.Errorf("make the trash folder of %s: %w", t.Ref, err)
 	}
-	if w != nil {
-		removal.GitDir = w.GitDir
-	}
-	if found.movable {
-		if removal.Trash = filepath.Join(trash, "files"); !fsutil.SameMount(trash, filepath.Dir(w.Path)) {
-			removal.Trash = DirBeside(w.Path, step)
-		}
-	} else if w != nil && !w.Missing() {
-		removal.Left = true
-		f.Note("left %s where it is, since it is no longer linked to the repository", w.Path)
-	}
+	r.choosePlaces()
 	dropBranch := step.Task.OwnsBranch && ownsBranch(ctx, f, t)
-	step.Task.OwnsBranch, removal.Pending = dropBranch, true
-	err := f.Store.SaveStep(ctx, step)
-	if err != nil {
-		return err
+	step.Task.OwnsBranch = dropBranch
+	step.Removal.Pending = true
+	if err := f.Store.SaveStep(ctx, step); err != nil {
+		return fmt.Errorf("record the removal of %s: %w", t.Ref, err)
 	}
-	if found.movable {
-		if strangers := slices.DeleteFunc(proc.Inside(w.Path), func(pid int) bool { return pid == os.Getppid() }); len(strangers) > 0 {
-			f.Note("%s is still in use by processes that fl did not start: %v", w.Path, strangers)
-		}
-		err = errors.Join(os.MkdirAll(filepath.Dir(removal.Trash), 0o700), os.Rename(w.Path, removal.Trash))
-	}
-	if err == nil && w != nil {
-		err = os.Rename(w.GitDir, filepath.Join(trash, "git"))
-	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("move %s to the trash: %w", t.Ref, err), putBack(ctx, f, t.Git, step))
+	if err := r.moveWorktree(); err != nil {
+		rollbackErr := putBack(ctx, f, t.Git, step)
+		return errors.Join(fmt.Errorf("move %s to the trash: %w", t.Ref, err), rollbackErr)
 	}
 	t.Git.DropWorktreeDir()
-	if dropBranch && found.tip != "" && t.Git.Git().UpdateRefs(ctx, "fl: rm", "delete "+git.Heads+t.Branch+" "+found.tip) != nil {
-		f.Note("kept branch %s, which has just moved", t.Branch)
+	if dropBranch && r.found.tip != "" {
+		r.deleteBranch(ctx)
 	}
 	return nil
 }
 
-// ownsBranch reports whether the branch that a task is on is the one that fl made for it, and is of no other use.
-func ownsBranch(ctx context.Context, f *fleet.Fleet, t *fleet.Task) bool {
-	if protected, _ := isTarget(ctx, f, t, t.Branch); protected || !t.OnOwnBranch(ctx) {
-		return false
+// choosePlaces writes into the removal where the worktree's git directory is, and where its files are to go.
+func (r *remover) choosePlaces() {
+	w, repo, removal := r.t.Worktree, r.t.Git, r.Step.Removal
+	if w == nil {
+		return
 	}
-	w, err := t.Git.Checkout(ctx, t.Branch)
-	return err == nil && (w == nil || t.Worktree != nil && w.GitDir == t.Worktree.GitDir)
+	removal.GitDir = w.GitDir
+	switch {
+	case r.found.movable && fsutil.SameMount(trashDir(repo, r.Step), filepath.Dir(w.Path)):
+		removal.Trash = trashedFiles(repo, r.Step)
+	case r.found.movable:
+		removal.Trash = trashedFilesBeside(w.Path, r.Step)
+	case !w.Missing():
+		removal.Left = true
+		r.f.Note("left %s where it is, since it is no longer linked to the repository", w.Path)
+	}
 }
 
-// pin puts refs on the HEAD, the index and the snapshot, so that git gc takes nothing.
-func pin(ctx context.Context, t *fleet.Task, step *state.Step, found inventory) error {
-	g, pins := t.Git.Git(), map[string]string{"branch": found.tip}
-	if s := found.snapshot; s != nil {
-		staged, err := s.IndexTree(ctx)
-		if err != nil {
+// moveWorktree renames the worktree's files, and then its git directory, into the trash.
+func (r *remover) moveWorktree() error {
+	w := r.t.Worktree
+	if w == nil {
+		return nil
+	}
+	if r.found.movable {
+		r.noteProcessesInside()
+		if err := renameInto(w.Path, r.Step.Removal.Trash, 0o700); err != nil {
 			return err
 		}
-		// The index's commit also holds on to what only this worktree's reflog or half-done merge knows of.
-		admin, strays := t.Worktree.Admin(), found.visited
-		if t.Worktree.Operation() != "" {
-			others, _ := admin.Lines(ctx, "rev-list", "--no-walk", "--ignore-missing", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD", "ORIG_HEAD", "--")
-			strays = append(strays, others...)
-		}
-		strays = slices.DeleteFunc(slices.Clone(strays), func(commit string) bool { return commit == s.Head })
-		if s.Staged || len(strays) > 0 {
-			if pins["index"], err = g.InternalCommit(ctx, "Staged work", staged, append([]string{s.Head}, strays...)...); err != nil {
-				return err
-			}
-		}
-		pins["head"], pins["snapshot"], step.Removal.Snapshot = s.Head, s.Commit, s.Commit
-	} else if t.Worktree != nil {
-		pins["head"], _ = t.Worktree.Admin().Resolve(ctx, "HEAD") // it may be unborn
 	}
-	var commands []string
-	for name, commit := range pins {
-		if commit != "" {
-			commands = append(commands, "create "+Pins(step)+name+" "+commit)
-		}
+	return os.Rename(w.GitDir, trashedGitDir(r.t.Git, r.Step))
+}
+
+// noteProcessesInside tells the user of processes that are still in the worktree, other than the shell that called fl.
+func (r *remover) noteProcessesInside() {
+	path := r.t.Worktree.Path
+	pids := slices.DeleteFunc(proc.Inside(path), func(pid int) bool { return pid == os.Getppid() })
+	if len(pids) > 0 {
+		r.f.Note("%s is still in use by processes that fl did not start: %v", path, pids)
 	}
-	return g.UpdateRefs(ctx, "fl: rm "+t.Name, commands...)
+}
+
+// deleteBranch deletes the task's branch, unless it has moved from the tip that was pinned.
+func (r *remover) deleteBranch(ctx context.Context) {
+	command := "delete " + git.Heads + r.t.Branch + " " + r.found.tip
+	if err := r.t.Git.Git().UpdateRefs(ctx, "fl: rm", command); err != nil {
+		r.f.Note("kept branch %s, which has just moved", r.t.Branch)
+	}
+}
+
+// renameInto is os.Rename that first makes the folders above the new path, with that mode.
+func renameInto(from, to string, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(to), mode); err != nil {
+		return err
+	}
+	return os.Rename(from, to)
 }

@@ -5,17 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
+	"fl/lib/diag"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/proc"
-	"fl/lib/snapshot"
-	"fl/lib/spare"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -23,18 +20,20 @@ import (
 // TidyCommand is the subcommand of fl that calls Tidy.
 const TidyCommand = "_tidy"
 
-// Expiry is how long the trash is kept, and a merge can be undone.
-const Expiry = 7 * 24 * time.Hour
+// retention is how long the trash is kept, and a merge can be undone.
+const retention = 7 * 24 * time.Hour
 
-// Tidy is what follows a removal in the background: the trash sheds what it can, and what has expired goes.
+// Tidy is what follows a removal in the background: the trash is compacted, and what has expired goes.
+// One runs at a time, which is kinder to the disk, and at most one more waits.
 func Tidy(ctx context.Context, f *fleet.Fleet) error {
 	proc.Yield()
-	leave, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy-next.lock"), 0)
+	stopWaiting, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy-next.lock"), 0)
 	if err != nil {
-		return nil //nolint:nilerr // the one that is next will see this removal too
+		return nil //nolint:nilerr // the one that is waiting will see this removal too
 	}
-	unlock, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy.lock"), time.Hour) // one at a time is kinder to the disk
-	if leave(); err != nil {
+	unlock, err := state.Lock(ctx, filepath.Join(f.Store.Dir, "tidy.lock"), time.Hour)
+	stopWaiting()
+	if err != nil {
 		return err
 	}
 	defer unlock()
@@ -43,14 +42,25 @@ func Tidy(ctx context.Context, f *fleet.Fleet) error {
 	return err
 }
 
-// ExpiryOptions says how much Collect may drop.
+// ExpiryOptions says how much Expire may drop.
 type ExpiryOptions struct {
 	Purge bool // all of the trash, whatever its age
 	Force bool // work that was never merged, too
 
-	// Within says which tasks those two apply to.
+	// Within says which tasks Purge and Force apply to.
 	Within func(*state.Task) bool
 }
+
+// forTask returns the options that apply to one task's steps.
+func (o ExpiryOptions) forTask(t *state.Task) ExpiryOptions {
+	if o.Within == nil || !o.Within(t) {
+		return ExpiryOptions{}
+	}
+	return o
+}
+
+// isDue reports whether a step of that age is to expire.
+func (o ExpiryOptions) isDue(age time.Duration) bool { return o.Purge || age >= retention }
 
 // Expired is what became of one removal.
 type Expired struct {
@@ -58,184 +68,97 @@ type Expired struct {
 	Kept string // where its unmerged work still is, if any
 }
 
-// Expire sheds trash, and drops what has expired, in every repository.
-func Expire(ctx context.Context, f *fleet.Fleet, asked ExpiryOptions) (collected []Expired, err error) {
+// Expire compacts the trash, and drops what has expired, in every repository. A failure of one step does not stop the rest.
+func Expire(ctx context.Context, f *fleet.Fleet, asked ExpiryOptions) ([]Expired, error) {
 	records, err := f.Store.Load()
 	if err != nil {
 		return nil, err
 	}
+	var all []Expired
+	var failures []error
 	for _, step := range records.Steps {
-		var how ExpiryOptions
-		if asked.Within != nil && asked.Within(&step.Task) {
-			how = asked
-		}
-		due := how.Purge || time.Since(step.Time) >= Expiry
+		how := asked.forTask(&step.Task)
+		due := how.isDue(time.Since(step.Time))
 		if !due && !needsCompacting(task.RepoOf(&step.Task), step) {
 			continue
 		}
 		makeRoom(f.Store, &step.Task)
-		err = errors.Join(err, withTrash(ctx, f, step, func(repo *git.Repo, step *state.Step) error {
+		err := withTrash(ctx, f, step, func(repo *git.Repo, step *state.Step) error {
 			if !due {
-				return compactOrKeep(ctx, f, repo, step)
+				return compactOnce(ctx, f, repo, step)
 			}
-			c, changed, err := expireStep(ctx, f, repo, step, how)
-			if changed {
-				collected = append(collected, c)
+			kept, report, err := expireStep(ctx, f, repo, step, how)
+			if report {
+				all = append(all, Expired{Name: step.Task.Name, Kept: kept})
 			}
 			return err
-		}))
+		})
+		failures = append(failures, err)
 	}
-	return collected, err
+	return all, errors.Join(failures...)
 }
 
-func needsCompacting(repo *git.Repo, step *state.Step) bool {
-	r := step.Removal
-	return r != nil && r.Snapshot != "" && !r.Expired && fsutil.Exists(r.Trash) && !fsutil.Exists(storedList(repo, step))
-}
+// verdict is what expiry does with a removal that is due.
+type verdict string
 
-func compactOrKeep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) error {
-	if !needsCompacting(repo, step) {
-		return nil
-	}
-	late, err := compact(ctx, f.Store, repo, step)
-	if late {
-		return errors.Join(err, markPrecious(ctx, f, step))
-	}
-	return err
-}
+const (
+	keepLateWork verdict = "keep everything, since files were written after the removal"
+	keepAll      verdict = "keep everything, since refs cannot hold all of the work"
+	keepWork     verdict = "keep the unmerged work, whose ignored files are already gone"
+	dropIgnored  verdict = "keep the unmerged work, and drop its ignored files"
+	dropAll      verdict = "drop everything"
+)
 
-func markPrecious(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
-	step.Removal.Irreplaceable = true
-	_, err := changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Irreplaceable = true })
-	return err
-}
-
-// expireStep drops as much of a step as may go.
-func expireStep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step, how ExpiryOptions) (c Expired, changed bool, err error) {
-	removal := step.Removal
-	c.Name = step.Task.Name
-	if removal == nil || how.Force {
-		changed, err = dropStep(ctx, f, repo, step)
-		return c, changed && removal != nil, err
-	}
-	if !step.Task.Here && !fsutil.Exists(repo.Common) && !how.Purge { // its disk may only be unplugged
-		return c, false, nil
-	}
-	if err := compactOrKeep(ctx, f, repo, step); err != nil {
-		return c, false, err
-	}
-	foundLate := !removal.Irreplaceable && !removal.Expired && holdsLateWork(step)
+// judge decides how much of a removal may go without Force. It calls hasLateWork, which is slow, only if the answer matters.
+func judge(removal *state.Removal, hasLateWork func() bool) verdict {
 	switch {
-	case foundLate:
-		c.Kept = removal.Trash
-		return c, true, markPrecious(ctx, f, step)
 	case removal.Irreplaceable:
-		c.Kept = cmp.Or(removal.Trash, Pins(step))
-		return c, how.Purge, nil
-	case removal.Unmerged:
-		c.Kept = Pins(step)
-		if removal.Expired || removal.Stripped {
-			return c, how.Purge, nil
-		}
-		if err := dropIgnored(ctx, repo, step); err != nil {
-			return c, false, err
-		}
-		changed, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Removal.Stripped = true })
-		return c, changed, err
+		return keepAll
+	case !removal.Expired && hasLateWork():
+		return keepLateWork
+	case !removal.Unmerged:
+		return dropAll
+	case removal.Expired || removal.Stripped:
+		return keepWork
 	}
-	changed, err = dropStep(ctx, f, repo, step)
-	return c, changed, err
+	return dropIgnored
 }
 
-// dropStep forgets a step, and deletes all that it kept. The files go first, since on a full disk the record cannot.
-func dropStep(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step) (dropped bool, err error) {
+// expireStep drops as much of a step as may go. It returns where work is kept, if any is, and whether to tell the user.
+// A step that stays as it was is told of only in a purge.
+func expireStep(
+	ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step, how ExpiryOptions,
+) (kept string, report bool, err error) {
 	removal := step.Removal
-	if removal != nil {
-		if err := deleteFiles(removal); err != nil {
-			return false, fmt.Errorf("empty the trash of %s: %w", step.Task.Name, err)
+	if removal == nil || how.Force {
+		diag.Tracef("gc: drop step %s of %s, force %t", step.ID, step.Task.Name, how.Force)
+		dropped, err := dropStep(ctx, f, repo, step)
+		return "", dropped && removal != nil, err
+	}
+	repoIsGone := !step.Task.Here && !fsutil.Exists(repo.Common)
+	if repoIsGone && !how.Purge {
+		diag.Tracef("gc: keep step %s of %s, whose repository may only be on an unplugged disk", step.ID, step.Task.Name)
+		return "", false, nil
+	}
+	if err := compactOnce(ctx, f, repo, step); err != nil {
+		return "", false, err
+	}
+	decided := judge(removal, func() bool { return holdsLateWork(step) })
+	diag.Tracef("gc: step %s of %s: %s", step.ID, step.Task.Name, decided)
+	switch decided {
+	case keepLateWork:
+		return removal.Trash, true, markIrreplaceable(ctx, f, step)
+	case keepAll:
+		return cmp.Or(removal.Trash, pinPrefix(step)), how.Purge, nil
+	case keepWork:
+		return pinPrefix(step), how.Purge, nil
+	case dropIgnored:
+		if err := deleteIgnored(ctx, repo, step); err != nil {
+			return "", false, fmt.Errorf("drop the ignored files of %s: %w", step.Task.Name, err)
 		}
+		changed, err := changeStep(ctx, f, step.ID, func(saved *state.Step) { saved.Removal.Stripped = true })
+		return pinPrefix(step), changed, err
 	}
-	dropped, err = changeRemoval(ctx, f, step.ID, func(s *state.Step) { s.Landing, s.Removal, s.Rewind = nil, nil, nil })
-	if !dropped {
-		return false, err
-	}
-	if removal != nil {
-		err = fsutil.RemoveTree(f.Store.TaskFile(step.Task.ID, ""))
-	}
-	if !step.Task.Here && fsutil.Exists(repo.Common) {
-		if removal != nil {
-			err = errors.Join(err, emptyTrash(ctx, repo, step), deleteRefs(ctx, repo, func(string) bool { return true }, snapshot.TaskRefs(step.Task.ID)))
-		}
-		err = errors.Join(err, forgetLandings(ctx, f, repo))
-		forgetChecks(repo)
-		_, _ = spare.Drop(ctx, repo, Expiry) // fl gc says why not
-	}
-	return true, err
-}
-
-// deleteFiles deletes a removed worktree. It is renamed first, so that an undo never takes half of it for the whole.
-func deleteFiles(removal *state.Removal) error {
-	if removal.Trash == "" {
-		return nil
-	}
-	doomed := removal.Trash + ".deleting"
-	if err := os.Rename(removal.Trash, doomed); err != nil && fsutil.Exists(removal.Trash) {
-		return err
-	}
-	return fsutil.RemoveTree(doomed)
-}
-
-// emptyTrash deletes all that a removal kept.
-func emptyTrash(ctx context.Context, repo *git.Repo, step *state.Step) error {
-	trash := Dir(repo, step)
-	err := errors.Join(deleteFiles(step.Removal), fsutil.RemoveTree(trash), os.RemoveAll(trash+".lock"))
-	if beside := filepath.Dir(step.Removal.Trash); filepath.Base(beside) == besideName {
-		_ = os.Remove(beside) // if it is empty
-	}
-	return errors.Join(err, deleteRefs(ctx, repo, func(string) bool { return true }, Pins(step)))
-}
-
-func deleteRefs(ctx context.Context, repo *git.Repo, match func(ref string) bool, prefixes ...string) error {
-	refs, err := repo.Git().Lines(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, prefixes...)...)
-	var commands []string
-	for _, ref := range refs {
-		if match(ref) {
-			commands = append(commands, "delete "+ref)
-		}
-	}
-	return errors.Join(err, repo.Git().UpdateRefs(ctx, "fl: gc", commands...))
-}
-
-// forgetLandings drops the record of each squash that no task, present or recoverable, can have been built on.
-func forgetLandings(ctx context.Context, f *fleet.Fleet, repo *git.Repo) error {
-	oldest := time.Now().Add(-time.Minute) // a merge may be under way
-	tasks, err := f.In(repo).List(ctx, false)
-	if err != nil {
-		return err
-	}
-	records, err := f.Store.Load()
-	if err != nil {
-		return err
-	}
-	times := []time.Time{oldest}
-	for _, t := range tasks {
-		times = append(times, t.Created)
-	}
-	for _, step := range records.Steps {
-		if step.Task.GitDir == repo.Common {
-			times = append(times, step.Task.Created)
-		}
-	}
-	oldest = slices.MinFunc(times, time.Time.Compare)
-	return deleteRefs(ctx, repo, func(ref string) bool { return snapshot.LandedAt(ref).Before(oldest) }, git.Landed, git.Undone, snapshot.LandedPins)
-}
-
-// forgetChecks drops the logs and passes of checks that have expired.
-func forgetChecks(repo *git.Repo) {
-	entries, _ := os.ReadDir(repo.Private("checks"))
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > Expiry {
-			_ = os.Remove(repo.Private("checks", entry.Name()))
-		}
-	}
+	dropped, err := dropStep(ctx, f, repo, step)
+	return "", dropped, err
 }

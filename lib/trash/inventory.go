@@ -8,77 +8,105 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/snapshot"
+	"fl/lib/state"
 )
 
 // inventory is what a removal would take away.
 type inventory struct {
-	snapshot *snapshot.Snapshot // nil if git cannot take one
-	visited  []string           // commits that its reflog holds
-	tip      string             // of the task's branch
-	risk     string             // why it is not safe to remove unasked, or ""
-	onlyHeld bool               // the risk is to files that are held back
-	precious bool               // refs cannot hold all of it
-	caches   []string           // folders that a tool can fill again
-	movable  bool               // the directory is there, and is the task's
+	snapshot      *snapshot.Snapshot // nil if git cannot take one
+	reflog        []string           // the commits that the worktree's HEAD has lately been at
+	tip           string             // of the task's branch
+	risk          string             // why it is not safe to remove unasked, or ""
+	onlyHeld      bool               // the risk is to files that are held back
+	irreplaceable bool               // refs cannot hold all of the work
+	caches        []string           // folders that a tool can fill again
+	movable       bool               // the directory is there, and is the task's
 }
 
-func takeInventory(ctx context.Context, t *fleet.Task, how Removal) (found inventory) {
+// takeInventory finds out what removing a task would take away. Landed is the snapshot that has just been merged, or nil.
+// A failure to find out is itself a risk.
+func takeInventory(ctx context.Context, t *fleet.Task, landed *snapshot.Snapshot) inventory {
+	var found inventory
 	if t.Here || !fsutil.Exists(t.GitDir) {
 		return found
 	}
 	refs, err := t.Git.Refs(ctx)
 	if err != nil {
-		return inventory{risk: "cannot be read: " + err.Error(), precious: true}
-	}
-	work := snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
-	if found.tip = refs.Tips[t.Branch]; t.Worktree == nil || t.Worktree.Branch == "" {
-		// The branch has commits of its own, which HEAD does not speak for.
-		if found.tip != "" && work.BranchUnmerged(ctx, t.Branch) {
-			found.risk = "has commits that are not in " + t.Target
-		}
-		if t.Worktree == nil {
-			return found
-		}
-	}
-	w := t.Worktree
-	found.movable = w.Verify() == nil // any other folder there may be one that the user has made since
-	if found.snapshot, err = work.SnapshotAfter(ctx, how.Landed); err != nil {
-		found.snapshot, found.risk, found.precious = nil, "cannot be read: "+err.Error(), true
+		found.markUnreadable(err)
 		return found
 	}
-	s := found.snapshot
-	nested, caches, err := snapshot.SearchIgnored(w.Path, append(s.Held(), s.Ignored...))
-	found.caches = s.WithoutWork(ctx, caches)
-	nested = slices.Concat(s.Nested, nested, s.SaveSubmodules(ctx))
-	var stranded bool
-	found.visited, stranded = s.Visited(ctx)
-	switch landed := how.Landed; {
-	case err != nil:
-		found.risk, found.precious = "cannot be read: "+err.Error(), true
-	case len(nested) > 0:
-		found.risk, found.precious = "holds other repositories, with work that may be nowhere else: "+fault.List(nested), true
-	case w.Operation() != "":
-		found.risk = "is in the middle of a " + w.Operation()
-	case stranded:
-		found.risk = "has commits that were left behind on a detached HEAD"
-	case s.StagedOnly(ctx):
-		found.risk = "has staged changes that its files do not show"
-	case landed != nil && (landed.Tree != s.Tree || landed.Head != s.Head):
-		found.risk = "has changed since it was merged"
-	case landed == nil && s.Unmerged(ctx):
-		found.risk = "has work that is not in " + t.Target
-	case landed == nil && len(s.HeldWork()) > 0:
-		found.onlyHeld = true
-		found.risk = "has files that are held back, and so are not in " + t.Target + ": " + fault.List(s.HeldWork())
+	work := snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
+	found.tip = refs.Tips[t.Branch]
+
+	// With no branch checked out, the task's branch may have commits that HEAD does not speak for.
+	offBranch := t.Worktree == nil || t.Worktree.Branch == ""
+	if offBranch && found.tip != "" && work.BranchUnmerged(ctx, t.Branch) {
+		found.risk = "has commits that are not in " + t.Target
+	}
+	if t.Worktree != nil {
+		found.addWorktree(ctx, work, landed)
 	}
 	return found
 }
 
-func (found inventory) refusal(t *fleet.Task) error {
-	merge := "fl merge"
-	if found.onlyHeld {
-		merge += " --include PATH"
+func (found *inventory) markUnreadable(err error) {
+	found.risk = "cannot be read: " + err.Error()
+	found.irreplaceable = true
+}
+
+// addWorktree adds what is in the task's worktree, and the gravest risk to it.
+func (found *inventory) addWorktree(ctx context.Context, work snapshot.Work, landed *snapshot.Snapshot) {
+	w := work.Worktree
+	found.movable = w.Verify() == nil // any other folder there may be one that the user has made since
+	s, err := work.SnapshotAfter(ctx, landed)
+	if err != nil {
+		found.markUnreadable(err)
+		return
 	}
-	return fault.New(fault.Refused, "%s %s", t.Ref, found.risk).
-		Hint("land it with: %[2]s %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", t.Ref, merge)
+	found.snapshot = s
+	ignoredRepos, caches, searchErr := snapshot.SearchIgnored(w.Path, append(s.Held(), s.Ignored...))
+	found.caches = s.WithoutWork(ctx, caches)
+	unsavedSubmodules := s.SaveSubmodules(ctx)
+	nestedRepos := slices.Concat(s.Nested, ignoredRepos, unsavedSubmodules)
+	reflog, leftDetached := s.Visited(ctx)
+	found.reflog = reflog
+
+	switch {
+	case searchErr != nil:
+		found.markUnreadable(searchErr)
+	case len(nestedRepos) > 0:
+		found.risk = "holds other repositories, with work that may be nowhere else: " + fault.List(nestedRepos)
+		found.irreplaceable = true
+	case w.Operation() != "":
+		found.risk = "is in the middle of a " + w.Operation()
+	case leftDetached:
+		found.risk = "has commits that were left behind on a detached HEAD"
+	case s.StagedOnly(ctx):
+		found.risk = "has staged changes that its files do not show"
+	case landed != nil:
+		if landed.Tree != s.Tree || landed.Head != s.Head {
+			found.risk = "has changed since it was merged"
+		}
+	case s.Unmerged(ctx):
+		found.risk = "has work that is not in " + work.Target
+	case len(s.HeldWork()) > 0:
+		found.risk = "has files that are held back, and so are not in " + work.Target + ": " + fault.List(s.HeldWork())
+		found.onlyHeld = true
+	}
+}
+
+// record returns what the records keep of the inventory.
+func (found *inventory) record() *state.Removal {
+	removal := &state.Removal{Unmerged: found.risk != "", Irreplaceable: found.irreplaceable, Tip: found.tip}
+	s := found.snapshot
+	if s == nil {
+		return removal
+	}
+	removal.Inspected = s.Taken
+	removal.Held = s.Held()
+	removal.Caches = found.caches
+	if len(s.HeldWork()) > 0 {
+		removal.Irreplaceable = true
+	}
+	return removal
 }

@@ -1,11 +1,9 @@
 package trash
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,54 +13,56 @@ import (
 	"fl/lib/state"
 )
 
-// git lfs prune deletes the content of commits that only fl's refs hold. So a removal has links of its own to that.
-
-func lfsStore(ctx context.Context, repo *git.Repo) string {
-	settings, _ := repo.Config(ctx) // the usual place serves
-	storage := cmp.Or(settings["lfs.storage"], "lfs")
-	if !filepath.IsAbs(storage) {
-		storage = filepath.Join(repo.Common, storage)
-	}
-	return filepath.Join(storage, "objects")
-}
+// git lfs prune deletes the content of commits that only fl's refs hold. So a removal has links of its own to that content.
 
 func lfsObject(store, id string) string { return filepath.Join(store, id[:2], id[2:4], id) }
 
-func keptLargeFiles(repo *git.Repo, step *state.Step) string {
-	return filepath.Join(Dir(repo, step), "lfs")
-}
-
 // keepLargeFiles keeps the LFS content of all that a removal has pinned, and that no branch has.
 func keepLargeFiles(ctx context.Context, repo *git.Repo, step *state.Step) error {
-	const largestPointer = "1024"
-	g, store := repo.Git(), lfsStore(ctx, repo)
+	store := repo.LFSObjectDir(ctx)
 	if !fsutil.Exists(store) {
 		return nil
 	}
-	blobs, err := g.Output(ctx, "rev-list", "--objects", "--no-object-names", "--filter=blob:limit="+largestPointer, "--filter=object:type=blob",
-		"--glob="+Pins(step), "--not", "--branches", "--remotes")
-	if err != nil || blobs == "" {
-		return err
+	ids, err := pinnedLFSObjects(ctx, repo, step)
+	failures := []error{err} // as much is kept as can be
+	for _, id := range ids {
+		failures = append(failures, linkOrCopy(lfsObject(store, id), filepath.Join(keptLFSDir(repo, step), id)))
 	}
-	lines, err := g.Feed(blobs).Lines(ctx, "cat-file", "--batch")
-	for _, line := range lines {
-		if id, isPointer := strings.CutPrefix(line, "oid sha256:"); isPointer && len(id) == 64 && !strings.ContainsAny(id, "./") {
-			err = errors.Join(err, linkOrCopy(lfsObject(store, id), filepath.Join(keptLargeFiles(repo, step), id)))
-		}
-	}
-	if err != nil {
+	if err := errors.Join(failures...); err != nil {
 		return fmt.Errorf("keep the LFS files of %s: %w", step.Task.Name, err)
 	}
 	return nil
 }
 
-// restoreLargeFiles gives LFS back any of those that it has pruned.
-func restoreLargeFiles(ctx context.Context, repo *git.Repo, step *state.Step) error {
-	ids, err := fsutil.List(keptLargeFiles(repo, step))
-	for _, id := range ids {
-		err = errors.Join(err, linkOrCopy(filepath.Join(keptLargeFiles(repo, step), id), lfsObject(lfsStore(ctx, repo), id)))
+// pinnedLFSObjects returns the ids in the LFS pointers that only a removal's pins hold. With an error, it returns those read so far.
+func pinnedLFSObjects(ctx context.Context, repo *git.Repo, step *state.Step) ([]string, error) {
+	const largestPointer = "1024"
+	blobs, err := repo.Git().Output(ctx, "rev-list", "--objects", "--no-object-names",
+		"--filter=blob:limit="+largestPointer, "--filter=object:type=blob",
+		"--glob="+pinPrefix(step), "--not", "--branches", "--remotes")
+	if err != nil || blobs == "" {
+		return nil, err
 	}
-	return err
+	lines, err := repo.Git().Feed(blobs).Lines(ctx, "cat-file", "--batch")
+	var ids []string
+	for _, line := range lines {
+		id, isPointer := strings.CutPrefix(line, "oid sha256:")
+		if isPointer && len(id) == 64 && !strings.ContainsAny(id, "./") {
+			ids = append(ids, id)
+		}
+	}
+	return ids, err
+}
+
+// restoreLargeFiles gives LFS back any of the kept content that it has pruned.
+func restoreLargeFiles(ctx context.Context, repo *git.Repo, step *state.Step) error {
+	kept := keptLFSDir(repo, step)
+	ids, err := fsutil.List(kept)
+	failures := []error{err}
+	for _, id := range ids {
+		failures = append(failures, linkOrCopy(filepath.Join(kept, id), lfsObject(repo.LFSObjectDir(ctx), id)))
+	}
+	return errors.Join(failures...)
 }
 
 // linkOrCopy gives a file that never changes a second name, unless it is missing or has that name already.
@@ -76,5 +76,5 @@ func linkOrCopy(from, to string) error {
 	if os.Link(from, to) == nil {
 		return nil
 	}
-	return fsutil.Clone(from, to, fs.FileMode(0o666))
+	return fsutil.Clone(from, to, 0o666)
 }

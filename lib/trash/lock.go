@@ -12,10 +12,11 @@ import (
 	"fl/lib/task"
 )
 
-// LockWorktrees guards the making and removing of a repository's worktrees and branches. It is held only briefly,
-// so a removal that is unfinished when it is won was cut short, and is rolled back here.
+// LockWorktrees guards the making and removing of a repository's worktrees and branches. A removal is pending only
+// while this lock is held, so one that is pending when the lock is won was cut short, and is rolled back here.
 func LockWorktrees(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock func(), err error) {
-	if unlock, err = task.LockIn(ctx, repo, "worktrees.lock", 2*time.Minute); err != nil {
+	unlock, err = task.LockIn(ctx, repo, "worktrees.lock", 2*time.Minute)
+	if err != nil {
 		return nil, err
 	}
 	records, err := f.Store.Load()
@@ -24,33 +25,40 @@ func LockWorktrees(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock 
 		return nil, err
 	}
 	for _, step := range records.Steps {
-		if step.Task.GitDir == repo.Common && step.Removal != nil && step.Removal.Pending {
-			if err := putBack(ctx, f, repo, step); err != nil {
-				f.Note("cannot finish putting back %s: %v", step.Task.Name, err)
-			} else {
-				f.Note("put back %s, whose removal or undo was cut short", step.Task.Name)
-			}
+		if step.Task.GitDir != repo.Common || !isPending(step) {
+			continue
 		}
+		if err := putBack(ctx, f, repo, step); err != nil {
+			f.Note("cannot finish putting back %s: %v", step.Task.Name, err)
+			continue
+		}
+		f.Note("put back %s, whose removal or undo was cut short", step.Task.Name)
 	}
 	return unlock, nil
 }
 
-// lockTrash keeps shedding, expiry and undo of one removal apart.
+// isPending reports whether a step has a removal, or an undo of one, that has begun and has not finished.
+func isPending(step *state.Step) bool { return step.Removal != nil && step.Removal.Pending }
+
+// lockTrash keeps the compacting, expiry and undo of one removal apart.
 func lockTrash(ctx context.Context, repo *git.Repo, step *state.Step) (unlock func(), err error) {
-	trash := Dir(repo, step)
-	release, err := state.Lock(ctx, trash+".lock", 10*time.Minute)
+	dir, lockFile := trashDir(repo, step), trashLockFile(repo, step)
+	release, err := state.Lock(ctx, lockFile, 10*time.Minute)
+	if err != nil {
+		return nil, err
+	}
 	return func() {
-		if !fsutil.Exists(trash) { // it guards nothing any more
-			_ = os.Remove(trash + ".lock")
+		if !fsutil.Exists(dir) {
+			_ = os.Remove(lockFile) // it guards nothing any more
 		}
 		release()
-	}, err
+	}, nil
 }
 
-// withTrash runs work on a finished step as it is once its trash is locked, unless it has been undone meanwhile.
+// withTrash locks a step's trash, and runs work on the step as it is by then, unless it is pending or has been undone.
 func withTrash(ctx context.Context, f *fleet.Fleet, seen *state.Step, work func(*git.Repo, *state.Step) error) error {
 	repo := task.RepoOf(&seen.Task)
-	if seen.Removal != nil && fsutil.Exists(Dir(repo, seen)) {
+	if seen.Removal != nil && fsutil.Exists(trashDir(repo, seen)) {
 		unlock, err := lockTrash(ctx, repo, seen)
 		if err != nil {
 			return err
@@ -61,21 +69,28 @@ func withTrash(ctx context.Context, f *fleet.Fleet, seen *state.Step, work func(
 	if err != nil {
 		return err
 	}
-	if step := records.Step(seen.ID); step != nil && (step.Removal == nil || !step.Removal.Pending) {
-		return work(repo, step)
+	step := records.Step(seen.ID)
+	if step == nil || isPending(step) {
+		return nil
 	}
-	return nil
+	return work(repo, step)
 }
 
-// changeRemoval saves a change to a step's removal, unless an undo has begun on it, and reports whether it did.
-func changeRemoval(ctx context.Context, f *fleet.Fleet, id string, change func(*state.Step)) (changed bool, err error) {
-	err = f.Store.Update(ctx, func(records *state.Records) error {
+// changeStep saves a change to a step, unless an undo has begun on it, and reports whether it did.
+func changeStep(ctx context.Context, f *fleet.Fleet, id string, change func(*state.Step)) (bool, error) {
+	changed := false
+	err := f.Store.Update(ctx, func(records *state.Records) error {
 		step := records.Step(id)
-		if changed = step != nil && (step.Removal == nil || !step.Removal.Pending); changed {
-			change(step)
-			records.PutStep(step)
+		if step == nil || isPending(step) {
+			return nil
 		}
+		change(step)
+		records.PutStep(step)
+		changed = true
 		return nil
 	})
-	return changed && err == nil, err
+	if err != nil {
+		return false, err
+	}
+	return changed, nil
 }

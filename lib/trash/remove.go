@@ -1,14 +1,16 @@
 // Package trash removes tasks, and restores, compacts and expires what it has removed.
+//
+// A removal deletes nothing. It pins the work under refs, records what it is about to do, renames the worktree and its
+// git directory into the trash, and drops the branch only if fl made it and it has not moved. Cut short at any point,
+// it is rolled back by putBack.
 package trash
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/fsutil"
 	"fl/lib/run"
 	"fl/lib/shells"
 	"fl/lib/snapshot"
@@ -16,20 +18,26 @@ import (
 	"fl/lib/task"
 )
 
-// This is the one removal routine, and it deletes nothing. It pins the work under refs, records what it is
-// about to do, renames the worktree and its git directory into the trash, and drops the branch only if fl
-// made it and it has not moved. Cut short at any point, it is rolled back by putBack.
-
 // Removal says how to remove a task.
 type Removal struct {
+	// Force removes the task even if work is at risk.
 	Force bool
-	Swept bool // as in the record
-	// Confirm, if set, is asked whether to go on when something is at risk.
+	// Confirm, if set, is asked whether to go on when work is at risk.
 	Confirm func(risk string) bool
-	// Step is what undo will reverse. A merge passes the one that holds its landing.
+	// Step is what undo will reverse. A merge passes the step that holds its landing.
 	Step *state.Step
 	// Landed is the snapshot that a merge has just landed.
 	Landed *snapshot.Snapshot
+
+	landedElsewhere bool // the work reached its target by another route than fl merge
+}
+
+// remover is one removal under way.
+type remover struct {
+	Removal
+	f     *fleet.Fleet
+	t     *fleet.Task
+	found inventory // taken again whenever the files may have changed
 }
 
 // Remove takes a task out of the fleet, recoverably.
@@ -37,96 +45,117 @@ func Remove(ctx context.Context, f *fleet.Fleet, t *fleet.Task, how Removal) err
 	if t.Removed {
 		return task.Dismiss(ctx, f, t)
 	}
-	if how.Landed == nil {
+	if how.Landed == nil { // otherwise the claim is the caller's own
 		if err := task.CheckUnclaimed(ctx, t); err != nil {
 			return err
 		}
 	}
-	if err := guard(ctx, f, t); err != nil {
+	if err := checkRemovable(ctx, f, t); err != nil {
+		diag.Tracef("rm %s: refused, even with force: %v", t.Ref, err)
 		return err
 	}
 	makeRoom(f.Store, &t.Task)
-	// The first look comes before the agent is stopped, so that a refusal changes nothing.
-	found, asked := takeInventory(ctx, t, how), false
-	if found.risk != "" && !how.Force {
-		if asked = how.Confirm != nil; !asked {
-			return found.refusal(t)
-		}
-		if how.Force = how.Confirm(found.risk); !how.Force {
-			return context.Canceled
-		}
-	}
-	stopped, err := run.Stop(ctx, f, t)
+
+	r := &remover{Removal: how, f: f, t: t}
+	r.inspect(ctx) // before the agent is stopped, so that a refusal changes nothing
+	asked, err := r.confirmRisk()
 	if err != nil {
 		return err
 	}
-	if shells := shells.Of(f.Store); shells.End(t.ID) || stopped || asked {
-		if found = takeInventory(ctx, t, how); found.risk != "" && !how.Force {
-			return found.refusal(t)
+	stopped, err := r.stopProcesses(ctx)
+	if err != nil {
+		return err
+	}
+	if stopped || asked {
+		r.inspect(ctx)
+		if r.isBlocked() {
+			return r.refusal()
 		}
 	}
-	tornDown, err := tearDown(ctx, f, t)
-	if err != nil && !how.Force {
+	if err := r.tearDown(ctx); err != nil {
 		return err
-	} else if err != nil {
-		f.Note("%v", err)
-	}
-	if tornDown { // what it wrote is pinned as unmerged work, but a task that has been torn down cannot stay
-		found = takeInventory(ctx, t, how)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	step := how.Step
-	step.Task, step.Removal = t.Task, &state.Removal{Unmerged: found.risk != "", Irreplaceable: found.precious, LandedElsewhere: how.Swept, Tip: found.tip}
-	var unique []string
-	if s := found.snapshot; s != nil {
-		step.Removal.Inspected, step.Removal.Held, step.Removal.Caches = s.Taken, s.Held(), found.caches
-		step.Removal.Irreplaceable = found.precious || len(s.HeldWork()) > 0
-		unique = s.UniqueIgnored(t.Repo)
-	}
-	err = task.WithIntent(f.Store, state.Intent{Op: task.OpRemove, Steps: []*state.Step{step}}, func() error {
-		return discard(context.WithoutCancel(ctx), f, t, step, found)
-	})
-	if err == nil && len(unique) > 0 {
-		f.Note("ignored files of %s that exist nowhere else stay in the trash for 7 days: %s", t.Ref, fault.List(unique))
-	}
-	return err
+	return r.finish(context.WithoutCancel(ctx))
 }
 
-// guard refuses what not even --force may remove.
-func guard(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
-	w := t.Worktree
-	if w == nil {
-		return nil
-	}
-	if w.Locked() {
-		return fault.New(fault.Refused, "the worktree of %s is locked", t.Ref).Hint("git worktree unlock %s", t.Path)
-	}
-	if protected, err := isTarget(ctx, f, t, w.Branch); err != nil || protected {
-		return cmp.Or(err, error(fault.New(fault.Refused, "%s has %s checked out, which work lands on", t.Ref, w.Branch).
-			Hint("switch it to another branch first, or merge the tasks that land there")))
-	}
-	others, err := t.Git.Linked(ctx)
-	for _, other := range append(others, t.Git.Primary(ctx)) {
-		if other.GitDir != w.GitDir && fsutil.Within(other.Path, w.Path) && !other.Missing() {
-			return fault.New(fault.Refused, "%s has another worktree inside it: %s", t.Ref, other.Path).
-				Hint("move that out with git worktree move, or remove it first")
-		}
-	}
-	return err
+// inspect takes the inventory of the task as it is now.
+func (r *remover) inspect(ctx context.Context) {
+	r.found = takeInventory(ctx, r.t, r.Landed)
 }
 
-// isTarget reports whether work lands on a branch.
-func isTarget(ctx context.Context, f *fleet.Fleet, t *fleet.Task, branch string) (bool, error) {
-	if branch == "" || branch == t.Target {
-		return branch != "", nil
+// isBlocked reports whether work is at risk that the user has not agreed to remove.
+func (r *remover) isBlocked() bool { return r.found.risk != "" && !r.Force }
+
+func (r *remover) refusal() error {
+	diag.Tracef("rm %s: refused, since it %s", r.t.Ref, r.found.risk)
+	merge := "fl merge"
+	if r.found.onlyHeld {
+		merge += " --include PATH"
 	}
-	records, err := f.Store.Load()
+	return fault.New(fault.Refused, "%s %s", r.t.Ref, r.found.risk).
+		Hint("land it with: %[2]s %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", r.t.Ref, merge)
+}
+
+// confirmRisk returns an error if work is at risk, unless the user agrees to remove it. It reports whether it asked.
+func (r *remover) confirmRisk() (asked bool, err error) {
+	if !r.isBlocked() {
+		return false, nil
+	}
+	if r.Confirm == nil {
+		return false, r.refusal()
+	}
+	if !r.Confirm(r.found.risk) {
+		return true, context.Canceled
+	}
+	r.Force = true
+	return true, nil
+}
+
+// stopProcesses ends the task's agent and shells, and reports whether any was running.
+func (r *remover) stopProcesses(ctx context.Context) (bool, error) {
+	stoppedAgent, err := run.Stop(ctx, r.f, r.t)
 	if err != nil {
-		return true, err
+		return false, err
 	}
-	refs, err := t.Branches()
-	return branch == t.Git.DefaultBranch(ctx, refs) ||
-		slices.ContainsFunc(records.Tasks, func(other *state.Task) bool { return other.GitDir == t.GitDir && other.Target == branch }), err
+	endedShells := shells.Of(r.f.Store).End(r.t.ID)
+	return stoppedAgent || endedShells, nil
+}
+
+// tearDown runs the teardown setting. With Force, its failure is only noted.
+func (r *remover) tearDown(ctx context.Context) error {
+	ran, err := runTeardown(ctx, r.f, r.t)
+	if err != nil {
+		if !r.Force {
+			return err
+		}
+		r.f.Note("%v", err)
+	}
+	if ran {
+		r.inspect(ctx) // what it wrote is pinned as unmerged work, but a task that has been torn down cannot stay
+	}
+	return nil
+}
+
+// finish is the part of a removal that changes the repository and the records.
+func (r *remover) finish(ctx context.Context) error {
+	r.Step.Task = r.t.Task
+	r.Step.Removal = r.found.record()
+	r.Step.Removal.LandedElsewhere = r.landedElsewhere
+	var unique []string
+	if s := r.found.snapshot; s != nil {
+		unique = s.UniqueIgnored(r.t.Repo)
+	}
+	diag.Tracef("rm %s: step %s, risk %q, irreplaceable %t", r.t.Ref, r.Step.ID, r.found.risk, r.Step.Removal.Irreplaceable)
+
+	intent := state.Intent{Op: task.OpRemove, Steps: []*state.Step{r.Step}}
+	if err := task.WithIntent(r.f.Store, intent, func() error { return r.discard(ctx) }); err != nil {
+		return err
+	}
+	if len(unique) > 0 {
+		r.f.Note("ignored files of %s that exist nowhere else stay in the trash for 7 days: %s", r.t.Ref, fault.List(unique))
+	}
+	return nil
 }

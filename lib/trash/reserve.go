@@ -26,19 +26,27 @@ func reserves(store state.Store, t *state.Task) []string {
 	return files
 }
 
-// KeepReserves makes those that are missing, if there is room.
+// KeepReserves makes the reserve files for a task that are missing, if there is room.
 func KeepReserves(store state.Store, t *state.Task) {
 	for _, file := range reserves(store, t) {
-		var disk unix.Statfs_t
-		if !fsutil.Exists(file) && unix.Statfs(filepath.Dir(file), &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 2*reserveSize {
-			filler := make([]byte, reserveSize)
-			_, _ = rand.Read(filler) // zeros take no room on a filesystem that compresses
-			_ = fsutil.Replace(file, filler)
+		if fsutil.Exists(file) || !hasRoomForReserve(filepath.Dir(file)) {
+			continue
 		}
+		filler := make([]byte, reserveSize)
+		_, _ = rand.Read(filler)         // zeros take no room on a filesystem that compresses
+		_ = fsutil.Replace(file, filler) // only a removal on a full disk misses it
 	}
 }
 
-// restoreReserves makes again those that have been used.
+func hasRoomForReserve(dir string) bool {
+	var disk unix.Statfs_t
+	if err := unix.Statfs(dir, &disk); err != nil {
+		return false
+	}
+	return disk.Bavail*uint64(disk.Bsize) > 2*reserveSize
+}
+
+// restoreReserves makes again the reserve files that have been used.
 func restoreReserves(store state.Store) {
 	records, err := store.Load()
 	if err != nil {

@@ -12,22 +12,28 @@ import (
 	"fl/lib/text"
 )
 
-// tearDown runs the teardown setting in a worktree that fl made, and reports whether it did.
-func tearDown(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (ran bool, err error) {
-	const limit = 5 * time.Minute
-	if !t.OwnsDir || t.Untrusted || t.CheckPresent() != nil {
+const teardownLimit = 5 * time.Minute
+
+// runTeardown runs the teardown setting in a worktree that fl made, and reports whether it did.
+func runTeardown(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (ran bool, err error) {
+	isPresent := func() bool { return t.CheckPresent() == nil }
+	if !t.OwnsDir || t.Untrusted || !isPresent() {
 		return false, nil
 	}
-	c, err := f.Config(ctx, t.Git)
-	if err != nil || c.Get(config.Teardown) == "" {
+	settings, err := f.Config(ctx, t.Git)
+	if err != nil {
 		return false, err
 	}
-	limited, cancel := context.WithTimeout(ctx, limit)
+	command := settings.Get(config.Teardown)
+	if command == "" {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, teardownLimit)
 	defer cancel()
 	var output strings.Builder
-	if err := run.Shell(limited, f.Store, &t.Task, c.Get(config.Teardown), &output); err != nil {
-		said := output.String()
-		return true, fault.New(fault.Failed, "the teardown of %s failed: %w: %s", t.Ref, err, text.Headline(said[max(0, len(said)-text.MaxMessage):], text.MaxMessage)).
+	if err := run.Shell(ctx, f.Store, &t.Task, command, &output); err != nil {
+		tail := output.String()[max(0, output.Len()-text.MaxMessage):]
+		return true, fault.New(fault.Failed, "the teardown of %s failed: %w: %s", t.Ref, err, text.Headline(tail, text.MaxMessage)).
 			Hint("put that right, or remove it all the same: fl rm --force %s", t.Ref)
 	}
 	return true, nil

@@ -1,0 +1,137 @@
+package land
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"fl/lib/snapshot"
+)
+
+// mergePreview is a merge that has been worked out in memory.
+type mergePreview struct {
+	*snapshot.Snapshot
+	merged  snapshot.Merged
+	changes []snapshot.Change // what it does to the target
+}
+
+// preview works out the merge with the target as it is now, and refuses what must not land.
+func (m *merging) preview(ctx context.Context) (mergePreview, error) {
+	work, err := m.work(ctx)
+	if err != nil {
+		return mergePreview{}, err
+	}
+	takeSnapshot := work.Snapshot
+	if m.Committed {
+		takeSnapshot = work.Committed
+	}
+	s, err := takeSnapshot(ctx)
+	if err != nil {
+		return mergePreview{}, err
+	}
+	m.trace("snapshot has tree %.12s on %.12s; %s is at %.12s", s.Tree, s.Head, m.t.Target, s.Tip)
+	if err := m.vet(ctx, s); err != nil {
+		return mergePreview{}, err
+	}
+	m.result.Held = s.Held()
+	merged, err := s.Merge(ctx)
+	if err != nil {
+		return mergePreview{}, err
+	}
+	m.trace("merged in memory as tree %.12s: empty %t, %d conflicts", merged.Tree, merged.Empty, len(merged.Conflicts))
+	p := mergePreview{Snapshot: s, merged: merged}
+	if merged.Empty {
+		return p, m.vetIncluded(p)
+	}
+	if err := m.vetTurn(ctx, s); err != nil {
+		return p, err
+	}
+	if len(merged.Conflicts) > 0 {
+		m.result.Files = merged.Conflicts
+		return p, conflictError(m.t, merged.Conflicts)
+	}
+	p.changes, err = m.readChanges(ctx, snapshot.Diff{Work: work, From: s.Tip, To: merged.Tree})
+	if err != nil {
+		return p, err
+	}
+	if err := m.vetIncluded(p); err != nil {
+		return p, err
+	}
+	return p, m.vetDropped(ctx, p)
+}
+
+// work returns the task's work as this merge is to see it.
+func (m *merging) work(ctx context.Context) (snapshot.Work, error) {
+	work, err := m.t.Work(ctx)
+	if err != nil {
+		return work, err
+	}
+	if tip := m.dryRunTips[m.targetKey()]; tip != "" {
+		work.Refs.Tips[m.t.Target] = tip
+	}
+	work.Include = m.Include
+	return work, nil
+}
+
+// targetKey tells the task's target from those of the same name in other repositories.
+func (m *merging) targetKey() string { return m.t.GitDir + m.t.Target }
+
+// readChanges lists a diff's changes, and meanwhile searches it for conflict markers, which it refuses.
+func (m *merging) readChanges(ctx context.Context, diff snapshot.Diff) ([]snapshot.Change, error) {
+	var search errgroup.Group
+	search.Go(func() error { return m.refuseMarkers(ctx, diff) })
+	changes, changesErr := diff.Changes(ctx)
+	if err := search.Wait(); err != nil {
+		return nil, err
+	}
+	return changes, changesErr
+}
+
+// vetIncluded is CheckIncluded for a task that is alone. In a queue, a path may be meant for another task.
+func (m *merging) vetIncluded(p mergePreview) error {
+	if !m.alone {
+		return nil
+	}
+	return CheckIncluded(m.t, p.Snapshot, snapshot.Paths(p.changes))
+}
+
+// succeed fills in the result of a merge that has landed, or would.
+func (m *merging) succeed(p mergePreview) {
+	m.result.Outcome = Merged
+	m.result.Uncommitted = p.Uncommitted()
+	m.result.Files = nil
+	for _, change := range p.changes {
+		m.result.Files = append(m.result.Files, change.Path)
+		if p.HasLanded() && change.Status != "A" {
+			m.result.Again = append(m.result.Again, change.Path)
+		}
+	}
+}
+
+// dryRun says what the merge would do. It changes no branch, file or record, and runs no check or hook.
+func (m *merging) dryRun(ctx context.Context) error {
+	if m.Target != "" {
+		m.t.Target = m.Target
+	}
+	m.result.Target = m.t.Target
+	if err := m.t.CheckPresent(); err != nil {
+		return err
+	}
+	if err := m.quiesce(ctx); err != nil {
+		return err
+	}
+	p, err := m.preview(ctx)
+	if err != nil {
+		return err
+	}
+	if p.merged.Empty {
+		return nil
+	}
+	if err := foreseeOverlap(ctx, m.t, p.changes); err != nil {
+		return err
+	}
+	m.succeed(p)
+	tip, err := p.AsLanded(ctx, p.merged.Tree, m.t.Lent)
+	m.dryRunTips[m.targetKey()] = tip
+	return err
+}
