@@ -64,7 +64,8 @@ func RefuseOverwrite(w *git.Worktree, returning, ignored []string) error {
 			continue
 		}
 		if inTheWay.Covers(path) || inTheWay.IsBelow(path) {
-			return fault.New(fault.Refused, "going back would overwrite the ignored %s in %s", path, w.Path).Hint("move it, and try again")
+			return fault.New(fault.Refused, "going back would overwrite the ignored %s in %s", path, w.Path).
+				Hint("move it, and try again")
 		}
 	}
 	return nil

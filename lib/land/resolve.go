@@ -24,7 +24,7 @@ const (
 	turnTime  = 30 * time.Minute // how long it has each time
 )
 
-// landOrHandBack lands the task and, if it may, has the task's own agent mend what stands in the way.
+// landOrHandBack lands the task and, if it may, has the task's own agent fix what stands in the way.
 func (m *merging) landOrHandBack(ctx context.Context) (*snapshot.Snapshot, error) {
 	landed, err := m.land(ctx)
 	mendable := func() bool {

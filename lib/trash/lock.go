@@ -12,8 +12,8 @@ import (
 	"fl/lib/task"
 )
 
-// LockWorktrees guards the making and removing of a repository's worktrees and branches. A removal is pending only
-// while this lock is held, so one that is pending when the lock is won was cut short, and is rolled back here.
+// LockWorktrees guards the making and removing of a repository's worktrees and branches. A removal begins and ends
+// under this lock, so one that is pending when the lock is won was cut short, and is rolled back here.
 func LockWorktrees(ctx context.Context, f *fleet.Fleet, repo *git.Repo) (unlock func(), err error) {
 	unlock, err = task.LockIn(ctx, repo, "worktrees.lock", 2*time.Minute)
 	if err != nil {
