@@ -11,9 +11,9 @@ import (
 
 	"fl/lib/fleet"
 	"fl/lib/pr"
+	"fl/lib/shells"
+	"fl/lib/web/api"
 )
-
-const jobsEvent = "tasks:update"
 
 // hub passes events to every stream. The fleet is watched once for all of them, and not at all while there are none.
 type hub struct {
@@ -35,8 +35,8 @@ func event(name string, v any) []byte {
 	return fmt.Appendf(nil, "event: %s\ndata: %s\n\n", name, data)
 }
 
-// refresh has everything read again, after a change that leaves no trace in the state folder.
-func (h *hub) refresh() {
+// Refresh has everything read again, after a change that leaves no trace in the state folder.
+func (h *hub) Refresh() {
 	select {
 	case h.recount <- struct{}{}:
 	default:
@@ -72,7 +72,7 @@ func (h *hub) run(ctx context.Context) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if ctx.Err() == nil {
-		h.broadcast(event("error", describe(err)))
+		h.broadcast(event("error", api.Describe(err)))
 		for stream := range h.streams {
 			h.drop(stream)
 		}
@@ -100,7 +100,8 @@ func (h *hub) drop(stream chan []byte) {
 	}
 }
 
-func (h *hub) send(name string, v any) {
+// Send passes one event to every stream.
+func (h *hub) Send(name string, v any) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.broadcast(event(name, v))
@@ -114,23 +115,21 @@ func (h *hub) leave(stream chan []byte) {
 
 // watch publishes the state of the fleet at each change.
 func (s *server) watch(ctx context.Context, recount <-chan struct{}, publish func(string, any)) error {
-	s.folders.scan(ctx)
+	s.agentrix.Scan(ctx)
 	counted := 0
-	return s.fleet.Watch(ctx, fleet.Watching{All: true, Also: s.shells.LiveDir(), Recount: recount, Thrifty: true}, func(update fleet.Update) error {
+	return s.fleet.Watch(ctx, fleet.Watching{All: true, Also: shells.Of(s.fleet.Store).LiveDir(), Recount: recount, Thrifty: true}, func(update fleet.Update) error {
 		rivals := map[string][]string{}
 		for _, t := range update.Tasks {
 			if len(t.Rivals) > 0 {
 				rivals[t.ID] = t.Rivals
 			}
 		}
-		publish("fleet:update", object{"tasks": fleet.Rows(update.Tasks), "rivals": rivals})
+		publish("fleet:update", api.Object{"tasks": fleet.Rows(update.Tasks), "rivals": rivals})
 		if update.Counted != counted {
 			counted = update.Counted
-			s.folders.scan(ctx)
+			s.agentrix.Scan(ctx)
 		}
-		v := s.viewOf(update.Tasks)
-		publish("repos:update", object{"data": s.repoMap(ctx, v)})
-		publish("sessions:update", object{"sessions": s.sessions(v)})
+		s.agentrix.Publish(ctx, update.Tasks, publish)
 		pr.RefreshSoon(s.fleet, update.Tasks)
 		return nil
 	})
@@ -144,11 +143,9 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request) error {
 	}
 	var stream chan []byte
 	message := []byte(": connected\n\n")
-	s.jobs.withAll(func(jobs []*job) { // so that no change to one falls between the list and the stream
-		if stream = s.events.join(); len(jobs) > 0 {
-			message = append(message, event(jobsEvent, object{"tasks": jobs})...)
-		}
-	})
+	s.agentrix.Greet(
+		func() { stream = s.events.join() },
+		func(name string, data any) { message = append(message, event(name, data)...) })
 	defer s.events.leave(stream)
 	ping, connection := time.NewTicker(15*time.Second), http.NewResponseController(w)
 	defer ping.Stop()

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"fl/lib/web/api"
 )
 
 // policy lets nothing run or load but the page's own files. xterm.js needs its inline styles.
@@ -50,7 +52,7 @@ func allowedHosts(o Options, bound *net.TCPAddr) (hosts []string) {
 // guard turns away other sites. SameSite ignores ports, so an agent's own dev server would pass for this one,
 // and a rebound name has an Origin that matches its Host. So each is checked against the list, port and all.
 func (s *server) guard(next http.Handler) http.Handler {
-	return handler(func(w http.ResponseWriter, r *http.Request) error {
+	return api.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		for name, value := range map[string]string{
 			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin", "Cache-Control": "no-store",
 			"Cross-Origin-Resource-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin",
@@ -61,11 +63,11 @@ func (s *server) guard(next http.Handler) http.Handler {
 		scheme, from, _ := strings.Cut(strings.ToLower(origin), "://")
 		switch host := strings.ToLower(r.Host); {
 		case !slices.Contains(s.hosts, host):
-			return refuse(http.StatusForbidden, "Host %q is not allowed; if it is yours, add it to the allow-hosts setting", r.Host)
+			return api.Refuse(http.StatusForbidden, "Host %q is not allowed; if it is yours, add it to the allow-hosts setting", r.Host)
 		case origin != "" && (!slices.Contains(s.hosts, from) || scheme != "https" && (scheme != "http" || from == s.NgrokDomain)):
-			return refuse(http.StatusForbidden, "Origin %q is not allowed", origin)
+			return api.Refuse(http.StatusForbidden, "Origin %q is not allowed", origin)
 		case strings.HasPrefix(r.URL.Path, "/api/") && (site == "cross-site" || site == "same-site"): // as for an image, which has no Origin
-			return refuse(http.StatusForbidden, "Requests from other sites are not allowed")
+			return api.Refuse(http.StatusForbidden, "Requests from other sites are not allowed")
 		}
 		next.ServeHTTP(w, r)
 		return nil

@@ -1,12 +1,10 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/hex"
 	"net/http"
 	"os"
@@ -17,6 +15,7 @@ import (
 
 	"fl/lib/fsutil"
 	"fl/lib/state"
+	"fl/lib/web/api"
 )
 
 const (
@@ -28,7 +27,7 @@ const (
 // password, and the folder gives neither away.
 type logins struct {
 	dir, password string
-	failures      *throttle
+	failures      *api.Throttle
 
 	mu   sync.Mutex
 	busy map[*http.Request]underWay
@@ -41,7 +40,7 @@ type underWay struct {
 }
 
 func newLogins(store state.Store, password string) *logins {
-	l := &logins{dir: filepath.Join(store.Dir, "serve", "logins"), password: password, failures: newThrottle(5 * time.Minute), busy: map[*http.Request]underWay{}}
+	l := &logins{dir: filepath.Join(store.Dir, "serve", "logins"), password: password, failures: api.NewThrottle(5 * time.Minute), busy: map[*http.Request]underWay{}}
 	names, _ := fsutil.List(l.dir)
 	for _, name := range names {
 		if file := filepath.Join(l.dir, name); time.Now().After(expiry(file)) {
@@ -75,11 +74,8 @@ func (l *logins) of(r *http.Request) string {
 	return ""
 }
 
-// sameSecret takes a time that tells nothing of the secret, not even its length.
-func sameSecret(given, secret string) bool {
-	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
-	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
-}
+// LoggedIn reports whether a request has a login.
+func (l *logins) LoggedIn(r *http.Request) bool { return l.of(r) != "" }
 
 func (s *server) setCookie(w http.ResponseWriter, r *http.Request, token string, seconds int) {
 	// A false claim of HTTPS harms only the client that makes it.
@@ -92,12 +88,12 @@ func (s *server) setCookie(w http.ResponseWriter, r *http.Request, token string,
 
 func (s *server) logIn(w http.ResponseWriter, r *http.Request) error {
 	var body struct{ Password string }
-	if err := decode(w, r, &body); err != nil {
+	if err := api.Decode(w, r, &body); err != nil {
 		return err
 	} else if body.Password == "" {
-		return refuse(http.StatusBadRequest, "Password is required")
+		return api.Refuse(http.StatusBadRequest, "Password is required")
 	}
-	if err := s.logins.failures.try(w, r, sameSecret(body.Password, s.Password), "Invalid password"); err != nil {
+	if err := s.logins.failures.Try(w, r, body.Password, s.Password, "Invalid password"); err != nil {
 		return err
 	}
 	token := rand.Text()
@@ -105,7 +101,7 @@ func (s *server) logIn(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.setCookie(w, r, token, int(loginTime.Seconds()))
-	return ok(w, object{"authenticated": true})
+	return api.OK(w, api.Object{"authenticated": true})
 }
 
 func (s *server) logOut(w http.ResponseWriter, r *http.Request) error {
@@ -123,16 +119,15 @@ func (s *server) logOut(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	s.setCookie(w, r, "", -1)
-	return ok(w, object{"authenticated": false})
+	return api.OK(w, api.Object{"authenticated": false})
 }
 
 func (s *server) loginStatus(w http.ResponseWriter, r *http.Request) error {
-	return ok(w, object{"authenticated": s.logins.of(r) != ""})
+	return api.OK(w, api.Object{"authenticated": s.logins.LoggedIn(r)})
 }
 
-// withLogin admits a request that has one, and ends it when the login ends.
-func (s *server) withLogin(next handler) handler {
-	l := s.logins
+// Admit admits a request that has a login, and ends it when the login ends.
+func (l *logins) Admit(next api.Handler) api.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		l.mu.Lock()
 		file := l.of(r)
@@ -146,37 +141,8 @@ func (s *server) withLogin(next handler) handler {
 			delete(l.busy, r)
 		}()
 		if file == "" {
-			return refuse(http.StatusUnauthorized, "Authentication required")
+			return api.Refuse(http.StatusUnauthorized, "Authentication required")
 		}
 		return next(w, r.WithContext(ctx))
-	}
-}
-
-func keyOf(r *http.Request) string {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		token = ""
-	}
-	return strings.TrimSpace(cmp.Or(r.Header.Get("X-API-Key"), token))
-}
-
-func (s *server) withKey(next handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if s.APIKey == "" {
-			return refuse(http.StatusServiceUnavailable, "The automation API is off; set api-key to turn it on")
-		}
-		if err := s.badKeys.try(w, r, sameSecret(keyOf(r), s.APIKey), "Invalid API key"); err != nil {
-			return err
-		}
-		return next(w, r)
-	}
-}
-
-func (s *server) withKeyOrLogin(next handler) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if keyOf(r) != "" && s.APIKey != "" && s.logins.of(r) == "" {
-			return s.withKey(next)(w, r)
-		}
-		return s.withLogin(next)(w, r)
 	}
 }

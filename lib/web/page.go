@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"fl/lib/fault"
+	"fl/lib/web/api"
 )
 
 //go:embed all:page/dist
@@ -49,7 +50,7 @@ func (s *server) checkPage() error {
 }
 
 // page serves the files, which hold no data and so need no login. A path that names none gets the index.
-func (s *server) page() handler {
+func (s *server) page() api.Handler {
 	var packed sync.Map // by tag
 	return func(w http.ResponseWriter, r *http.Request) error {
 		name := strings.TrimPrefix(r.URL.Path, "/")

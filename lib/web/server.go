@@ -21,7 +21,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
-	"fl/lib/shells"
+	"fl/lib/web/agentrix"
 )
 
 // Options are the server's settings, checked.
@@ -89,15 +89,11 @@ func folder(s config.Setting, path string) (string, error) {
 // server is a running fl serve.
 type server struct {
 	Options
-	ctx     context.Context // ends at shutdown
-	fleet   *fleet.Fleet    // as seen from no repository
-	shells  shells.Shells
-	hosts   []string
-	logins  *logins
-	badKeys *throttle
-	folders *folders
-	jobs    *jobs
-	events  *hub
+	fleet    *fleet.Fleet // as seen from no repository
+	hosts    []string
+	logins   *logins
+	agentrix *agentrix.Service
+	events   *hub
 }
 
 // Serve runs the server until ctx ends. It tells announce of each line that the user needs: first of all, its URL.
@@ -129,7 +125,7 @@ func Serve(ctx context.Context, f *fleet.Fleet, o Options, announce func(line st
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := newServer(ctx, f, o, bound)
-	defer s.jobs.wait()
+	defer s.agentrix.Wait()
 	web := &http.Server{
 		Handler: s.guard(s.routes()), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10, ErrorLog: log.New(os.Stderr, "fl: ", 0),
@@ -166,20 +162,23 @@ func Serve(ctx context.Context, f *fleet.Fleet, o Options, announce func(line st
 	return err
 }
 
-// viewing returns as much of a server as can read the fleet.
-func viewing(ctx context.Context, f *fleet.Fleet, o Options) *server {
-	place, _ := f.Place()
-	s := &server{
-		Options: o, ctx: ctx, fleet: fleet.At(ctx, f.Store, "/"), shells: shells.Of(f.Store),
-		folders: &folders{workdir: o.Workdir, own: place.Repo, setups: map[string]setup{}},
-	}
-	s.fleet.Flags, s.fleet.Note, s.fleet.Also = f.Flags, f.Note, s.folders.known
+func newServer(ctx context.Context, f *fleet.Fleet, o Options, bound *net.TCPAddr) *server {
+	workspace := agentrix.NewWorkspace(ctx, f, o.Workdir)
+	s := &server{Options: o, fleet: workspace.Fleet, hosts: allowedHosts(o, bound), logins: newLogins(f.Store, o.Password)}
+	s.events = newHub(s.watch)
+	s.agentrix = agentrix.New(ctx, workspace, o.APIKey, s.events)
 	return s
 }
 
-func newServer(ctx context.Context, f *fleet.Fleet, o Options, bound *net.TCPAddr) *server {
-	s := viewing(ctx, f, o)
-	s.hosts, s.logins, s.badKeys, s.events = allowedHosts(o, bound), newLogins(f.Store, o.Password), newThrottle(time.Minute), newHub(s.watch)
-	s.jobs = loadJobs(f.Store, func(v any) { s.events.send(jobsEvent, v) })
-	return s
+// TaskAt finds a task as the server would, by agentrix's names.
+func TaskAt(ctx context.Context, f *fleet.Fleet, org, repo, branch string) (*fleet.Task, error) {
+	o, err := OptionsOf(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	t, err := agentrix.NewWorkspace(ctx, f, o.Workdir).TaskAt(ctx, agentrix.Address{Org: org, Repo: repo, Branch: branch})
+	if err != nil {
+		return nil, fault.New(fault.Failed, "%w", err).Hint("the work folder is %s; name another with --workdir", o.Workdir)
+	}
+	return t, nil
 }

@@ -15,12 +15,13 @@ import (
 
 	"fl/lib/hold"
 	"fl/lib/hold/screen"
+	"fl/lib/web/api"
 )
 
 // terminalSocket makes a browser one more viewer of a holder. A client that gives its size is one that shows the terminal.
 func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	holder, err := s.holderOf(query.Get("sessionId"))
+	holder, err := s.agentrix.Holder(query.Get("sessionId"))
 	if err != nil {
 		return err
 	}
@@ -29,7 +30,7 @@ func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
 		return nil //nolint:nilerr // Accept has answered
 	}
 	defer func() { _ = socket.CloseNow() }()
-	socket.SetReadLimit(maxBody)
+	socket.SetReadLimit(api.MaxBody)
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	var size hold.Size
@@ -39,7 +40,7 @@ func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
 	link, err := holder.Link(ctx, size, hold.View{Looking: size != hold.Size{}})
 	if errors.Is(err, hold.ErrGone) {
 		lines, _ := holder.Screen(ctx, screen.HistoryLines) // there may be none
-		_ = wsjson.Write(ctx, socket, object{"type": "init", "log": strings.Join(lines, "\r\n"), "closed": true})
+		_ = wsjson.Write(ctx, socket, api.Object{"type": "init", "log": strings.Join(lines, "\r\n"), "closed": true})
 		_ = holder.Look(ctx)
 	} else if err == nil {
 		defer link.Close()
@@ -50,9 +51,9 @@ func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
 		go keepAlive(ctx, socket, cancel)
 		err = show(ctx, socket, link)
 	}
-	last := object{"type": "error", "message": err.Error()}
+	last := api.Object{"type": "error", "message": err.Error()}
 	if errors.Is(err, hold.ErrGone) {
-		last = object{"type": "exit", "code": holder.Store.Status(holder.ID).ExitCode, "signal": nil, "error": nil}
+		last = api.Object{"type": "exit", "code": holder.Store.Status(holder.ID).ExitCode, "signal": nil, "error": nil}
 	}
 	if ctx.Err() == nil && wsjson.Write(ctx, socket, last) == nil {
 		_ = socket.Close(websocket.StatusNormalClosure, "")
@@ -71,8 +72,8 @@ func show(ctx context.Context, socket *websocket.Conn, link *hold.Link) error {
 		whole--
 	}
 	err = errors.Join(
-		wsjson.Write(ctx, socket, object{"type": "init", "log": string(output[:whole]), "closed": false}),
-		wsjson.Write(ctx, socket, object{"type": "ready", "log": string(output[:whole])}))
+		wsjson.Write(ctx, socket, api.Object{"type": "init", "log": string(output[:whole]), "closed": false}),
+		wsjson.Write(ctx, socket, api.Object{"type": "ready", "log": string(output[:whole])}))
 	for output = output[whole:]; err == nil; {
 		if len(output) > 0 {
 			if err := socket.Write(ctx, websocket.MessageBinary, output); err != nil {

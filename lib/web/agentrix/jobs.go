@@ -1,9 +1,10 @@
-package web
+package agentrix
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,21 +17,22 @@ import (
 	"fl/lib/fsutil"
 	"fl/lib/proc"
 	"fl/lib/state"
+	"fl/lib/web/api"
 )
 
 // job is a piece of the server's own work, which agentrix calls a task.
 type job struct {
-	ID       string    `json:"id"`
-	Type     string    `json:"type"`
-	Title    string    `json:"title"`
-	Status   string    `json:"status"`
-	Created  time.Time `json:"createdAt"`
-	Updated  time.Time `json:"updatedAt"`
-	Ended    time.Time `json:"completedAt,omitzero"`
-	Metadata object    `json:"metadata"`
-	Steps    []*step   `json:"steps"`
-	Result   object    `json:"result"`
-	Error    *jobError `json:"error"`
+	ID       string     `json:"id"`
+	Type     string     `json:"type"`
+	Title    string     `json:"title"`
+	Status   string     `json:"status"`
+	Created  time.Time  `json:"createdAt"`
+	Updated  time.Time  `json:"updatedAt"`
+	Ended    time.Time  `json:"completedAt,omitzero"`
+	Metadata api.Object `json:"metadata"`
+	Steps    []*step    `json:"steps"`
+	Result   api.Object `json:"result"`
+	Error    *jobError  `json:"error"`
 
 	of *jobs
 }
@@ -56,7 +58,21 @@ type jobError struct {
 }
 
 // The statuses of jobs and their steps.
-const pending, running, succeeded, failed, skipped = "pending", "running", "succeeded", "failed", "skipped"
+const (
+	pending   = "pending"
+	running   = "running"
+	succeeded = "succeeded"
+	failed    = "failed"
+	skipped   = "skipped"
+)
+
+const jobsEvent = "tasks:update"
+
+// stepName identifies a step to programs and to people.
+type stepName struct{ id, label string }
+
+// refreshStep ends every job.
+var refreshStep = stepName{id: "refresh-repositories", label: "Refresh the list"}
 
 // savedJob is a job's file. The process tells an interrupted job from one that another server is at.
 type savedJob struct {
@@ -85,8 +101,10 @@ func loadJobs(store state.Store, announce func(any)) *jobs {
 	names, _ := fsutil.List(js.dir)
 	for _, name := range names {
 		var saved savedJob
-		if fsutil.ReadJSON(filepath.Join(js.dir, name), &saved) && saved.Version == jobFormat && saved.Job != nil && !saved.Process.Alive() {
-			saved.Job.of, js.all = js, append(js.all, saved.Job)
+		readable := fsutil.ReadJSON(filepath.Join(js.dir, name), &saved) && saved.Version == jobFormat && saved.Job != nil
+		if readable && !saved.Process.Alive() {
+			saved.Job.of = js
+			js.all = append(js.all, saved.Job)
 		}
 	}
 	slices.SortFunc(js.all, func(a, b *job) int { return a.Created.Compare(b.Created) })
@@ -100,21 +118,21 @@ func loadJobs(store state.Store, announce func(any)) *jobs {
 	return js
 }
 
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+// timestamp returns a time as agentrix gives it.
+func timestamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
-// add makes a job, whose steps are given as each id followed by its label.
-func (js *jobs) add(kind, title string, metadata object, steps ...string) *job {
+func now() time.Time { return timestamp(time.Now()) }
+
+// add makes a job, which the caller must pass to runJob.
+func (js *jobs) add(kind, title string, metadata api.Object, steps []stepName) *job {
 	j := &job{ID: uuid.NewString(), Type: kind, Title: title, Status: pending, Created: now(), Metadata: metadata, of: js}
-	for pair := range slices.Chunk(steps, 2) {
-		j.Steps = append(j.Steps, &step{ID: pair[0], Label: pair[1], Status: pending, Logs: []logLine{}})
+	for _, name := range steps {
+		j.Steps = append(j.Steps, &step{ID: name.id, Label: name.label, Status: pending, Logs: []logLine{}})
 	}
 	js.working.Add(1)
 	j.change(func() { js.all = append(js.all, j) })
 	return j
 }
-
-// wait returns once every job has ended, as each soon does at shutdown.
-func (js *jobs) wait() { js.working.Wait() }
 
 func (js *jobs) withAll(read func([]*job)) {
 	js.mu.Lock()
@@ -129,22 +147,29 @@ func (j *job) change(edit func()) {
 	defer j.of.mu.Unlock()
 	j.Updated = now()
 	edit()
-	_ = fsutil.WriteJSON(j.file(), savedJob{jobFormat, proc.Identify(os.Getpid()), j}) // the work matters more than its report
-	j.of.announce(object{"task": j})
+	saved := savedJob{Version: jobFormat, Process: proc.Identify(os.Getpid()), Job: j}
+	_ = fsutil.WriteJSON(j.file(), saved) // the work matters more than its report
+	j.of.announce(api.Object{"task": j})
 }
 
-// run does the job's work, and records how that ended.
-func (j *job) run(work func() (object, error)) (object, error) {
+// runJob does a job's work, and records how that ended.
+func (s *Service) runJob(j *job, work func() (api.Object, error)) (api.Object, error) {
 	defer j.of.working.Done()
 	j.change(func() { j.Status = running })
 	result, err := work()
+	if err == nil {
+		err = j.step(refreshStep, func() (string, error) {
+			s.events.Refresh()
+			return "", nil
+		})
+	}
 	j.end(result, err)
 	return result, err
 }
 
-// step runs one. What it returns is logged. One that is passed over ends as skipped.
-func (j *job) step(id string, work func() (string, error)) error {
-	i := slices.IndexFunc(j.Steps, func(s *step) bool { return s.ID == id })
+// step does the work of one step, and logs the text that it returns. Steps that were passed over end as skipped.
+func (j *job) step(name stepName, work func() (string, error)) error {
+	i := slices.IndexFunc(j.Steps, func(s *step) bool { return s.ID == name.id })
 	s := j.Steps[i]
 	j.change(func() {
 		for _, earlier := range j.Steps[:i] {
@@ -156,33 +181,29 @@ func (j *job) step(id string, work func() (string, error)) error {
 	})
 	said, err := work()
 	j.change(func() {
-		if s.Status, s.Ended = succeeded, now(); err != nil {
+		s.Status, s.Ended = succeeded, now()
+		if err != nil {
 			s.Status = failed
 		}
 		if said != "" {
-			s.Logs = append(s.Logs, logLine{uuid.NewString(), said, now()})
+			s.Logs = append(s.Logs, logLine{ID: uuid.NewString(), Message: said, Time: now()})
 		}
 	})
 	return err
 }
 
-func (j *job) end(result object, err error) {
+func (j *job) end(result api.Object, err error) {
 	j.change(func() {
 		j.Status, j.Ended, j.Result = succeeded, now(), result
-		if errors.Is(err, context.Canceled) {
-			j.Status, j.Error = failed, &jobError{"The server stopped before this finished", "process_restart"}
-		} else if err != nil {
-			j.Status, j.Error = failed, &jobError{Message: err.Error()}
-		}
 		if j.Metadata == nil {
-			j.Metadata = object{}
+			j.Metadata = api.Object{}
 		}
-		for name, value := range result {
-			j.Metadata[name] = value
-		}
-		if j.Metadata["status"] = j.Status; j.Error != nil {
+		maps.Copy(j.Metadata, result)
+		if err != nil {
+			j.Status, j.Error = failed, jobErrorOf(err)
 			j.Metadata["error"] = j.Error.Message
 		}
+		j.Metadata["status"] = j.Status
 		for _, s := range j.Steps {
 			switch s.Status {
 			case running:
@@ -195,13 +216,21 @@ func (j *job) end(result object, err error) {
 	j.expire()
 }
 
+func jobErrorOf(err error) *jobError {
+	if errors.Is(err, context.Canceled) {
+		return &jobError{Message: "The server stopped before this finished", Reason: "process_restart"}
+	}
+	return &jobError{Message: err.Error()}
+}
+
+// expire has a finished job dropped when its time is up.
 func (j *job) expire() {
 	drop := func() {
 		j.of.mu.Lock()
 		defer j.of.mu.Unlock()
 		j.of.all = slices.DeleteFunc(j.of.all, func(other *job) bool { return other == j })
 		_ = os.Remove(j.file())
-		j.of.announce(object{"task": object{"id": j.ID, "removed": true}})
+		j.of.announce(api.Object{"task": api.Object{"id": j.ID, "removed": true}})
 	}
 	if left := jobTime - time.Since(j.Ended); left > 0 {
 		time.AfterFunc(left, drop)
@@ -210,13 +239,13 @@ func (j *job) expire() {
 	}
 }
 
-func (s *server) listJobs(w http.ResponseWriter, _ *http.Request) error {
+func (s *Service) listJobs(w http.ResponseWriter, _ *http.Request) error {
 	var list json.RawMessage
 	s.jobs.withAll(func(all []*job) { list, _ = json.Marshal(all) })
-	return ok(w, object{"tasks": list})
+	return api.OK(w, api.Object{"tasks": list})
 }
 
-func (s *server) showJob(w http.ResponseWriter, r *http.Request) error {
+func (s *Service) showJob(w http.ResponseWriter, r *http.Request) error {
 	var found json.RawMessage
 	s.jobs.withAll(func(all []*job) {
 		if i := slices.IndexFunc(all, func(j *job) bool { return j.ID == r.PathValue("id") }); i >= 0 {
@@ -224,7 +253,7 @@ func (s *server) showJob(w http.ResponseWriter, r *http.Request) error {
 		}
 	})
 	if found == nil {
-		return refuse(http.StatusNotFound, "Task not found")
+		return api.Refuse(http.StatusNotFound, "Task not found")
 	}
-	return ok(w, object{"task": found})
+	return api.OK(w, api.Object{"task": found})
 }

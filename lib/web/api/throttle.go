@@ -1,6 +1,8 @@
-package web
+package api
 
 import (
+	"crypto/sha256"
+	"crypto/subtle"
 	"maps"
 	"net/http"
 	"net/netip"
@@ -9,8 +11,8 @@ import (
 	"time"
 )
 
-// throttle shuts out a client that has guessed wrong too often. It goes by the connection's address, never by a header.
-type throttle struct {
+// Throttle shuts out a client that has guessed wrong too often. It goes by the connection's address, never by a header.
+type Throttle struct {
 	window time.Duration
 
 	mu      sync.Mutex
@@ -24,8 +26,9 @@ type strikes struct {
 
 const maxStrikes = 5
 
-func newThrottle(window time.Duration) *throttle {
-	return &throttle{window: window, clients: map[netip.Prefix]strikes{}}
+// NewThrottle returns a throttle that forgets a client's guesses after window.
+func NewThrottle(window time.Duration) *Throttle {
+	return &Throttle{window: window, clients: map[netip.Prefix]strikes{}}
 }
 
 // clientOf takes as one client all the addresses that one machine is free to choose among.
@@ -39,8 +42,15 @@ func clientOf(r *http.Request) netip.Prefix {
 	return client
 }
 
-// try counts an attempt, and returns nil if it was right and the client is not shut out.
-func (t *throttle) try(w http.ResponseWriter, r *http.Request, right bool, complaint string) error {
+// sameSecret takes a time that tells nothing of the secret, not even its length.
+func sameSecret(given, secret string) bool {
+	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
+}
+
+// Try counts a guess at a secret, and returns nil if it was right and the client is not shut out.
+func (t *Throttle) Try(w http.ResponseWriter, r *http.Request, given, secret, complaint string) error {
+	right := sameSecret(given, secret)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	maps.DeleteFunc(t.clients, func(_ netip.Prefix, s strikes) bool { return time.Now().After(s.until) })
@@ -50,7 +60,7 @@ func (t *throttle) try(w http.ResponseWriter, r *http.Request, right bool, compl
 	case s.count >= maxStrikes:
 		seconds := int(time.Until(s.until).Seconds()) + 1
 		w.Header().Set("Retry-After", strconv.Itoa(seconds))
-		return refuse(http.StatusTooManyRequests, "Too many failed attempts; try again in %d seconds", seconds)
+		return Refuse(http.StatusTooManyRequests, "Too many failed attempts; try again in %d seconds", seconds)
 	case right: // it clears nothing, or behind a proxy each of the user's logins would give a guesser more tries
 		return nil
 	case s.count == 0:
@@ -58,5 +68,5 @@ func (t *throttle) try(w http.ResponseWriter, r *http.Request, right bool, compl
 	}
 	s.count++
 	t.clients[client] = s
-	return refuse(http.StatusUnauthorized, "%s", complaint)
+	return Refuse(http.StatusUnauthorized, "%s", complaint)
 }
