@@ -11,7 +11,6 @@ import (
 	"fl/lib/background"
 	"fl/lib/checkpoint"
 	"fl/lib/fleet"
-	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/notify"
@@ -43,7 +42,7 @@ func (f *Follower) Flush() {
 // Follow takes one change.
 func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 	stopped := status.State == state.Dormant && status.ExitCode == nil // whoever stopped it may be about to stop the next
-	if store, _ := state.Open(); !stopped && status.State != state.Starting && status.State != state.Waiting && fsutil.Exists(queue.QueuedMark(store)) {
+	if store, _ := state.Open(); !stopped && status.State != state.Starting && status.State != state.Waiting && queue.MayHaveTasks(store) {
 		f.advances.Start(task.Environment(), "", hold.AdvanceCommand) // the queue's sentry makes up for a failure
 	}
 	if ended := !t.Here && status.TurnEnded.Equal(status.Since); !ended && (!notify.Worthy(status.State) || seen) {

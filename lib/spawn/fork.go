@@ -7,6 +7,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/config"
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/state"
@@ -17,34 +18,53 @@ import (
 func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Order, error) {
 	if _, err := t.Work(ctx); err != nil {
 		return Order{}, err
-	} else if t.IsQueued() {
+	}
+	if t.IsQueued() {
 		return Order{}, fault.New(fault.Refused, "%s is queued, so there is nothing to fork yet", t.Ref).Hint("fl wait %s", t.Ref)
-	} else if err := task.Adopt(ctx, f, t); err != nil {
+	}
+	if err := task.Adopt(ctx, f, t); err != nil {
 		return Order{}, err
 	}
+
+	req.Base = t.Name
+	req.Stem = t.Name + "-fork"
+	req.Command = t.Command
+	req.AgentArgs = t.AgentArgs
+	req.Forked = conversationToFork(t)
+	diag.Tracef("fork %s: copies a conversation: %t", t.Ref, req.Forked != nil)
+	if req.Forked == nil && req.Prompt == "" {
+		firstPrompt, _ := os.ReadFile(f.Store.TaskFile(t.ID, task.PromptFile)) // the task may have had none
+		req.Prompt = string(firstPrompt)
+		if t.Command == "" {
+			f.Note("%s has no conversation that fl can copy, so the fork starts on its first prompt", t.Ref)
+		}
+	}
+	return Order{Fleet: withSettingsOf(f, t), Request: req}, nil
+}
+
+// conversationToFork returns the conversation that a fork of t starts as a copy of, or nil.
+func conversationToFork(t *fleet.Task) *state.Fork {
+	if agent.Of(&t.Task).Forks(t.Status.Conversation) {
+		return &state.Fork{Conversation: t.Status.Conversation.ID, Path: t.Path}
+	}
+	return t.Forked // set if t is a fork itself, and has not been spoken to since
+}
+
+// withSettingsOf returns f in the repository of t, with the settings of t wherever the user gave no flag.
+func withSettingsOf(f *fleet.Fleet, t *fleet.Task) *fleet.Fleet {
 	view := f.In(t.Git)
-	inherit := func(s config.Setting, value string) {
-		if _, told := f.Flags[s.Name]; !told && value != "" && value != "false" {
-			view = view.With(s, value)
+	inherit := func(setting config.Setting, value string) {
+		_, hasFlag := f.Flags[setting.Name]
+		if !hasFlag && value != "" && value != "false" {
+			view = view.With(setting, value)
 		}
 	}
 	inherit(config.Yolo, strconv.FormatBool(t.Yolo))
 	inherit(config.Sandbox, strconv.FormatBool(t.Sandbox))
 	inherit(config.Wrap, t.Wrap)
 	inherit(config.Setup, t.Setup)
-	if req.Command = t.Command; t.Command == "" {
+	if t.Command == "" {
 		inherit(config.Agent, t.Agent)
 	}
-	req.Base, req.Stem, req.AgentArgs = t.Name, t.Name+"-fork", t.AgentArgs
-	if kind := agent.Of(&t.Task); kind.Forks(t.Status.Conversation) {
-		req.Forked = &state.Fork{Conversation: t.Status.Conversation.ID, Path: t.Path}
-	} else if t.Forked != nil {
-		req.Forked = t.Forked // it has not been spoken to since it was forked itself
-	} else if req.Prompt == "" {
-		first, _ := os.ReadFile(f.Store.TaskFile(t.ID, task.PromptFile)) // it may have had none
-		if req.Prompt = string(first); t.Command == "" {
-			f.Note("%s has no conversation that fl can copy, so the fork starts on its first prompt", t.Ref)
-		}
-	}
-	return Order{Fleet: view, Request: req}, nil
+	return view
 }

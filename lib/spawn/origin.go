@@ -3,94 +3,125 @@ package spawn
 import (
 	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 
 	"fl/lib/config"
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/snapshot"
 )
 
 // origin is where a task starts, and where its work goes back to.
 type origin struct {
-	base, commit, target string
-	untrusted            bool
-	sandboxed            bool     // the commit holds code that was written in a sandbox
-	inherited            []string // as in the start of the task whose work the commit holds
-	parent               string   // the id of the task whose uncommitted work the commit holds, if any
+	base      string // the name by which the user knows the commit
+	commit    string
+	target    string
+	untrusted bool
+	sandboxed bool     // the commit holds code that was written in a sandbox
+	inherited []string // as in the snapshot.Start of the task whose work the commit holds
+	parentID  string   // the task whose uncommitted work the commit holds, if any
 }
 
-func (s *spawning) origin(ctx context.Context) (o origin, err error) {
-	if len(s.refs.Tips) == 0 {
-		return o, fault.New(fault.Failed, "%s has no commits to start from", s.Repo.Root).
+// chooseOrigin returns the origin that --base names or, without that, the tip of the target.
+func (s *spawning) chooseOrigin(ctx context.Context) (origin, error) {
+	inv := s.inventory
+	if len(inv.refs.Tips) == 0 {
+		return origin{}, fault.New(fault.Failed, "%s has no commits to start from", s.Repo.Root).
 			Hint("make one with: git commit --allow-empty -m 'Start'; or work in place with --here")
 	}
-	if o.target, err = s.UsualTarget(ctx, s.Place, s.refs, s.tasks); err != nil {
-		return o, err
+	usualTarget, err := s.UsualTarget(ctx, s.Place, inv.refs, inv.tasks)
+	if err != nil {
+		return origin{}, err
 	}
+	o := origin{base: usualTarget, commit: inv.tip(usualTarget), target: usualTarget}
 	if s.Base != "" {
-		usual := o.target
-		if o, err = s.resolve(ctx, s.Base); err != nil {
-			return o, err
+		o, err = s.resolveBase(ctx, s.Base)
+		if err != nil {
+			return origin{}, err
 		}
-		o.target = cmp.Or(s.config.Flags[config.Target.Name], o.target, usual)
+		o.target = cmp.Or(s.config.Flags[config.Target.Name], o.target, usualTarget)
 	}
-	if s.refs.Tips[o.target] == "" {
-		return o, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
-			Hint("name one with --target BRANCH").Suggest(o.target, slices.Sorted(maps.Keys(s.refs.Tips)))
-	}
-	if s.Base == "" {
-		o.base, o.commit = o.target, s.refs.Tips[o.target]
+	if inv.tip(o.target) == "" {
+		return origin{}, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
+			Hint("name one with --target BRANCH").
+			Suggest(o.target, inv.branchNames())
 	}
 	return o, nil
 }
 
-// resolve returns the commit that --base names, and the target that it implies, if any.
-func (s *spawning) resolve(ctx context.Context, base string) (o origin, err error) {
-	if earlier, planned := s.planned[base]; planned {
+// resolveBase returns the commit that --base names, and the target that it implies, if any.
+// It tries the batch's earlier tasks, the other tasks, the local branches and then any revision.
+func (s *spawning) resolveBase(ctx context.Context, base string) (origin, error) {
+	if earlier, planned := s.inventory.planned[base]; planned {
 		return earlier, nil
 	}
-	o.base = base
-	for _, t := range s.tasks {
-		if t.Recorded && t.Worktree != nil && (t.Name == base || t.Branch == base) {
-			work, err := t.Snapshot(ctx)
-			if err != nil {
-				return o, err
-			}
-			o.commit, o.target, o.untrusted, o.sandboxed = work.Commit, t.Target, t.Untrusted, t.Sandbox
-			o.inherited = slices.Concat(snapshot.StartOf(t.Worktree).Inherited, work.Inherited())
-			if work.Commit != work.Head {
-				o.parent = t.ID
-			}
-			return o, nil
+	for _, t := range s.inventory.tasks {
+		named := t.Name == base || t.Branch == base
+		if named && t.Recorded && t.Worktree != nil {
+			return originInTask(ctx, base, t)
 		}
 	}
-	if local := strings.TrimPrefix(base, git.Heads); s.refs.Tips[local] != "" { // even if a tag has the same name
-		o.commit, o.target = s.refs.Tips[local], local
-		return o, nil
+	branch := strings.TrimPrefix(base, git.Heads)
+	if tip := s.inventory.tip(branch); tip != "" { // even if a tag has the same name
+		return origin{base: base, commit: tip, target: branch}, nil
 	}
-	if o.commit, err = git.In(cmp.Or(s.Top, s.Repo.Root)).Resolve(ctx, base); err == nil && o.commit == "" {
-		err = fault.New(fault.Failed, "--base %s is no branch, commit or task", base).
-			Hint("see: git branch --all").Suggest(base, slices.Sorted(maps.Keys(s.refs.Tips)))
-	}
-	if remote, branch, _ := strings.Cut(base, "/"); s.config.Git["remote."+remote+".url"] != "" && s.refs.Tips[branch] != "" {
-		o.target = branch
-	}
-	return o, err
+	return s.originAtRevision(ctx, base)
 }
 
-// begin works out where the task's own work begins, once it has the commit that its branch is at.
-func (s *spawning) begin(ctx context.Context, o origin) {
-	tip := s.refs.Tips[o.target]
-	s.begins = snapshot.Start{Inherited: slices.Clone(o.inherited)}
-	shared := tip
-	if s.start != tip {
-		shared, _ = s.Repo.Git().Output(ctx, "merge-base", s.start, tip) // they may share nothing
+// originInTask returns the origin that holds all of a task's work, committed or not.
+func originInTask(ctx context.Context, base string, t *fleet.Task) (origin, error) {
+	work, err := t.Snapshot(ctx)
+	if err != nil {
+		return origin{}, err
 	}
-	s.begins.Inherited = append(s.begins.Inherited, shared)
-	if s.start != shared && !slices.Contains(o.inherited, s.start) {
-		s.begins.Own = []string{s.start}
+	o := origin{
+		base:      base,
+		commit:    work.Commit,
+		target:    t.Target,
+		untrusted: t.Untrusted,
+		sandboxed: t.Sandbox,
+		inherited: slices.Concat(snapshot.StartOf(t.Worktree).Inherited, work.Inherited()),
 	}
+	if work.Commit != work.Head {
+		o.parentID = t.ID
+	}
+	return o, nil
+}
+
+// originAtRevision asks git what base means. A remote's branch implies the local branch of the same name as the target.
+func (s *spawning) originAtRevision(ctx context.Context, base string) (origin, error) {
+	commit, err := git.In(cmp.Or(s.Top, s.Repo.Root)).Resolve(ctx, base)
+	if err != nil {
+		return origin{}, fmt.Errorf("resolve --base %s: %w", base, err)
+	}
+	if commit == "" {
+		return origin{}, fault.New(fault.Failed, "--base %s is no branch, commit or task", base).
+			Hint("see: git branch --all").
+			Suggest(base, s.inventory.branchNames())
+	}
+	o := origin{base: base, commit: commit}
+	remote, branch, _ := strings.Cut(base, "/")
+	if s.hasRemote(remote) && s.inventory.tip(branch) != "" {
+		o.target = branch
+	}
+	return o, nil
+}
+
+func (s *spawning) hasRemote(name string) bool { return s.config.Git["remote."+name+".url"] != "" }
+
+// findWorkStart works out where the task's own work begins, once the commit that its branch is at is known.
+func (s *spawning) findWorkStart(ctx context.Context, o origin) snapshot.Start {
+	targetTip := s.inventory.tip(o.target)
+	mergeBase := targetTip
+	if s.startCommit != targetTip {
+		mergeBase, _ = s.Repo.Git().Output(ctx, "merge-base", s.startCommit, targetTip) // they may share nothing
+	}
+	start := snapshot.Start{Inherited: append(slices.Clone(o.inherited), mergeBase)}
+	if s.startCommit != mergeBase && !slices.Contains(o.inherited, s.startCommit) {
+		start.Own = []string{s.startCommit}
+	}
+	return start
 }

@@ -3,12 +3,12 @@ package spawn
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/state"
@@ -16,108 +16,85 @@ import (
 	"fl/lib/trash"
 )
 
-// stock is a repository's tasks and branches, with those that a batch is about to add.
-type stock struct {
-	refs    git.Refs
-	tasks   []*fleet.Task
-	taken   []string          // paths
-	planned map[string]origin // what --base gets from each of the batch's names
-}
+// CreatedFrom starts the first line in the reflog of a branch that fl made.
+const CreatedFrom = "fl: created from "
 
 // register names and records a batch, and makes its branches and empty worktrees. If it fails, it has made nothing.
-// What goes wrong for one task after that is left in its err. Next is told of each in turn, and must not block.
-func register(ctx context.Context, batch []*spawning, next func(*spawning)) (intent *state.Intent, err error) {
-	byRepo := map[string][]*spawning{}
-	for _, s := range batch {
-		byRepo[s.record.GitDir] = append(byRepo[s.record.GitDir], s)
-	}
-	for _, repo := range slices.Sorted(maps.Keys(byRepo)) { // so that two batches cannot each hold what the other waits for
-		unlock, err := byRepo[repo][0].lock(ctx)
+// Otherwise the caller must end the intent, and what went wrong for a single task is in that task's err.
+// Next is called with each task in turn, and must not block.
+func register(ctx context.Context, batch []*spawning, next func(*spawning)) (*state.Intent, error) {
+	for _, s := range firstOfEachRepo(batch) {
+		unlock, err := s.lockNames(ctx)
 		if err != nil {
 			return nil, err
 		}
 		defer unlock()
 	}
-	stocks := map[string]*stock{}
-	for _, s := range batch {
-		if s.stock = stocks[s.record.Repo]; s.stock == nil {
-			if err := s.takeStock(ctx); err != nil {
-				return nil, err
-			}
-			stocks[s.record.Repo] = s.stock
-		}
-		if s.err = s.place(ctx); s.err == nil {
-			s.reserve()
-		}
-	}
-	if failures(batch) == nil {
-		enqueue(ctx, batch)
-	}
-	if err := failures(batch); err != nil {
+	if err := placeAll(ctx, batch); err != nil {
 		return nil, err
 	}
-	starts := map[string]string{}
-	for _, s := range batch {
-		starts[s.record.ID] = s.start
-	}
-	if intent, err = batch[0].Store.Intend(state.Intent{Op: task.OpSpawn, Tasks: starts}); err != nil {
+	if err := enqueueAll(ctx, batch); err != nil {
 		return nil, err
 	}
-	if err := record(ctx, batch); err != nil {
+	intent, err := saveIntent(batch)
+	if err != nil {
+		return nil, err
+	}
+	if err := saveRecords(ctx, batch); err != nil {
 		intent.End(true)
-		for _, s := range batch {
-			err = errors.Join(err, fsutil.RemoveTree(s.Store.TaskFile(s.record.ID, "")))
-		}
-		return nil, err
+		return nil, errors.Join(err, removeTaskFiles(batch))
 	}
 	for _, s := range batch {
-		s.err = s.branchOff(ctx)
+		s.err = s.createBranchAndWorktree(ctx)
 		next(s)
 	}
 	return intent, nil
 }
 
-func (s *spawning) lock(ctx context.Context) (unlock func(), err error) {
+// firstOfEachRepo returns one task for each repository of a batch. They are sorted by git directory,
+// so that two batches cannot each hold a lock that the other waits for.
+func firstOfEachRepo(batch []*spawning) []*spawning {
+	byGitDir := map[string][]*spawning{}
+	for _, s := range batch {
+		byGitDir[s.record.GitDir] = append(byGitDir[s.record.GitDir], s)
+	}
+	var firsts []*spawning
+	for _, gitDir := range slices.Sorted(maps.Keys(byGitDir)) {
+		firsts = append(firsts, byGitDir[gitDir][0])
+	}
+	return firsts
+}
+
+// lockNames keeps other processes from taking a name, a branch or a path in the task's repository.
+func (s *spawning) lockNames(ctx context.Context) (unlock func(), err error) {
 	if s.Repo == nil {
 		return state.Lock(ctx, filepath.Join(s.Store.Dir, "names.lock"), time.Minute)
 	}
 	return trash.LockWorktrees(ctx, s.Fleet, s.Repo)
 }
 
-func (s *spawning) takeStock(ctx context.Context) error {
-	s.stock = &stock{planned: map[string]origin{}}
-	tasks, err := s.WithPlace(s.Place).List(ctx, false)
-	s.tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Repo != s.record.Repo })
-	if err == nil && !s.Here {
-		s.taken, err = task.TakenPaths(ctx, s.Repo, s.tasks)
-	}
-	switch {
-	case err != nil || s.Here:
-	case len(s.tasks) > 0 && s.tasks[0].Git != nil: // the listing may have read them
-		s.refs, err = s.tasks[0].Branches()
-	default:
-		s.refs, err = s.Repo.Refs(ctx)
-	}
-	return err
-}
-
-// reserve takes the task's name, branch and directory, as far as the rest of its batch is concerned.
-func (s *spawning) reserve() {
-	r := &s.record
-	s.Prompt = s.promptFor(r.Name)
-	r.Summary = summary(s.Prompt)
-	s.tasks, s.taken = append(s.tasks, &fleet.Task{Task: *r, Ref: r.Name, Recorded: true}), append(s.taken, r.Path)
-	if !s.Here {
-		s.refs.Tips[r.Branch], s.planned[r.Name] = s.start, origin{base: r.Name, commit: s.start, target: r.Target, untrusted: r.Untrusted, sandboxed: r.Sandbox, inherited: s.begins.Inherited}
-	}
-}
-
-func record(ctx context.Context, batch []*spawning) (err error) {
+// saveIntent notes the commit that each task starts at, which Recover needs if the spawn is cut short.
+func saveIntent(batch []*spawning) (*state.Intent, error) {
+	startCommits := map[string]string{}
 	for _, s := range batch {
-		if s.release, err = s.Store.Claim(s.record.ID, state.ToStart); err == nil {
-			err = task.SetPrompt(s.Store, s.record.ID, s.Prompt)
-		}
+		startCommits[s.record.ID] = s.startCommit
+	}
+	intent, err := batch[0].Store.Intend(state.Intent{Op: task.OpSpawn, Tasks: startCommits})
+	if err != nil {
+		return nil, fmt.Errorf("record the spawn: %w", err)
+	}
+	return intent, nil
+}
+
+// saveRecords claims each task and saves its prompt, and then adds all of the records in one write.
+func saveRecords(ctx context.Context, batch []*spawning) error {
+	for _, s := range batch {
+		var err error
+		s.releaseClaim, err = s.Store.Claim(s.record.ID, state.ToStart)
 		if err != nil {
+			return fmt.Errorf("claim %s: %w", s.record.Name, err)
+		}
+		if err := task.SetPrompt(s.Store, s.record.ID, s.Prompt); err != nil {
 			return err
 		}
 	}
@@ -125,33 +102,49 @@ func record(ctx context.Context, batch []*spawning) (err error) {
 		for _, s := range batch {
 			task.AssignPort(records, &s.record)
 			records.Tasks = append(records.Tasks, &s.record)
-			if parent := records.Task(s.parent); parent != nil {
-				parent.Lent = append(parent.Lent, s.start)
+			if parent := records.Task(s.parentID); parent != nil {
+				parent.Lent = append(parent.Lent, s.startCommit)
 			}
 		}
 		return nil
 	})
 }
 
-// CreatedFrom starts the first line in the reflog of a branch that fl made.
-const CreatedFrom = "fl: created from "
+func removeTaskFiles(batch []*spawning) error {
+	var errs []error
+	for _, s := range batch {
+		errs = append(errs, fsutil.RemoveTree(s.Store.TaskFile(s.record.ID, "")))
+	}
+	return errors.Join(errs...)
+}
 
-// branchOff makes the task's branch and its empty worktree.
-func (s *spawning) branchOff(ctx context.Context) (err error) {
+// createBranchAndWorktree makes the task's branch and its empty worktree, or takes over those that it reuses.
+func (s *spawning) createBranchAndWorktree(ctx context.Context) error {
+	if s.Here {
+		return nil
+	}
 	r := &s.record
 	if r.OwnsDir && s.Beside == "" {
 		s.Repo.MakeWorktreeDir()
 	}
-	if r.OwnsBranch { // made from a commit, so it tracks nothing that a push could go to
-		err = s.Repo.Git().UpdateRefs(ctx, CreatedFrom+r.Base, "create "+git.Heads+r.Branch+" "+s.start)
-		r.OwnsBranch = err == nil
+	if r.OwnsBranch {
+		// The branch is made from a commit, so it tracks nothing that a push could go to.
+		create := "create " + git.Heads + r.Branch + " " + s.startCommit
+		if err := s.Repo.Git().UpdateRefs(ctx, CreatedFrom+r.Base, create); err != nil {
+			r.OwnsBranch = false // a branch of that name is someone else's, and a rollback must leave it
+			return fmt.Errorf("create branch %s: %w", r.Branch, err)
+		}
 	}
-	switch {
-	case err != nil || s.Here:
-	case r.OwnsDir:
-		s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID)
-	default:
-		err = s.worktree.SetOwner(r.ID)
+	if !r.OwnsDir {
+		if err := s.worktree.SetOwner(r.ID); err != nil {
+			return fmt.Errorf("take over the worktree of %s: %w", r.Branch, err)
+		}
+		return nil
 	}
-	return err
+	var err error
+	s.worktree, err = s.Repo.Add(ctx, r.Path, r.Branch, r.ID)
+	if err != nil {
+		return fmt.Errorf("add the worktree of %s: %w", r.Name, err)
+	}
+	return nil
 }

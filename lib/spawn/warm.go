@@ -6,6 +6,7 @@ import (
 
 	"fl/lib/background"
 	"fl/lib/config"
+	"fl/lib/diag"
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/proc"
@@ -13,35 +14,53 @@ import (
 	"fl/lib/task"
 )
 
-// WarmCommand is the subcommand of fl that calls Settle.
+// WarmCommand is the subcommand of fl that calls WarmCaches.
 const WarmCommand = "_warm"
 
-// warmCachesSoon has Settle run in the background, for those of a batch whose worktrees are large.
+// warmCachesSoon has WarmCaches run in the background, for the tasks of a batch whose worktrees are large.
 func warmCachesSoon(batch []*spawning) {
-	args := []string{WarmCommand}
+	var ids []string
 	for _, s := range batch {
 		if s.err == nil && s.record.OwnsDir && spare.Pays(s.worktree) {
-			args = append(args, s.record.ID)
+			ids = append(ids, s.record.ID)
 		}
 	}
-	if len(args) > 1 {
-		background.Start(task.Environment(), "", args...) // without it fl is only slower
+	if len(ids) == 0 {
+		return
 	}
+	args := append([]string{WarmCommand}, ids...)
+	background.Start(task.Environment(), "", args...) // without it fl is only slower
 }
 
 // WarmCaches does what follows a spawn, when nothing else wants the machine: it makes the new worktrees quick to read,
-// and a spare for the next. A failure only costs time.
+// and makes a spare checkout for the next spawn. A failure only costs time, so it is only traced.
 func WarmCaches(ctx context.Context, f *fleet.Fleet, ids []string) {
 	proc.Yield()
-	tasks, _ := f.Recorded(ctx)
+	tasks, err := f.Recorded(ctx)
+	if err != nil {
+		diag.Tracef("warm caches: read the tasks: %v", err)
+	}
 	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Worktree == nil || !slices.Contains(ids, t.ID) })
 	for _, t := range tasks {
-		_ = git.RefreshIndex(ctx, t.Worktree.Git(), t.Worktree.IndexFile())
-	}
-	for _, t := range tasks {
-		c, err := f.Config(ctx, t.Git)
-		if wanted, _ := c.On(config.Spare); wanted && err == nil {
-			_ = spare.Make(ctx, t.Git, t.Target, t.Worktree)
+		if err := git.RefreshIndex(ctx, t.Worktree.Git(), t.Worktree.IndexFile()); err != nil {
+			diag.Tracef("warm caches: refresh the index of %s: %v", t.Name, err)
 		}
 	}
+	for _, t := range tasks {
+		if err := makeSpareIfWanted(ctx, f, t); err != nil {
+			diag.Tracef("warm caches: make a spare checkout like %s: %v", t.Name, err)
+		}
+	}
+}
+
+func makeSpareIfWanted(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
+	c, err := f.Config(ctx, t.Git)
+	if err != nil {
+		return err
+	}
+	wanted, err := c.On(config.Spare)
+	if !wanted {
+		return err
+	}
+	return spare.Make(ctx, t.Git, t.Target, t.Worktree)
 }
