@@ -13,7 +13,7 @@ const SearchOnly = unix.O_PATH
 
 // Clone copies a file to a new name, by reflink where the filesystem can.
 func Clone(from, to string, mode fs.FileMode) error {
-	return copyFile(from, to, mode, func(source, copy int) error { return unix.IoctlFileClone(copy, source) })
+	return copyFile(from, to, mode, func(source, target int) error { return unix.IoctlFileClone(target, source) })
 }
 
 // ChangeTime returns when a file was last written, moved or given another mode. No program can set that back.

@@ -5,9 +5,14 @@ import (
 	"path/filepath"
 )
 
-// IsFull tries a write, since neither git's errors nor the free space that is reported show a quota.
+// IsFull reports whether dir exists and cannot take a small file.
+// It tries a write, since neither git's errors nor the free space that is reported show a quota.
 func IsFull(dir string) bool {
+	const probeSize = 64 << 10
+	if dir == "" || !Exists(dir) {
+		return false
+	}
 	probe := filepath.Join(dir, ".fl-probe")
 	defer os.Remove(probe)
-	return dir != "" && Exists(dir) && os.WriteFile(probe, make([]byte, 64<<10), 0o600) != nil
+	return os.WriteFile(probe, make([]byte, probeSize), 0o600) != nil
 }

@@ -6,11 +6,14 @@ import (
 )
 
 // PathSet answers questions about many relative paths, each in a time that does not grow with their number.
-type PathSet struct{ paths, parents map[string]bool }
+type PathSet struct {
+	paths   map[string]bool
+	parents map[string]bool // every folder above one of the paths
+}
 
 // NewPathSet takes files, and folders with or without a final slash.
 func NewPathSet(paths []string) PathSet {
-	set := PathSet{map[string]bool{}, map[string]bool{}}
+	set := PathSet{paths: map[string]bool{}, parents: map[string]bool{}}
 	for _, p := range paths {
 		p = strings.TrimSuffix(p, "/")
 		set.paths[p] = true
@@ -31,5 +34,5 @@ func (s PathSet) Covers(p string) bool {
 	return false
 }
 
-// IsBelow reports whether any of the set is below a folder.
+// IsBelow reports whether any path of the set is below a folder.
 func (s PathSet) IsBelow(dir string) bool { return s.parents[dir] }

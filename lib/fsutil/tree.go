@@ -1,20 +1,11 @@
 package fsutil
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 )
-
-// SameMount reports whether a rename could move something from one folder to the other. Two mounts of one filesystem
-// have the same device, but Linux refuses a rename between them before it looks for the file.
-func SameMount(a, b string) bool {
-	const absent = "/.fl-no-such-file"
-	return SameDevice(a, b) && !errors.Is(syscall.Rename(a+absent, b+absent), syscall.EXDEV)
-}
 
 // RemoveTree is os.RemoveAll for trees with read-only folders too, such as Go's module cache.
 // It deletes nothing if a folder is mounted in the tree, since what that holds lives elsewhere.
@@ -23,10 +14,8 @@ func RemoveTree(top string) error {
 		if err != nil || !entry.IsDir() {
 			return nil //nolint:nilerr // RemoveAll reports what matters
 		}
-		if info, err := entry.Info(); err == nil && info.Mode().Perm()&0o700 != 0o700 {
-			_ = os.Chmod(path, 0o700) // likewise
-		}
-		if Exists(path+"/.") && !SameMount(filepath.Dir(path), path) {
+		makeAccessible(path, entry)
+		if isMountPoint(path) {
 			return fmt.Errorf("%s is a mount point: unmount it first", path)
 		}
 		return nil
@@ -35,4 +24,17 @@ func RemoveTree(top string) error {
 		return err
 	}
 	return os.RemoveAll(top)
+}
+
+// makeAccessible gives the owner of a folder the right to list and to empty it.
+func makeAccessible(dir string, entry fs.DirEntry) {
+	info, err := entry.Info()
+	if err == nil && info.Mode().Perm()&0o700 != 0o700 {
+		_ = os.Chmod(dir, 0o700) // RemoveAll reports what matters
+	}
+}
+
+func isMountPoint(dir string) bool {
+	canEnter := Exists(dir + "/.")
+	return canEnter && !SameMount(filepath.Dir(dir), dir)
 }

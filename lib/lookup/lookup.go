@@ -3,15 +3,17 @@ package lookup
 
 import (
 	"fmt"
-	"slices"
 )
 
 // First returns the first item that matches, or the zero value.
-func First[T any](items []T, match func(T) bool) (item T) {
-	if i := slices.IndexFunc(items, match); i >= 0 {
-		item = items[i]
+func First[T any](items []T, match func(T) bool) T {
+	for _, item := range items {
+		if match(item) {
+			return item
+		}
 	}
-	return item
+	var zero T
+	return zero
 }
 
 // Set returns items as a set.

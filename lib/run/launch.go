@@ -6,6 +6,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/config"
+	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/hold"
@@ -19,45 +20,85 @@ import (
 type Terminal struct {
 	Size      hold.Size
 	Light     bool
-	Automated bool // there is none: the automation API is the caller
+	Automated bool // there is no terminal: the automation API is the caller
 }
 
 // Launch is one start of a task's agent.
 type Launch struct {
 	Kind     agent.Kind
 	Settings config.Config
-	Last     state.Status // as its previous launch left it
+	Last     state.Status // as the previous launch left it
 	Prompt   string
 	File     string // which of the task's files holds the prompt
 	Terminal Terminal
-	Event    string
+	Event    string // the type of the event that is logged
 }
 
-// Start starts a task's agent under a holder.
+// maxEventPrompt is how many characters of a prompt the event log keeps.
+const maxEventPrompt = 100
+
+// Start starts a task's agent under a holder. If the task is queued, the holder waits for the queue.
 func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
-	kind, last, prompt, file := l.Kind, l.Last, l.Prompt, f.Store.TaskFile(t.ID, l.File)
-	plan, err := kind.Invocation(agent.Launch{
-		Self: env.Self(), Dir: t.Path, Args: t.AgentArgs, Yolo: t.Yolo, Prompt: prompt, PromptFile: file,
-		Continue: last.Prompted && !t.Here, Conversation: last.Conversation, Forked: t.Forked,
+	invocation, err := l.invocation(f.Store, t)
+	if err != nil {
+		return err
+	}
+	script, err := pendingSetup(ctx, f.Store, t, l.Settings)
+	if err != nil {
+		return err
+	}
+	spec := hold.Spec{
+		Store:     f.Store,
+		Task:      *t,
+		Plan:      invocation,
+		Env:       l.environment(f.Store, t, invocation),
+		Prompt:    text.Headline(l.Prompt, text.MaxMessage),
+		Prompted:  l.Last.Prompted,
+		LastTurn:  l.Last.LastTurn,
+		Prepare:   script,
+		Size:      l.Terminal.Size,
+		Light:     l.Terminal.Light,
+		Automated: l.Terminal.Automated,
+		Queued:    t.Queue != nil,
+	}
+	diag.Tracef("start %s: agent %s (sandbox: %t, wrapper: %t, set-up first: %t, queued: %t)",
+		t.Name, l.Kind.Name, t.Sandbox, t.Wrap != "", script != "", spec.Queued)
+	task.LogEvent(f, t, l.Event, state.Starting, text.Headline(l.Prompt, maxEventPrompt))
+	return hold.Start(spec, task.Environment())
+}
+
+// invocation returns how the agent is run, inside the task's wrapper and sandbox.
+func (l Launch) invocation(store state.Store, t *state.Task) (agent.Invocation, error) {
+	invocation, err := l.Kind.Invocation(agent.Launch{
+		Self:         env.Self(),
+		Dir:          t.Path,
+		Args:         t.AgentArgs,
+		Yolo:         t.Yolo,
+		Prompt:       l.Prompt,
+		PromptFile:   store.TaskFile(t.ID, l.File),
+		Continue:     l.Last.Prompted && !t.Here,
+		Conversation: l.Last.Conversation,
+		Forked:       t.Forked,
 	})
-	if err == nil {
-		plan.Argv, err = confine(f.Store, t, kind, sandbox.Writable, plan.Argv)
-	}
 	if err != nil {
-		return err
+		return agent.Invocation{}, err
 	}
-	preparation, err := owedPreparation(ctx, f.Store, t, l.Settings)
-	if err != nil {
-		return err
-	}
-	entries := append(task.HeldEnvironment(f.Store, t), env.TaskID+"="+t.ID, env.TaskState+"="+f.Store.Dir, "PWD="+t.Path, env.PromptFile+"="+file)
-	entries = append(entries, plan.Env...)
+	invocation.Argv, err = confineAgent(store, t, l.Kind, sandbox.Writable, invocation.Argv)
+	return invocation, err
+}
+
+// environment returns the agent's environment.
+func (l Launch) environment(store state.Store, t *state.Task, invocation agent.Invocation) []string {
+	promptFile := store.TaskFile(t.ID, l.File)
+	entries := append(task.HeldEnvironment(store, t),
+		env.TaskID+"="+t.ID,
+		env.TaskState+"="+store.Dir,
+		"PWD="+t.Path,
+		env.PromptFile+"="+promptFile,
+	)
+	entries = append(entries, invocation.Env...)
 	if l.Terminal.Automated {
-		entries = append(entries, env.AutomationPrompt+"="+agent.Fitting(prompt, file))
+		entries = append(entries, env.AutomationPrompt+"="+agent.Fitting(l.Prompt, promptFile))
 	}
-	task.LogEvent(f, t, l.Event, state.Starting, text.Headline(prompt, 100))
-	return hold.Start(hold.Spec{
-		Store: f.Store, Task: *t, Plan: plan, Env: entries, Prompt: text.Headline(prompt, text.MaxMessage), Prompted: last.Prompted, LastTurn: last.LastTurn,
-		Prepare: preparation, Size: l.Terminal.Size, Light: l.Terminal.Light, Automated: l.Terminal.Automated, Queued: t.Queue != nil,
-	}, task.Environment())
+	return entries
 }

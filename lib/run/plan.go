@@ -12,22 +12,23 @@ import (
 	"fl/lib/task"
 )
 
-// MakePlan has an agent, that of the given kind if it can, turn a prompt into a plan for the code in a task, confined as that is.
-func MakePlan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string, reader state.Task, prompt string) (string, error) {
-	chosen, planner, err := agent.Planner(c, kind)
+// MakePlan has an agent turn a prompt into a plan for the code in a task. The agent is of the given kind if that kind
+// can plan. It is confined as the task is, and a sandbox lets it only read the code.
+func MakePlan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string, t state.Task, prompt string) (string, error) {
+	planner, argv, err := agent.Planner(c, kind)
 	if err != nil {
 		return "", err
 	}
-	reader.ID = "" // it has no business with the holder
-	if err := ChooseConfinement(c, &reader); err != nil {
+	t.ID = "" // the planner has no business with the task's holder
+	if err := ChooseConfinement(c, &t); err != nil {
 		return "", err
 	}
-	planner, err = confine(f.Store, &reader, chosen, sandbox.Readable, planner)
+	argv, err = confineAgent(f.Store, &t, planner, sandbox.Readable, argv)
 	if err != nil {
 		return "", err
 	}
-	entries := append(task.EnvironmentIn(&reader, reader.Path), chosen.Environment()...)
-	made, err := plan.Make(ctx, planner, entries, reader.Path, prompt)
+	environment := append(task.EnvironmentIn(&t, t.Path), planner.Environment()...)
+	made, err := plan.Make(ctx, argv, environment, t.Path, prompt)
 	if err != nil {
 		return "", err
 	}

@@ -1,14 +1,12 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"os"
+	"fmt"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/checkpoint"
-	"fl/lib/config"
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
@@ -19,11 +17,15 @@ import (
 	"fl/lib/task"
 )
 
+// messageFile is the task's file that holds the message with which its agent is resumed.
+const messageFile = "message"
+
 // Resume starts a task's agent again, in its recorded conversation if it has one, and reports whether it had to.
 // A task that has no agent yet, or is to change it, gets the one that the settings name.
 func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Terminal) (started bool, err error) {
 	if t.Status.Held {
-		return false, checkConfined(f, t)
+		diag.Tracef("resume %s: its holder is running", t.Name)
+		return false, checkSameConfinement(f, t)
 	}
 	if err := task.CheckUnclaimed(ctx, t); err != nil {
 		return false, err
@@ -37,23 +39,25 @@ func StartNow(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (started bool,
 	if !t.IsQueued() {
 		return false, nil
 	}
-	if err := checkConfined(f, t); err != nil {
+	if err := checkSameConfinement(f, t); err != nil {
 		return false, err
 	}
 	return queue.Expedite(ctx, f, t)
 }
 
-// Tell gives a task's agent a message, resuming it with that if it is not running.
+// Tell gives a task's agent a message. An agent that is not running is resumed with the message.
 func Tell(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) error {
-	if t.Refresh(); t.Status.Held {
+	t.Refresh()
+	if t.Status.Held {
 		return Send(ctx, f, t, message)
 	}
 	_, err := resume(ctx, f, t, message, terminal)
 	return err
 }
 
+// resume starts the agent of a task that has no holder. The message may be "".
 func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) (started bool, err error) {
-	if t.Status.ByHand && t.Status.Process.PID != 0 {
+	if runsByHand(t) {
 		return false, Explain(t, hold.ErrGone)
 	}
 	if err := t.CheckPresent(); err != nil {
@@ -64,69 +68,80 @@ func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, 
 	if err != nil {
 		return false, err
 	}
-	kind, err := chooseAgain(ctx, f, t, c)
+	kind, err := reconfigure(ctx, f, t, c)
 	if err != nil {
 		return false, err
 	}
-	if t.Status.Process.Alive() { // it lost its holder, and two must not share a conversation
-		if _, err := Stop(ctx, f, t); err != nil {
-			return false, err
-		}
+	if err := stopOrphan(ctx, f, t); err != nil {
+		return false, err
 	}
-	l := Launch{kind, c, t.Status, message, task.PromptFile, terminal, "resume"}
-	if message != "" {
-		l.File = "message"
-		if err := fsutil.Replace(f.Store.TaskFile(t.ID, l.File), []byte(message)); err != nil {
-			return false, err
-		}
-	} else if !t.Status.Prompted { // it never got past its setup, or a start-up dialog
-		prompt, _ := os.ReadFile(f.Store.TaskFile(t.ID, task.PromptFile))
-		l.Prompt = string(prompt)
+	prompt, file, err := promptForResume(f.Store, t, message)
+	if err != nil {
+		return false, err
 	}
-	if !t.IsQueued() {
-		t.Queue = nil
-	}
-	if err = Start(ctx, f, &t.Task, l); err == nil && t.Queue != nil {
-		err = queue.AdvanceNow(ctx, f)
-	}
-	held := func() bool { t.Refresh(); return t.Status.Held }
-	if fault.CodeOf(err) == fault.Refused && proc.Await(ctx, 2*time.Second, held) {
-		return false, nil // another resume was quicker
+	diag.Tracef("resume %s: agent %s (recorded conversation: %t, had its first prompt: %t, with a message: %t)",
+		t.Name, kind.Name, t.Status.Conversation.ID != "", t.Status.Prompted, message != "")
+
+	err = startOrEnqueue(ctx, f, t, Launch{
+		Kind:     kind,
+		Settings: c,
+		Last:     t.Status,
+		Prompt:   prompt,
+		File:     file,
+		Terminal: terminal,
+		Event:    "resume",
+	})
+	if fault.CodeOf(err) == fault.Refused && awaitHolder(ctx, t) {
+		diag.Tracef("resume %s: another resume was quicker", t.Name)
+		return false, nil
 	}
 	t.Refresh()
 	return err == nil, err
 }
 
-func chooseAgain(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config) (kind agent.Kind, err error) {
-	name := cmp.Or(c.Flags[config.Agent.Name], t.Agent, c.Get(config.Agent))
-	if kind = agent.ForCommand(t.Command); name != agent.Program {
-		if kind, err = agent.Choose(c.Or(config.Wrap, t.Wrap), name); err != nil {
-			return kind, err
+// stopOrphan stops an agent that has lost its holder, since two agents must not share a conversation.
+func stopOrphan(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
+	if !t.Status.Process.Alive() {
+		return nil
+	}
+	diag.Tracef("resume %s: stopping process %d, which has lost its holder", t.Name, t.Status.Process.PID)
+	_, err := Stop(ctx, f, t)
+	return err
+}
+
+// promptForResume returns what a resumed agent is told, if anything, and which of the task's files holds that.
+func promptForResume(store state.Store, t *fleet.Task, message string) (prompt, file string, err error) {
+	if message != "" {
+		if err := fsutil.Replace(store.TaskFile(t.ID, messageFile), []byte(message)); err != nil {
+			return "", "", fmt.Errorf("save the message for %s: %w", t.Ref, err)
 		}
+		return message, messageFile, nil
 	}
-	yolo := t.Yolo
-	if _, given := c.Flags[config.Yolo.Name]; given || t.Agent == "" {
-		if yolo, err = c.On(config.Yolo); err != nil {
-			return kind, err
-		}
+	if t.Status.Prompted {
+		return "", task.PromptFile, nil
 	}
-	was := t.Task
-	if err := ChooseConfinement(c, &t.Task); err != nil {
-		return kind, err
+	// The agent never got past its set-up, or a start-up dialog.
+	return task.FirstPrompt(store, t.ID), task.PromptFile, nil
+}
+
+// startOrEnqueue starts a task's holder. A task that is still queued takes its place in the queue again.
+func startOrEnqueue(ctx context.Context, f *fleet.Fleet, t *fleet.Task, l Launch) error {
+	if !t.IsQueued() {
+		t.Queue = nil
 	}
-	if kind.IsRecorded(&t.Task) && yolo == t.Yolo && was.Sandbox == t.Sandbox && was.Wrap == t.Wrap {
-		return kind, nil
+	if err := Start(ctx, f, &t.Task, l); err != nil {
+		return err
 	}
-	if err := task.Adopt(ctx, f, t); err != nil {
-		return kind, err
+	if t.Queue == nil {
+		return nil
 	}
-	if !kind.Continues(&t.Task) { // one agent's arguments and conversation mean nothing to another
-		t.AgentArgs, t.Forked, t.Status.Conversation = nil, nil, state.Conversation{}
-	}
-	kind.Record(&t.Task)
-	t.Yolo = yolo
-	return kind, f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) {
-		kind.Record(r)
-		r.AgentArgs, r.Forked, r.Yolo, r.Sandbox, r.Wrap = t.AgentArgs, t.Forked, t.Yolo, t.Sandbox, t.Wrap
+	return queue.AdvanceNow(ctx, f)
+}
+
+// awaitHolder reports whether the task has a holder, or gets one in a moment.
+func awaitHolder(ctx context.Context, t *fleet.Task) bool {
+	return proc.Await(ctx, 2*time.Second, func() bool {
+		t.Refresh()
+		return t.Status.Held
 	})
 }

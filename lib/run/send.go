@@ -24,12 +24,17 @@ func Send(ctx context.Context, f *fleet.Fleet, t *fleet.Task, text string) error
 	return Explain(t, t.Holder.Send(ctx, text))
 }
 
-// Explain turns hold.ErrGone into an error that names the task and the next step.
+// Explain turns hold.ErrGone into an error that names the task and the next step. It returns any other error as it is.
 func Explain(t *fleet.Task, err error) error {
-	if errors.Is(err, hold.ErrGone) && t.Status.ByHand && t.Status.Process.PID != 0 {
-		return fault.New(fault.Refused, "%s was started by hand, in a terminal that fl does not hold", t.Ref).Hint("go to it there, or exit it and run: fl resume %s", t.Ref)
-	} else if errors.Is(err, hold.ErrGone) {
-		return fault.New(fault.Failed, "%s is not running", t.Ref).Hint("fl resume %s", t.Ref)
+	if !errors.Is(err, hold.ErrGone) {
+		return err
 	}
-	return err
+	if runsByHand(t) {
+		return fault.New(fault.Refused, "%s was started by hand, in a terminal that fl does not hold", t.Ref).
+			Hint("go to it there, or exit it and run: fl resume %s", t.Ref)
+	}
+	return fault.New(fault.Failed, "%s is not running", t.Ref).Hint("fl resume %s", t.Ref)
 }
+
+// runsByHand reports whether the task's agent is running in a terminal where the user started it.
+func runsByHand(t *fleet.Task) bool { return t.Status.ByHand && t.Status.Process.PID != 0 }

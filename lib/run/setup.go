@@ -3,13 +3,10 @@ package run
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -19,7 +16,6 @@ import (
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/hold"
-	"fl/lib/proc"
 	"fl/lib/state"
 	"fl/lib/task"
 )
@@ -31,22 +27,44 @@ func NeedsPreparing(dir, setup string) bool {
 
 func hasSubmodules(dir string) bool { return fsutil.Exists(filepath.Join(dir, ".gitmodules")) }
 
-// owedPreparation returns the script that a task's worktree has yet to get through, or "".
-func owedPreparation(ctx context.Context, store state.Store, t *state.Task, c config.Config) (string, error) {
+// Prepare sets up a dormant task's worktree now, and not when its agent starts.
+func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Writer) error {
+	c, err := f.Config(ctx, task.RepoOf(t))
+	if err != nil {
+		return err
+	}
+	script, err := pendingSetup(ctx, f.Store, t, c)
+	if err != nil {
+		return err
+	}
+	argv := []string{"/bin/sh", "-c", script}
+	if err := runGroup(ctx, argv, t.Path, task.EnvironmentOf(f.Store, t), output); err != nil {
+		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name)
+	}
+	if err := fsutil.Replace(hold.PreparedFile(f.Store, t.ID), nil); err != nil {
+		return fmt.Errorf("record that %s is set up: %w", t.Name, err)
+	}
+	return nil
+}
+
+// pendingSetup returns the shell script that a task's worktree has yet to get through, or "".
+// The script checks out the submodules, and then runs the user's setup command.
+func pendingSetup(ctx context.Context, store state.Store, t *state.Task, c config.Config) (string, error) {
 	if !t.OwnsDir || t.Untrusted || fsutil.Exists(hold.PreparedFile(store, t.ID)) {
 		return "", nil
 	}
 	var lines []string
 	if hasSubmodules(t.Path) {
-		line, err := submoduleUpdate(ctx, t)
+		update, err := submoduleUpdate(ctx, t)
 		if err != nil {
 			return "", err
 		}
-		// One that cannot be fetched need not be one that the work needs.
-		lines = append(lines, line+" || echo 'fl: going on without some submodules' >&2")
+		// A submodule that cannot be fetched need not be one that the work needs.
+		lines = append(lines, update+" || echo 'fl: going on without some submodules' >&2")
 	}
-	if setup := strings.TrimSpace(cmp.Or(c.Flags[config.Setup.Name], t.Setup, c.Get(config.Setup))); setup != "" {
-		argv, err := Confined(store, t, t.Path)([]string{"/bin/sh", "-c", setup})
+	setup := strings.TrimSpace(cmp.Or(c.Flags[config.Setup.Name], t.Setup, c.Get(config.Setup)))
+	if setup != "" {
+		argv, err := confinedShell(store, t, setup)
 		if err != nil {
 			return "", err
 		}
@@ -55,7 +73,8 @@ func owedPreparation(ctx context.Context, store state.Store, t *state.Task, c co
 	return strings.Join(lines, "\n"), nil
 }
 
-// submoduleUpdate returns the command that checks out a task's submodules. It writes the git directory, so no sandbox can hold it.
+// submoduleUpdate returns the shell command that checks out a task's submodules.
+// That writes the git directory, so no sandbox can hold it.
 func submoduleUpdate(ctx context.Context, t *state.Task) (string, error) {
 	g := git.In(t.Path)
 	if t.Sandbox {
@@ -70,44 +89,8 @@ func submoduleUpdate(ctx context.Context, t *state.Task) (string, error) {
 	// A commit that has landed but was never pushed is only in the primary checkout's submodule.
 	fetchOne := "git fetch --quiet --no-tags " + shellescape.Quote(t.Repo) + `/"$displaypath" "$sha1" 2>/dev/null || true`
 	fetch, err := g.Config("protocol.file.allow=always").CommandLine("submodule", "--quiet", "foreach", "--recursive", fetchOne)
-	return fmt.Sprintf("%[1]s || { %[2]s; %[1]s; }", shellescape.QuoteCommand(update), shellescape.QuoteCommand(fetch)), err
-}
-
-// Prepare makes a dormant task's worktree ready now, in place of when its agent starts.
-func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Writer) error {
-	c, err := f.Config(ctx, task.RepoOf(t))
 	if err != nil {
-		return err
+		return "", err
 	}
-	preparation, err := owedPreparation(ctx, f.Store, t, c)
-	if err != nil {
-		return err
-	}
-	if err := runGroup(ctx, []string{"/bin/sh", "-c", preparation}, t.Path, task.EnvironmentOf(f.Store, t), output); err != nil {
-		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name)
-	}
-	return fsutil.Replace(hold.PreparedFile(f.Store, t.ID), nil)
-}
-
-// Shell runs one of the user's commands in the directory that a task's record names, in the task's sandbox if it has one.
-func Shell(ctx context.Context, store state.Store, t *state.Task, command string, output io.Writer, env ...string) error {
-	argv, err := Confined(store, t, t.Path)([]string{"/bin/sh", "-c", command})
-	if err != nil {
-		return err
-	}
-	return runGroup(ctx, argv, t.Path, append(task.EnvironmentOf(store, t), env...), output)
-}
-
-// runGroup runs a program with no terminal. Whatever it leaves in its process group ends with it.
-func runGroup(ctx context.Context, argv []string, dir string, env []string, output io.Writer) error {
-	cmd := proc.Group(ctx, dir, env, argv...)
-	cmd.Stdout, cmd.Stderr = output, output
-	err := cmd.Run()
-	if cmd.Process != nil {
-		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return nil
-	}
-	return cmp.Or(ctx.Err(), err)
+	return fmt.Sprintf("%[1]s || { %[2]s; %[1]s; }", shellescape.QuoteCommand(update), shellescape.QuoteCommand(fetch)), nil
 }

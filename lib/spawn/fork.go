@@ -2,7 +2,6 @@ package spawn
 
 import (
 	"context"
-	"os"
 	"strconv"
 
 	"fl/lib/agent"
@@ -33,8 +32,7 @@ func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Orde
 	req.Forked = conversationToFork(t)
 	diag.Tracef("fork %s: copies a conversation: %t", t.Ref, req.Forked != nil)
 	if req.Forked == nil && req.Prompt == "" {
-		firstPrompt, _ := os.ReadFile(f.Store.TaskFile(t.ID, task.PromptFile)) // the task may have had none
-		req.Prompt = string(firstPrompt)
+		req.Prompt = task.FirstPrompt(f.Store, t.ID)
 		if t.Command == "" {
 			f.Note("%s has no conversation that fl can copy, so the fork starts on its first prompt", t.Ref)
 		}

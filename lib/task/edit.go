@@ -12,7 +12,7 @@ import (
 // Edit changes a task's record, making one first if it has none.
 func Edit(ctx context.Context, f *fleet.Fleet, t *fleet.Task, change func(*state.Task)) error {
 	if t.Removed {
-		return t.CheckPresent()
+		return t.CheckPresent() // which says that it was removed
 	}
 	if err := Adopt(ctx, f, t); err != nil {
 		return err
@@ -47,7 +47,7 @@ func Adopt(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 		return nil
 	}
 	err := f.Store.Update(ctx, func(records *state.Records) error {
-		if records.Task(t.ID) != nil {
+		if records.Task(t.ID) != nil { // another fl was quicker
 			return nil
 		}
 		AssignPort(records, &t.Task)
@@ -55,12 +55,14 @@ func Adopt(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 		records.Tasks = append(records.Tasks, &record)
 		return t.Worktree.SetOwner(t.ID)
 	})
-	if t.Recorded = err == nil; err != nil {
+	if err != nil {
 		return fmt.Errorf("record %s: %w", t.Ref, err)
 	}
+	t.Recorded = true
 	return nil
 }
 
+// LogEvent adds an event about a task to the log that fl events reads. Kind is the event's type, such as "spawn".
 func LogEvent(f *fleet.Fleet, t *state.Task, kind string, s state.State, message string) {
 	f.Store.Log(state.NewEvent(t, kind, s, message))
 }

@@ -10,7 +10,8 @@ import (
 	"fl/lib/state"
 )
 
-// Environment returns the caller's environment, without fl's secrets and all that ties it to one repository, task, agent or terminal.
+// Environment returns the caller's environment, without fl's secrets and without all that ties it to one repository,
+// task, agent or terminal.
 func Environment() []string { return env.Neutral(agent.SessionMarkers()...) }
 
 // EnvironmentIn returns Environment for the checkout of a task's repository at dir.
@@ -26,7 +27,8 @@ func EnvironmentOf(store state.Store, t *state.Task) []string {
 // HeldEnvironment returns the environment of a task's program whose terminal is a holder's, and so is in no multiplexer.
 func HeldEnvironment(store state.Store, t *state.Task) []string {
 	entries := proc.Without(EnvironmentOf(store, t), mux.Variables...)
-	if term := os.Getenv("TERM"); term == "" || term == "dumb" { // as under cron
+	term := os.Getenv("TERM")
+	if term == "" || term == "dumb" { // as under cron
 		entries = append(entries, "TERM=xterm-256color")
 	}
 	return entries

@@ -2,8 +2,6 @@ package task
 
 import (
 	"context"
-	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -14,87 +12,85 @@ import (
 	"fl/lib/lookup"
 )
 
+const (
+	maxSlugRunes = 32
+	maxNameBytes = 200
+)
+
 // Slug makes a name of a prompt's first words, in whatever script they are.
 func Slug(prompt string) string {
-	const most = 32
-	words := strings.FieldsFunc(strings.ToLower(strings.NewReplacer("'", "", "’", "").Replace(prompt)), func(r rune) bool {
-		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mn, unicode.Mc) || unicode.Is(unicode.Variation_Selector, r)
-	})
-	var name []rune
-	for _, word := range words {
-		if len(name) > 0 {
-			if len(name)+1+len([]rune(word)) > most {
-				break
-			}
-			name = append(name, '-')
-		}
-		name = append(name, []rune(word)...)
-	}
-	if len(name) == 0 {
+	withoutApostrophes := strings.NewReplacer("'", "", "’", "").Replace(prompt)
+	words := strings.FieldsFunc(strings.ToLower(withoutApostrophes), separatesWords)
+	if len(words) == 0 {
 		return "task"
 	}
-	return string(name[:min(len(name), most)])
+	slug := []rune(words[0])
+	if len(slug) > maxSlugRunes {
+		return string(slug[:maxSlugRunes])
+	}
+	for _, word := range words[1:] {
+		next := []rune("-" + word)
+		if len(slug)+len(next) > maxSlugRunes {
+			break
+		}
+		slug = append(slug, next...)
+	}
+	return string(slug)
+}
+
+// separatesWords reports whether r is no part of a word. Combining marks are part of one, since many scripts write
+// vowels with them, but not the variation selectors that follow emoji.
+func separatesWords(r rune) bool {
+	if unicode.Is(unicode.Variation_Selector, r) {
+		return true
+	}
+	return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mn, unicode.Mc)
 }
 
 // CheckName returns an error unless a task can have that name.
 func CheckName(ctx context.Context, name string) error {
-	const maxBytes = 200
 	err := git.In("/").Run(ctx, "check-ref-format", git.Heads+name)
-	if git.Exited(err, 1) || strings.HasPrefix(name, "-") || name == "HEAD" || name == "@" || len(name) > maxBytes ||
-		strings.ContainsFunc(name, unicode.IsControl) {
+	if git.Exited(err, 1) || isUnusableName(name) {
 		return fault.New(fault.Usage, "%q cannot be a branch name", name).Hint("try: --branch %s", Slug(name))
 	}
 	return err
 }
 
+// isUnusableName reports whether a name that may be valid in a ref would be read as something else on a command line,
+// or would not do in a file name or on a terminal.
+func isUnusableName(name string) bool {
+	if strings.HasPrefix(name, "-") || name == "HEAD" || name == "@" {
+		return true
+	}
+	return len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl)
+}
+
 // ClashingBranch returns a branch beside which git could not keep one of that name on every filesystem, or "".
+// Two branches clash if they differ only in letter case, or if one is a folder of the other.
 func ClashingBranch(refs git.Refs, name string) string {
 	name = strings.ToLower(name)
 	for branch := range refs.Tips {
-		if other := strings.ToLower(branch); fsutil.Within(name, other) || fsutil.Within(other, name) {
+		other := strings.ToLower(branch)
+		if fsutil.Within(name, other) || fsutil.Within(other, name) {
 			return branch
 		}
 	}
 	return ""
 }
 
-// FindByName returns the task that has that name, in any letter case, or nil.
+// FindByName returns the task that has that name, in any letter case, or nil. It passes over removed tasks.
 func FindByName(tasks []*fleet.Task, name string) *fleet.Task {
 	return lookup.First(tasks, func(t *fleet.Task) bool { return !t.Removed && strings.EqualFold(t.Name, name) })
 }
 
 // FreeName returns name, with a number added if a task or a branch has it.
 func FreeName(name string, tasks []*fleet.Task, refs git.Refs) string {
-	if parent := ClashingBranch(refs, name); parent != "" && len(parent) < len(name) {
-		name = strings.ReplaceAll(name, "/", "-") // no number would free it
+	clash := ClashingBranch(refs, name)
+	belowBranch := clash != "" && len(clash) < len(name)
+	if belowBranch { // no number would free the name
+		name = strings.ReplaceAll(name, "/", "-")
 	}
-	return lookup.Unique(name, func(name string) bool { return FindByName(tasks, name) != nil || ClashingBranch(refs, name) != "" })
-}
-
-// TakenPaths returns those of the tasks, and of worktrees that are none. Either may be gone from the disk, and come back.
-func TakenPaths(ctx context.Context, repo *git.Repo, tasks []*fleet.Task) (paths []string, err error) {
-	for _, t := range tasks {
-		if !t.Removed {
-			paths = append(paths, t.Path)
-		}
-	}
-	linked, err := repo.Linked(ctx)
-	for _, w := range linked {
-		paths = append(paths, w.Path)
-	}
-	return paths, err
-}
-
-// FreePath returns where a worktree of that name can go.
-func FreePath(dir, name string, taken []string) string {
-	entries, _ := fsutil.List(dir) // git reports a folder that cannot be used
-	resolved, _ := filepath.EvalSymlinks(dir)
-	for _, path := range taken {
-		if parent := filepath.Dir(path); parent == dir || parent == resolved {
-			entries = append(entries, filepath.Base(path))
-		}
-	}
-	return filepath.Join(dir, lookup.Unique(strings.ReplaceAll(name, "/", "-"), func(name string) bool {
-		return slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(entry, name) })
-	}))
+	return lookup.Unique(name, func(candidate string) bool {
+		return FindByName(tasks, candidate) != nil || ClashingBranch(refs, candidate) != ""
+	})
 }

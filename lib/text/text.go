@@ -9,10 +9,12 @@ import (
 // MaxMessage is the most characters of a message or title that are kept.
 const MaxMessage = 300
 
-// Headline makes text fit one row: control characters and runs of space become one space, and it is cut at limit.
+// Headline makes text fit one row: control characters and runs of space become one space, and it is cut at limit characters.
 func Headline(text string, limit int) string {
-	text = text[:min(len(text), 8*limit)]
-	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "))
+	const bytesPerCharacter = 8 // enough for any character and some space, and it bounds the work on a long text
+	text = text[:min(len(text), bytesPerCharacter*limit)]
+	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	runes := []rune(strings.Join(words, " "))
 	if len(runes) > limit {
 		return strings.TrimSpace(string(runes[:limit-1])) + "…"
 	}
@@ -20,11 +22,13 @@ func Headline(text string, limit int) string {
 }
 
 // Printable drops the control characters, other than newline and tab, that could drive a terminal or end a paste.
+// Every kind of line ending becomes a newline.
 func Printable(text string) string {
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
-	}, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	}, text)
 }

@@ -1,0 +1,114 @@
+package task
+
+import (
+	"strings"
+	"testing"
+
+	"fl/lib/dev/testkit"
+	"fl/lib/fault"
+	"fl/lib/fleet"
+	"fl/lib/git"
+	"fl/lib/state"
+)
+
+func branches(names ...string) git.Refs {
+	refs := git.Refs{Tips: map[string]string{}}
+	for _, name := range names {
+		refs.Tips[name] = "commit"
+	}
+	return refs
+}
+
+func TestSlug(t *testing.T) {
+	tests := []struct{ prompt, want string }{
+		{prompt: "Fix the login bug!", want: "fix-the-login-bug"},
+		{prompt: "don't drop Ann’s keys", want: "dont-drop-anns-keys"},
+		{prompt: "--force ../a.lock", want: "force-a-lock"},
+		{prompt: "Исправь вход", want: "исправь-вход"},
+		{prompt: "हिंदी में", want: "हिंदी-में"},
+		{prompt: "\u26a0\ufe0f flaky test", want: "flaky-test"},
+		{prompt: "", want: "task"},
+		{prompt: "?! 🎉", want: "task"},
+		{prompt: strings.Repeat("語", 40) + " b", want: strings.Repeat("語", 32)},
+		{prompt: strings.Repeat("a", 30) + " b c", want: strings.Repeat("a", 30) + "-b"},
+		{prompt: strings.Repeat("a", 30) + " bb c", want: strings.Repeat("a", 30)},
+	}
+	for _, test := range tests {
+		if got := Slug(test.prompt); got != test.want {
+			t.Errorf("%q: got %q, want %q", test.prompt, got, test.want)
+		}
+	}
+}
+
+func TestCheckName(t *testing.T) {
+	testkit.Isolate(t)
+	for _, name := range []string{"auth", "feature/auth", "修正", "head", "a@b", strings.Repeat("a", 200)} {
+		if err := CheckName(t.Context(), name); err != nil {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
+	for _, name := range []string{"", "a b", "a..b", "a.lock", "a/", "-a", "HEAD", "@", "a\u009b", strings.Repeat("a", 201)} {
+		err := CheckName(t.Context(), name)
+		if fault.CodeOf(err) != fault.Usage {
+			t.Errorf("%q: got %v, want a usage error", name, err)
+		}
+	}
+}
+
+func TestClashingBranch(t *testing.T) {
+	refs := branches("Main", "feature/auth")
+	tests := []struct{ name, want string }{
+		{name: "Main", want: "Main"},
+		{name: "main", want: "Main"},
+		{name: "main/fix", want: "Main"},
+		{name: "Feature", want: "feature/auth"},
+		{name: "mainly"},
+		{name: "feature/other"},
+	}
+	for _, test := range tests {
+		if got := ClashingBranch(refs, test.name); got != test.want {
+			t.Errorf("%q: got %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestFreeName(t *testing.T) {
+	refs := branches("main", "auth-2", "feature/auth")
+	tasks := []*fleet.Task{
+		{Task: state.Task{Name: "Auth"}},
+		{Task: state.Task{Name: "landed"}, Removed: true},
+	}
+	tests := []struct{ name, want string }{
+		{name: "new", want: "new"},
+		{name: "landed", want: "landed"},
+		{name: "auth", want: "auth-3"},
+		{name: "feature", want: "feature-2"},
+		{name: "feature/auth", want: "feature/auth-2"},
+		{name: "main/fix", want: "main-fix"},
+	}
+	for _, test := range tests {
+		if got := FreeName(test.name, tasks, refs); got != test.want {
+			t.Errorf("%q: got %q, want %q", test.name, got, test.want)
+		}
+	}
+}
+
+func TestFreePath(t *testing.T) {
+	root := testkit.Isolate(t)
+	testkit.Sh(t, root, "mkdir -p real/OnDisk; ln -s real link")
+	taken := []string{root + "/link/gone", root + "/link/gone-2", root + "/real/resolved", root + "/other/elsewhere"}
+	tests := []struct{ dir, name, want string }{
+		{dir: "link", name: "feature/auth", want: "link/feature-auth"},
+		{dir: "link", name: "ondisk", want: "link/ondisk-2"},
+		{dir: "link", name: "gone", want: "link/gone-3"},
+		{dir: "link", name: "resolved", want: "link/resolved-2"},
+		{dir: "link", name: "elsewhere", want: "link/elsewhere"},
+		{dir: "other", name: "elsewhere", want: "other/elsewhere-2"},
+	}
+	for _, test := range tests {
+		got := FreePath(root+"/"+test.dir, test.name, taken)
+		if want := root + "/" + test.want; got != want {
+			t.Errorf("%q in %s: got %q, want %q", test.name, test.dir, got, want)
+		}
+	}
+}
