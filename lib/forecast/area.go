@@ -2,43 +2,62 @@ package forecast
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"fl/lib/snapshot"
 )
 
-// area is a footprint, ready for look-ups.
+// area is a footprint, indexed for look-ups.
 type area struct {
-	snapshot.Footprint
-	paths, vacated map[string]bool // vacated folders have lost a file, so may have been renamed
+	footprint snapshot.Footprint
+	paths     map[string]bool
+	shrunk    map[string]bool // the folders that have lost a file, and so may have been renamed
 }
 
-func areaOf(f snapshot.Footprint) area {
-	a := area{f, map[string]bool{}, map[string]bool{}}
-	for _, entry := range f {
-		a.paths[entry[1:]] = true
-		for dir := path.Dir(entry[1:]); entry[0] == 'D' && dir != "."; dir = path.Dir(dir) {
-			a.vacated[dir] = true
+func areaOf(footprint snapshot.Footprint) area {
+	a := area{footprint: footprint, paths: map[string]bool{}, shrunk: map[string]bool{}}
+	for _, touch := range footprint {
+		a.paths[touch.Path()] = true
+		if !touch.Deletes() {
+			continue
+		}
+		for dir := path.Dir(touch.Path()); dir != "."; dir = path.Dir(dir) {
+			a.shrunk[dir] = true
 		}
 	}
 	return a
 }
 
-// overlaps reports whether two sets of changes could conflict. It errs on the side of yes; git then decides.
-func (a area) overlaps(b area) bool { return a.reaches(b) || b.reaches(a) }
+// overlaps reports whether two sets of changes could conflict. It errs on the side of yes; git then decides. They could if:
+//
+//   - both touch one path;
+//   - one touches a file at a path that is a folder to the other;
+//   - one adds a file at or below a folder that the other may have renamed.
+func (a area) overlaps(b area) bool { return a.reachesInto(b) || b.reachesInto(a) }
 
-func (a area) reaches(b area) bool {
-	return slices.ContainsFunc(a.Footprint, func(entry string) bool {
-		for name := entry[1:]; ; {
-			if b.paths[name] || entry[0] == 'A' && b.vacated[name] {
-				return true
-			}
-			end := strings.LastIndexByte(name, '/')
-			if end < 0 {
-				return false
-			}
-			name = name[:end]
+func (a area) reachesInto(b area) bool {
+	for _, touch := range a.footprint {
+		if b.isHitBy(touch) {
+			return true
 		}
-	})
+	}
+	return false
+}
+
+// isHitBy applies the rules of overlaps to one path of the other side, and to each folder above that path.
+func (a area) isHitBy(touch snapshot.Touch) bool {
+	name := touch.Path()
+	for {
+		if a.paths[name] {
+			return true
+		}
+		if touch.Adds() && a.shrunk[name] {
+			return true
+		}
+		slash := strings.LastIndexByte(name, '/')
+		if slash < 0 {
+			return false
+		}
+		name = name[:slash]
+	}
 }

@@ -106,7 +106,7 @@ type Refs struct {
 	originHead string
 }
 
-// Where fl records its squashes, and those that it has taken back; see package review.
+// Where fl records its squashes, and those that it has taken back; see package snapshot.
 const (
 	Landed = "refs/fl/landed/"
 	Undone = "refs/fl/undone/"

@@ -15,18 +15,18 @@ func (i Identity) ID() string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, i.Tree, i.Head, i.Base, i.Target)))
 }
 
-// Identity returns the snapshot's, as the user could review it: without the files that were included.
+// Identity returns the identity of the snapshot as the user could review it: without the held files that were included.
 func (s *Snapshot) Identity(ctx context.Context) (Identity, error) {
 	base, err := s.Base(ctx)
-	return Identity{s.reviewable, s.Head, base, s.Target}, err
+	return Identity{Tree: s.reviewableTree, Head: s.Head, Base: base, Target: s.Target}, err
 }
 
 // Covers reports whether work brings nothing but what was reviewed. That holds too if the work has stood still
-// while its target caught up with a part of it, as when the task that it is stacked on lands.
+// while its target caught up with a part of it, as when the task that it is stacked on lands. Doubt means that it brings more.
 func (w Work) Covers(ctx context.Context, reviewed, now Identity) bool {
 	if reviewed.Tree != now.Tree || reviewed.Head != now.Head || reviewed.Target != now.Target {
 		return false
 	}
-	caughtUp, _ := w.Repo.Git().Contains(ctx, now.Base, reviewed.Base) // doubt means that it has not
-	return caughtUp
+	caughtUp, err := w.Repo.Git().Contains(ctx, now.Base, reviewed.Base)
+	return err == nil && caughtUp
 }

@@ -1,9 +1,9 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,108 +11,157 @@ import (
 	"fl/lib/git"
 )
 
-// scanner looks at a worktree, and makes any changes in a private copy of its index.
+// scanner reads a worktree and writes trees of it. What it has to stage goes into a private copy of the worktree's index.
 type scanner struct {
-	git.Git
+	Files
+	git      git.Git // uses the private index, once there is one
 	worktree *git.Worktree
 	head     string
-	read     index
-	scratch  string
-	glanced  bool     // it has read only some paths
-	part     []string // if the private index is for these paths alone, which makes git as quick in a large worktree as in a small one
-	unstored bool     // files are only hashed
-	Files
+	partial  bool      // only some paths were scanned
+	index    git.Index // the worktree's own index, as last read
+
+	scratchDir   string   // holds the private index; "" until there is one
+	indexedPaths []string // set if the private index has only these paths
+	hashOnly     bool     // the content of files is not stored
 }
 
 func newScanner(w *git.Worktree, head string) *scanner {
-	return &scanner{Git: strict(w.Git()).Literal(), worktree: w, head: head}
+	return &scanner{git: strict(w.Git()).Literal(), worktree: w, head: head}
 }
 
-// index returns the worktree's own, as it is now. Git replaces an index, and never writes into one.
-func (s *scanner) index() index {
-	if now, _ := os.Stat(s.worktree.IndexFile()); !s.glanced || !os.SameFile(now, s.read.file) || !now.ModTime().Equal(s.read.file.ModTime()) {
-		s.read = readIndex(s.worktree.IndexFile(), len(s.head)/2)
-	}
-	return s.read
+func (s *scanner) close() {
+	_ = os.RemoveAll(s.scratchDir) // it is in the temporary folder
 }
 
 // strict turns off every shortcut by which git could miss a change, and all that it would write beside an index.
 func strict(g git.Git) git.Git {
-	return g.Hookless().Config("core.untrackedCache=false", "core.ignoreStat=false", "core.checkStat=default", "core.trustctime=true", "core.splitIndex=false", "core.safecrlf=false")
+	return g.Hookless().Config(
+		"core.untrackedCache=false",
+		"core.ignoreStat=false",
+		"core.checkStat=default",
+		"core.trustctime=true",
+		"core.splitIndex=false",
+		"core.safecrlf=false",
+	)
 }
 
-// narrow gives a scanner that has read only some paths a private index that serves for these.
-func (s *scanner) narrow(paths []string) error {
-	if !s.glanced || s.scratch != "" || slices.Equal(paths, everything) {
+// currentIndex returns the worktree's own index, as it is now. A full scan trusts no earlier reading.
+func (s *scanner) currentIndex() (*git.Index, error) {
+	if s.partial && s.index.IsCurrent(s.worktree.IndexFile()) {
+		return &s.index, nil
+	}
+	var err error
+	s.index, err = git.ReadIndex(s.worktree.IndexFile(), hashSize(s.head))
+	return &s.index, err
+}
+
+// usePrivateIndex switches to a copy of the whole index, unless the scanner has a private index already.
+func (s *scanner) usePrivateIndex() error {
+	if s.scratchDir != "" {
 		return nil
 	}
-	x := s.index()
-	if x.plain {
-		s.part, x.data = paths, git.FormatIndex(x.within(paths), len(s.head)/2)
-	}
-	return s.switchTo(x)
-}
-
-// detach switches to a private index, if it has none yet.
-func (s *scanner) detach() error {
-	if s.scratch != "" {
-		return nil
-	}
-	return s.switchTo(s.index())
-}
-
-// switchTo makes a copy that keeps the time, from which git knows which entries were too fresh to trust.
-func (s *scanner) switchTo(x index) (err error) {
-	if x.err != nil {
-		return x.err
-	} else if s.scratch, err = os.MkdirTemp("", "fl-index"); err != nil {
+	index, err := s.currentIndex()
+	if err != nil {
 		return err
 	}
-	s.Git = s.Index(s.private())
-	return errors.Join(os.WriteFile(s.private(), x.data, 0o600), os.Chtimes(s.private(), x.file.ModTime(), x.file.ModTime()))
+	return s.switchToCopyOf(index)
 }
 
-func (s *scanner) private() string { return filepath.Join(s.scratch, "index") }
+// usePartialIndex switches a partial scan to a private index that has only these paths, if it can.
+// Git is then as quick in a large worktree as in a small one.
+func (s *scanner) usePartialIndex(paths []string) error {
+	if !s.partial || s.scratchDir != "" || isEverything(paths) {
+		return nil
+	}
+	index, err := s.currentIndex()
+	if err != nil {
+		return err
+	}
+	if !index.Plain {
+		return s.switchToCopyOf(index)
+	}
+	s.indexedPaths = paths
+	subset := index.Subset(paths)
+	return s.switchToCopyOf(&subset)
+}
 
-func (s *scanner) close() { _ = os.RemoveAll(s.scratch) }
+func (s *scanner) switchToCopyOf(index *git.Index) error {
+	dir, err := os.MkdirTemp("", "fl-index")
+	if err != nil {
+		return fmt.Errorf("copy the index: %w", err)
+	}
+	s.scratchDir = dir
+	s.git = s.git.Index(s.privateIndexFile())
+	if err := index.CopyTo(s.privateIndexFile()); err != nil {
+		return fmt.Errorf("copy the index: %w", err)
+	}
+	return nil
+}
 
-// update feeds records to `git update-index` on the private index.
-func (s *scanner) update(ctx context.Context, records []string, args ...string) error {
+func (s *scanner) privateIndexFile() string { return filepath.Join(s.scratchDir, "index") }
+
+// updateIndex feeds records to git update-index on the private index.
+func (s *scanner) updateIndex(ctx context.Context, records []string, args ...string) error {
 	if len(records) == 0 {
 		return nil
 	}
-	if err := s.detach(); err != nil {
+	if err := s.usePrivateIndex(); err != nil {
 		return err
 	}
-	return s.FeedPaths(records).Run(ctx, append([]string{"update-index", "-z"}, args...)...)
+	return s.git.FeedPaths(records).Run(ctx, append([]string{"update-index", "-z"}, args...)...)
 }
 
-// writeTree returns the private index as a tree, after taking some files out and adding others as they are on disk.
+// indexInfo returns the record for update-index --index-info that stages a blob as an ordinary file.
+func indexInfo(blob, path string) string { return git.ModeFile + " " + blob + "\t" + path }
+
+// stage takes some files out of the private index, and adds others as they are on disk.
+func (s *scanner) stage(ctx context.Context, deleted, files []string) error {
+	if err := s.usePrivateIndex(); err != nil {
+		return err
+	}
+	// Deletions go first and apart, since a deleted file's folder may now be a file or a link.
+	if err := s.updateIndex(ctx, deleted, "--force-remove", "--stdin"); err != nil {
+		return err
+	}
+	args := []string{"--add", "--remove", "--replace"}
+	if s.hashOnly {
+		args = append(args, "--info-only")
+	}
+	return s.updateIndex(ctx, files, append(args, "--stdin")...)
+}
+
+// writeWorkTree returns all of the worktree's files as a tree.
+func (s *scanner) writeWorkTree(ctx context.Context) (string, error) {
+	return s.writeTree(ctx, s.deleted, slices.Concat(s.edited, s.Unresolved, s.Untracked))
+}
+
+// writeTree stages some deletions and files, and returns the private index as a tree.
 func (s *scanner) writeTree(ctx context.Context, deleted, files []string) (string, error) {
-	add, write := []string{"--add", "--remove", "--replace"}, []string{"write-tree"}
-	if s.unstored {
-		add, write = append(add, "--info-only"), append(write, "--missing-ok")
+	if s.indexedPaths != nil {
+		return s.patchHeadTree(ctx, deleted, files)
 	}
-	update := func() error { // deletions go first and apart, since a deleted file's folder may now be a file or a link
-		return errors.Join(s.detach(), s.update(ctx, deleted, "--force-remove", "--stdin"), s.update(ctx, files, append(add, "--stdin")...))
-	}
-	if s.part != nil {
-		return s.PatchTree(ctx, s.head, s.part, func() ([]git.IndexEntry, error) {
-			err := update()
-			x := readIndex(s.private(), len(s.head)/2)
-			if !x.plain {
-				err = cmp.Or(err, x.err, errors.New("git has written an index that fl cannot read"))
-			}
-			return x.entries, err
-		})
-	}
-	if err := update(); err != nil {
+	if err := s.stage(ctx, deleted, files); err != nil {
 		return "", err
 	}
-	return s.Output(ctx, write...)
+	if s.hashOnly {
+		return s.git.Output(ctx, "write-tree", "--missing-ok")
+	}
+	return s.git.Output(ctx, "write-tree")
 }
 
-// workTree returns all of the worktree's files as a tree.
-func (s *scanner) workTree(ctx context.Context) (string, error) {
-	return s.writeTree(ctx, s.deleted, slices.Concat(s.edited, s.Unresolved, s.Untracked))
+// patchHeadTree is writeTree for a partial index: what that lacks is taken from HEAD.
+func (s *scanner) patchHeadTree(ctx context.Context, deleted, files []string) (string, error) {
+	return s.git.PatchTree(ctx, s.head, s.indexedPaths, func() ([]git.IndexEntry, error) {
+		if err := s.stage(ctx, deleted, files); err != nil {
+			return nil, err
+		}
+		index, err := git.ReadIndex(s.privateIndexFile(), hashSize(s.head))
+		if err != nil {
+			return nil, err
+		}
+		if !index.Plain {
+			return nil, errors.New("git has written an index that fl cannot read")
+		}
+		return index.Entries, nil
+	})
 }

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,71 +12,125 @@ import (
 	"fl/lib/fsutil"
 )
 
+// maxCachedText is the size up to which the text of a diff is cached.
+const maxCachedText = 256 << 10
+
 // Shown is a task's diff, with all that showing it takes.
 type Shown struct {
 	Diff     Diff
 	Identity Identity
 	Nested   []string
 	Held     []string
-	kept     *keptDiff
-	proof    proof // if it is new
-	cache    string
-	marked   func() error // if it is being marked as seen, waits for that
+
+	cacheFile string
+	cached    *cachedDiff  // nil if the diff is not to be cached
+	newEntry  cacheEntry   // set if the worktree has been stamped anew. Write saves it
+	awaitSeen func() error // set while the work is being marked as seen
 }
 
-// keptDiff is a Shown that holds for as long as its worktree's proof, its target and the landings are those in Key.
-type keptDiff struct {
-	Key, From, To string
-	Identity      Identity
-	Held          []string
-	Conflicts     []string
-	Seen          bool
-	Format        string // in which it was last written, if that was short
-	Text          []byte
+// cachedDiff is a Shown that holds for as long as its Key does.
+type cachedDiff struct {
+	Key       string // see diffKey
+	From, To  string
+	Identity  Identity
+	Held      []string
+	Conflicts []string
+	Seen      bool
+	Format    string // in which Text was written, or "" if the text was too long to keep
+	Text      []byte
 }
 
-// DiffCache returns the file in which Show keeps a diff, given that of the proof.
+// DiffCache returns the file in which Show keeps a diff, given the cache file that it shares with Summarise.
 func DiffCache(cache string) string { return cache + "-diff" }
 
-// Show returns what a merge would bring. It shares the proof at cache with Summarise, and asks git only what that leaves open.
-// Seen says that the user is about to review it, which is on record once Write has returned.
-func (w Work) Show(ctx context.Context, cache string, seen bool) (shown Shown, err error) {
-	p, err := w.bothEnds(ctx)
+// diffKey stands for all that a diff depends on: the worktree, the target and the landings.
+func (w Work) diffKey(entry cacheEntry, p position) string {
+	return fmt.Sprint(entry.stamp.Digest, p.Tip, w.Target, w.Refs.Landings)
+}
+
+// Show returns what a merge would bring. It shares the file at cache with Summarise, and asks git only what that leaves open.
+// Seen says that the user is about to review the work, which is on record once Write has returned.
+func (w Work) Show(ctx context.Context, cache string, seen bool) (Shown, error) {
+	p, err := w.readPositionOnTarget(ctx)
 	if err != nil {
-		return shown, err
+		return Shown{}, err
 	}
-	read := func(paths []string) (Files, error) {
-		s, err := w.snapshotOf(ctx, p, paths, nil)
+	entry := loadCacheEntry(cache)
+	fresh := w.isFresh(ctx, entry, p.Head)
+	if fresh {
+		if cached := w.loadDiff(ctx, cache, w.diffKey(entry, p)); cached != nil {
+			return w.showCached(ctx, cache, cached, seen), nil
+		}
+	}
+
+	var shown Shown
+	read := func(p position, paths []string) (Files, error) {
+		s, err := w.takeSnapshot(ctx, p, paths, nil)
 		if err != nil {
 			return Files{}, err
 		}
-		if shown, err = s.Show(ctx, Diff{}, seen); err != nil {
+		shown, err = s.Show(ctx, Diff{}, seen) // first, so that the work is marked as seen while it is merged
+		if err != nil {
 			return Files{}, err
 		}
 		shown.Diff, err = s.Diff(ctx)
 		return s.Files, err
 	}
-	proof := readProof(cache)
-	key := func() string { return fmt.Sprint(proof.Digest, p.Tip, w.Target, w.Refs.Landings) }
-	if kept := (keptDiff{}); !w.holds(ctx, proof, p.Head) {
-		proof, err = w.glance(ctx, &p, read)
-		shown.proof = proof
-	} else if fsutil.ReadJSON(DiffCache(cache), &kept) && kept.Key == key() && w.Repo.Has(ctx, kept.To) && w.Repo.Has(ctx, kept.Identity.Tree) {
-		shown = Shown{Diff: Diff{w, kept.From, kept.To, kept.Conflicts}, Identity: kept.Identity, Held: kept.Held, kept: &kept, cache: cache}
-		if seen && !kept.Seen {
-			shown.markSeen(ctx, w)
-		}
-		return shown, nil
+	if fresh {
+		_, err = read(p, entry.summary.Uncommitted)
 	} else {
-		_, err = read(proof.Uncommitted)
+		entry, err = w.readAndStamp(ctx, p, read)
+		shown.newEntry = entry
 	}
-	if d := shown.Diff; err == nil && proof.Digest != "" { // if a file has changed meanwhile, this proof will never hold again
-		shown.cache, shown.kept = cache, &keptDiff{Key: key(), From: d.From, To: d.To, Identity: shown.Identity, Held: shown.Held, Conflicts: d.Conflicts}
+	if err != nil {
+		return Shown{}, err
 	}
-	return shown, err
+	if entry.stamp.Digest != "" { // if a file has changed meanwhile, this stamp never matches again
+		shown.cacheUnder(cache, w.diffKey(entry, p))
+	}
+	return shown, nil
 }
 
-// Show is Work.Show for any diff of the snapshot.
+// loadDiff returns the cached diff if it has that key, and git gc has left its trees. Otherwise it returns nil.
+func (w Work) loadDiff(ctx context.Context, cache, key string) *cachedDiff {
+	var cached cachedDiff
+	if !fsutil.ReadJSON(DiffCache(cache), &cached) || cached.Key != key {
+		return nil
+	}
+	if !w.Repo.Has(ctx, cached.To) || !w.Repo.Has(ctx, cached.Identity.Tree) {
+		return nil
+	}
+	return &cached
+}
+
+func (w Work) showCached(ctx context.Context, cache string, cached *cachedDiff, seen bool) Shown {
+	shown := Shown{
+		Diff:      Diff{Work: w, From: cached.From, To: cached.To, Conflicts: cached.Conflicts},
+		Identity:  cached.Identity,
+		Held:      cached.Held,
+		cacheFile: cache,
+		cached:    cached,
+	}
+	if seen && !cached.Seen {
+		shown.startMarkingSeen(ctx, w)
+	}
+	return shown
+}
+
+// cacheUnder has Write cache the diff.
+func (s *Shown) cacheUnder(cache, key string) {
+	s.cacheFile = cache
+	s.cached = &cachedDiff{
+		Key:       key,
+		From:      s.Diff.From,
+		To:        s.Diff.To,
+		Identity:  s.Identity,
+		Held:      s.Held,
+		Conflicts: s.Diff.Conflicts,
+	}
+}
+
+// Show is Work.Show for any diff of the snapshot, and uses no cache.
 func (s *Snapshot) Show(ctx context.Context, d Diff, seen bool) (Shown, error) {
 	identity, err := s.Identity(ctx)
 	if err != nil {
@@ -85,52 +138,67 @@ func (s *Snapshot) Show(ctx context.Context, d Diff, seen bool) (Shown, error) {
 	}
 	shown := Shown{Diff: d, Identity: identity, Nested: s.Nested, Held: s.Held()}
 	if seen {
-		shown.markSeen(ctx, s.Work)
+		shown.startMarkingSeen(ctx, s.Work)
 	}
 	return shown, nil
 }
 
-func (s *Shown) markSeen(ctx context.Context, w Work) {
+func (s *Shown) startMarkingSeen(ctx context.Context, w Work) {
 	var marking errgroup.Group
 	seen := s.Identity
 	marking.Go(func() error { return w.MarkSeen(ctx, seen) })
-	s.marked = marking.Wait
+	s.awaitSeen = marking.Wait
 }
 
-// Write is Diff.Write, and keeps for the next time what it can.
+// Write is Diff.Write, and caches what it can for the next time.
 func (s Shown) Write(ctx context.Context, w io.Writer, colour bool, format ...string) error {
-	kept, style := cmp.Or(s.kept, &keptDiff{}), fmt.Sprint(colour, format)
-	if kept.Format == style && s.marked == nil {
-		_, err := w.Write(kept.Text)
+	formatKey := fmt.Sprint(colour, format)
+	if s.cached != nil && s.cached.Format == formatKey && s.awaitSeen == nil {
+		_, err := w.Write(s.cached.Text)
 		return err
 	}
 	var saving sync.WaitGroup
 	defer saving.Wait()
-	saving.Go(func() { s.proof.save(s.cache) })
-	text := &head{room: 256 << 10}
+	saving.Go(func() { s.newEntry.save(s.cacheFile) })
+
+	text := &boundedBuffer{limit: maxCachedText}
 	err := s.Diff.Write(ctx, io.MultiWriter(w, text), colour, format...)
-	if s.marked != nil {
-		kept.Seen, err = true, errors.Join(err, s.marked())
+	if s.awaitSeen != nil {
+		err = errors.Join(err, s.awaitSeen())
 	}
-	if s.kept == nil || err != nil {
+	if err != nil {
 		return err
 	}
-	if kept.Format, kept.Text = "", nil; text.room >= 0 {
-		kept.Format, kept.Text = style, text.kept
+	if s.cached != nil {
+		s.saveDiff(formatKey, text)
 	}
-	_ = fsutil.WriteJSON(DiffCache(s.cache), kept) // without it the next is only slower
 	return nil
 }
 
-// head keeps what is written to it, for as long as it has room.
-type head struct {
-	kept []byte
-	room int
+func (s Shown) saveDiff(formatKey string, text *boundedBuffer) {
+	if s.awaitSeen != nil {
+		s.cached.Seen = true
+	}
+	s.cached.Format, s.cached.Text = formatKey, text.data
+	if text.overflowed {
+		s.cached.Format, s.cached.Text = "", nil
+	}
+	_ = fsutil.WriteJSON(DiffCache(s.cacheFile), s.cached) // without it the next diff is only slower
 }
 
-func (h *head) Write(data []byte) (int, error) {
-	if h.room -= len(data); h.room >= 0 {
-		h.kept = append(h.kept, data...)
+// boundedBuffer keeps what is written to it, until that is more than its limit. A write never fails.
+type boundedBuffer struct {
+	limit      int
+	data       []byte
+	overflowed bool
+}
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	if len(b.data)+len(data) > b.limit {
+		b.overflowed = true
+	}
+	if !b.overflowed {
+		b.data = append(b.data, data...)
 	}
 	return len(data), nil
 }

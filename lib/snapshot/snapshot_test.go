@@ -63,16 +63,16 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				script = "find . -name .git -prune -o -type f -exec touch {} +\n" + script // git trusts whole seconds
 			}
 			testkit.Sh(t, dir+"/a", helpers+script)
-			if rapid.Bool().Draw(t, "long enough ago to be proved") {
+			if rapid.Bool().Draw(t, "long enough ago to be stamped") {
 				time.Sleep(2 * fsutil.ClockTick)
 			}
 			refs, _ := repo.Refs(ctx)
 			work := Work{Repo: repo, Refs: refs, Worktree: linked[0], ID: "id", Target: "main"}
-			before, err := work.Show(ctx, dir+"/cache", false) // with the proof of the last round
+			before, err := work.Show(ctx, dir+"/cache", false) // with the cache of the last round
 			if err != nil {
 				t.Fatal(err)
 			}
-			if rapid.Bool().Draw(t, "the diff is written, and leaves its proof") {
+			if rapid.Bool().Draw(t, "the diff is written, and leaves its stamp") {
 				_ = before.Write(ctx, io.Discard, false, "--patch")
 			}
 			c, err := work.Summarise(ctx, dir+"/cache")
