@@ -95,7 +95,7 @@ func (m *move) apply(ctx context.Context) error {
 
 func (m *move) moveSubmodules(ctx context.Context) error {
 	for _, submodule := range m.submodules {
-		g := snapshot.SubmoduleAt(m.from.Worktree, submodule.Path).Git().Shielded().Hookless()
+		g := m.from.Worktree.Submodule(submodule.Path).Git().Shielded().Hookless()
 		if err := g.Run(ctx, "checkout", "--quiet", "--detach", submodule.Object); err != nil {
 			return fmt.Errorf("move the submodule %s: %w", submodule.Path, err)
 		}

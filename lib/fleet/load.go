@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -208,10 +207,7 @@ func (r *reading) movedTo(repo *repository, owned map[string]*git.Worktree) (mov
 
 // foreign describes a worktree that fl did not make. Its id holds for as long as the worktree does.
 func foreign(w *git.Worktree, target string) state.Task {
-	var made time.Time
-	if info, err := os.Stat(w.GitDir + "/commondir"); err == nil { // git writes it once
-		made = info.ModTime()
-	}
+	made := w.Created()
 	sum := sha256.Sum256(fmt.Append(nil, w.GitDir, made.UnixNano()))
 	branch := w.Branch
 	if branch == "" {

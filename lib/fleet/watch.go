@@ -183,11 +183,11 @@ func (w *watcher) drain() {
 // listen arranges to hear of what leaves no trace in the state folder: a killed holder, or a worktree made by hand.
 func (w *watcher) listen(ctx context.Context, tasks []*Task) {
 	if place, _ := w.Place(); place.Repo != nil && !w.Light {
-		_ = w.changes.Add(filepath.Join(place.Repo.Common, "worktrees")) // until there is one, the timer serves
+		_ = w.changes.Add(place.Repo.LinkedDir()) // until there is one, the timer serves
 	}
 	for _, t := range tasks {
 		if t.Worktree != nil && !w.Light && !w.repos[t.GitDir] {
-			w.repos[t.GitDir] = w.changes.Add(filepath.Dir(t.Worktree.GitDir)) == nil
+			w.repos[t.GitDir] = w.changes.Add(t.Git.LinkedDir()) == nil
 		}
 		if w.holders[t.ID] || !t.Status.Held && t.Status.Process.PID == 0 {
 			continue

@@ -52,10 +52,10 @@ func (r *Repo) Primary(ctx context.Context) *Worktree {
 
 // Linked returns the linked worktrees, including those whose directory is gone.
 func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
-	names, err := fsutil.List(r.Common + "/worktrees")
+	names, err := fsutil.List(r.LinkedDir())
 	var linked []*Worktree
 	for _, name := range names {
-		if w := ReadWorktree(ctx, r.Common+"/worktrees/"+name); w != nil {
+		if w := ReadWorktree(ctx, r.LinkedDir()+"/"+name); w != nil {
 			linked = append(linked, w)
 		}
 	}
@@ -64,7 +64,7 @@ func (r *Repo) Linked(ctx context.Context) ([]*Worktree, error) {
 
 // LinkedAt returns the linked worktree whose directory that is, or nil.
 func (r *Repo) LinkedAt(ctx context.Context, path string) *Worktree {
-	if gitDir := Pointer(path); filepath.Dir(gitDir) == r.Common+"/worktrees" {
+	if gitDir := Pointer(path); filepath.Dir(gitDir) == r.LinkedDir() {
 		if w := ReadWorktree(ctx, gitDir); w != nil && w.Path == path {
 			return w
 		}

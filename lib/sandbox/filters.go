@@ -68,13 +68,13 @@ func checkSubmodules(ctx context.Context, admin git.Git, dir, gitDir string) err
 	}
 	for _, submodule := range submodules {
 		path := filepath.Join(dir, submodule.Path)
-		if !fsutil.Exists(filepath.Join(path, ".git")) {
+		if !git.IsCheckout(path) {
 			continue
 		}
 		store, _ := filepath.EvalSymlinks(git.Pointer(path)) // with none, it is not within
 		if !fsutil.Within(store, gitDir) {
 			return fault.New(fault.Refused, "the submodule %s has a git directory that was made in a sandbox", path).
-				Hint("look at what it holds, and move it away: %s", filepath.Join(path, ".git"))
+				Hint("look at what it holds, and move it away: %s", git.DotGitIn(path))
 		}
 		if err := checkSubmodules(ctx, (&git.Worktree{Path: path, GitDir: store}).Git().Hookless(), path, gitDir); err != nil {
 			return err

@@ -68,8 +68,8 @@ type Box struct {
 func ForCheckout(repo *git.Repo, dir string, access Access) Box {
 	paths := map[string]Access{repo.Root: Readable, repo.Common: Readable}
 	paths[dir] = access
-	if info, err := os.Lstat(filepath.Join(dir, ".git")); err == nil && (!info.IsDir() || dir == repo.Root) {
-		paths[filepath.Join(dir, ".git")] = Readable // a side checkout's own is a folder, and is thrown away
+	if info, err := os.Lstat(git.DotGitIn(dir)); err == nil && (!info.IsDir() || dir == repo.Root) {
+		paths[git.DotGitIn(dir)] = Readable // a side checkout's own is a folder, and is thrown away
 	}
 	return Box{Paths: paths, Dir: dir}
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"fl/lib/fsutil"
 	"fl/lib/git"
 )
 
@@ -21,33 +19,12 @@ type repository struct {
 // create gives the repository a new git directory. Of the old one only the index stays, which says what need not be
 // written again, and if keepClones is set the submodules that git has cloned.
 func (r repository) create(ctx context.Context, keepClones bool) (*git.Worktree, error) {
-	w := &git.Worktree{Path: r.dir, GitDir: filepath.Join(r.dir, ".git")}
+	w := git.Standalone(r.dir)
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return nil, err
 	}
-	if err := emptyGitDir(w.GitDir, keepClones); err != nil {
+	if err := w.ClearGitDir(keepClones); err != nil {
 		return nil, fmt.Errorf("clear %s: %w", w.GitDir, err)
 	}
 	return w, w.Borrow(ctx, r.stores, r.branch, r.head)
-}
-
-func emptyGitDir(gitDir string, keepClones bool) error {
-	if info, err := os.Lstat(gitDir); err != nil || !info.IsDir() {
-		return os.RemoveAll(gitDir)
-	}
-	entries, err := os.ReadDir(gitDir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		isIndex := entry.Name() == "index" && entry.Type().IsRegular()
-		isClones := entry.Name() == "modules" && keepClones
-		if isIndex || isClones {
-			continue
-		}
-		if err := fsutil.RemoveTree(filepath.Join(gitDir, entry.Name())); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -73,8 +73,7 @@ func (c *Checkout) claim(ctx context.Context) error {
 		if fault.CodeOf(err) == fault.Refused {
 			continue
 		}
-		dir := filepath.Join(parent, "."+name)
-		c.Worktree = &git.Worktree{Path: dir, GitDir: filepath.Join(dir, ".git")}
+		c.Worktree = git.Standalone(filepath.Join(parent, "."+name))
 		return err
 	}
 }

@@ -87,9 +87,9 @@ func (c *Checkout) storesOf(parent repository, dir, name string) (stores []strin
 	}
 	for _, store := range parents {
 		if name != "" {
-			stores = append(stores, filepath.Join(store, "modules", name))
+			stores = append(stores, git.SubmoduleStore(store, name))
 		}
 	}
-	stores = append(stores, filepath.Join(c.Repo.Root, dir[len(c.Path):], ".git")) // one that was cloned before it was added
-	return slices.DeleteFunc(stores, func(store string) bool { return !fsutil.Exists(filepath.Join(store, "objects")) })
+	stores = append(stores, git.DotGitIn(filepath.Join(c.Repo.Root, dir[len(c.Path):]))) // one that was cloned before it was added
+	return slices.DeleteFunc(stores, func(store string) bool { return !git.HasObjects(store) })
 }

@@ -30,9 +30,6 @@ func (s *Snapshot) SaveSubmodules(ctx context.Context) (unsaved []string) {
 	return slices.Compact(unsaved)
 }
 
-// SubmoduleAt returns the checkout of one of a worktree's submodules, confined as the worktree is.
-func SubmoduleAt(parent *git.Worktree, path string) *git.Worktree { return parent.Submodule(path) }
-
 // isBehind reports whether a submodule has yet to reach the commit that its parent names, as after a merge or a failed fetch.
 // Landing it where it is would take the target's submodule back.
 func isBehind(ctx context.Context, submodule *git.Worktree, named string) bool {

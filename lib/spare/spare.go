@@ -37,6 +37,11 @@ type spare struct{ *git.Repo }
 
 func (s spare) path(name string) string { return s.Private("spare", name) }
 
+// checkout returns the spare's files and its index. It has no HEAD, so git cannot run on it.
+func (s spare) checkout() *git.Worktree {
+	return &git.Worktree{Path: s.path("files"), GitDir: s.path("")}
+}
+
 // ready is the file that says what a whole spare is a checkout of, and under which settings.
 const ready = "ready"
 
@@ -87,7 +92,7 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 		return true, nil
 	}
 	names, err := fsutil.List(w.Path) // it has been meddled with, so none of it is kept
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == ".git" }) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == git.DotGit }) {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(w.Path, name)))
 	}
 	return false, errors.Join(err, os.RemoveAll(w.IndexFile()))
@@ -102,13 +107,13 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 	defer unlock()
 	label, _ := os.ReadFile(s.path(ready))
 	made, conditions, _ := strings.Cut(string(label), " ")
-	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.path("files"), w.Path) || fsutil.Exists(filepath.Join(w.GitDir, "config.worktree")) {
+	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.path("files"), w.Path) || w.HasOwnConfig() {
 		return ""
 	}
 	if from := strings.TrimSuffix(made, partial); from != commit && s.Git().Run(ctx, "diff-tree", "-r", "--quiet", from, commit, "--", ":(top,glob)**/.gitattributes") != nil {
 		return ""
 	}
-	link, moved := filepath.Join(w.Path, ".git"), s.path("files/.git")
+	link, moved := git.DotGitIn(w.Path), git.DotGitIn(s.path("files"))
 	if os.Rename(link, moved) != nil {
 		return ""
 	}
@@ -116,7 +121,7 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 		_ = os.Rename(moved, link) // if this fails, so does the checkout
 		return ""
 	}
-	if os.Rename(s.path("index"), w.IndexFile()) != nil {
+	if os.Rename(s.checkout().IndexFile(), w.IndexFile()) != nil {
 		return ""
 	}
 	return made
@@ -202,12 +207,12 @@ func (s spare) serves(model *git.Worktree, hashSize int) bool {
 		size += uint64(entry.Field(git.FieldSize)) + 4096
 	}
 	var disk unix.Statfs_t
-	return plain && !fsutil.Exists(filepath.Join(model.GitDir, "config.worktree")) && fsutil.SameMount(s.Common, model.Path) &&
+	return plain && !model.HasOwnConfig() && fsutil.SameMount(s.Common, model.Path) &&
 		unix.Statfs(s.Common, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 10*size
 }
 
 func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err error) {
-	w := &git.Worktree{Path: s.path("files"), GitDir: s.path("")}
+	w := s.checkout()
 	g := (&git.Worktree{Path: w.Path, GitDir: s.Common}).Git().Index(w.IndexFile()).Hookless().Config("core.untrackedCache=false")
 	if err := os.MkdirAll(w.Path, 0o777); err != nil {
 		return false, err
