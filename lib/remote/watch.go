@@ -17,11 +17,11 @@ const Connecting = "connecting"
 
 // Update is the fleets of all machines at one moment. Its receiver may keep it.
 type Update struct {
-	Rows     []*fleet.Row               // most urgent first, without those of hosts that are down
-	Local    map[*fleet.Row]*fleet.Task // the task behind each row of this machine
-	Down     map[string]string          // by host: why it is down
-	Checkout fleet.Checkout             // as in fleet.Update
-	Counted  int                        // as in fleet.Update
+	Rows     []*fleet.Row           // most urgent first, without those of hosts that are down
+	Local    map[string]*fleet.Task // by id: the tasks of this machine
+	Down     map[string]string      // by host: why it is down
+	Checkout fleet.Checkout         // as in fleet.Update
+	Counted  int                    // as in fleet.Update
 }
 
 // joiner joins what each machine last said into updates.
@@ -107,13 +107,13 @@ func (j *joiner) change(ctx context.Context, edit func()) {
 func (j *joiner) update() Update {
 	update := Update{
 		Rows:     fleet.Rows(j.own.Tasks),
-		Local:    map[*fleet.Row]*fleet.Task{},
+		Local:    map[string]*fleet.Task{},
 		Down:     maps.Clone(j.down),
 		Checkout: j.own.Checkout,
 		Counted:  j.own.Counted,
 	}
-	for i, row := range update.Rows {
-		update.Local[row] = j.own.Tasks[i]
+	for _, t := range j.own.Tasks {
+		update.Local[t.ID] = t
 	}
 	for _, rows := range j.theirs {
 		update.Rows = append(update.Rows, rows...)

@@ -108,12 +108,12 @@ func searchable(t *fleet.Row) string {
 	return fmt.Sprintln(t.Host, t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title, t.Message, t.State, t.Stage, t.Agent)
 }
 
-// local returns the task behind a row, or nil if it is on another machine.
+// local returns the task behind a row, or nil if it is on another machine or has gone.
 func (d *dashboard) local(row *fleet.Row) *fleet.Task {
-	if row == nil {
+	if row == nil || row.Host != "" {
 		return nil
 	}
-	return d.Local[row]
+	return d.Local[row.ID]
 }
 
 // ids returns those of the rows, and where the cursor among them is kept.
