@@ -51,7 +51,7 @@ test: tools page
 # The stories and properties that are about git, again on a recent one.
 test-new-git: .tools/bin/git-new page
 	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 -parallel 4 ./cmd/fl -run 'TestScript|TestNothingIsLost'
-	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot ./lib/forecast
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot/... ./lib/forecast
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:

@@ -17,18 +17,23 @@ type Diff struct {
 
 // Diff returns exactly what a merge would bring.
 func (s *Snapshot) Diff(ctx context.Context) (Diff, error) {
-	m, err := s.Merge(ctx)
-	if err != nil {
-		return Diff{}, err
-	}
-	if len(m.Conflicts) == 0 {
-		return Diff{Work: s.Work, From: s.Tip, To: m.Tree}, nil
-	}
 	base, err := s.Base(ctx)
 	if err != nil {
 		return Diff{}, err
 	}
-	return Diff{Work: s.Work, From: base, To: s.Tree, Conflicts: m.Conflicts}, nil
+	return s.diffFrom(ctx, base)
+}
+
+// diffFrom is Diff for a snapshot whose Base is known.
+func (s *Snapshot) diffFrom(ctx context.Context, base string) (Diff, error) {
+	tree, conflicts, err := s.mergeFrom(ctx, base)
+	if err != nil {
+		return Diff{}, err
+	}
+	if len(conflicts) > 0 {
+		return Diff{Work: s.Work, From: base, To: s.Tree, Conflicts: conflicts}, nil
+	}
+	return Diff{Work: s.Work, From: s.Tip, To: tree}, nil
 }
 
 // Compare returns the diff to another snapshot. Where both merge into one target it is between the results,

@@ -65,15 +65,11 @@ func (w Work) Show(ctx context.Context, cache string, seen bool) (Shown, error) 
 
 	var shown Shown
 	read := func(p position, paths []string) (Files, error) {
-		s, err := w.takeSnapshot(ctx, p, paths, nil)
+		s, err := w.readSnapshot(ctx, p, paths, nil)
 		if err != nil {
 			return Files{}, err
 		}
-		shown, err = s.Show(ctx, Diff{}, seen) // first, so that the work is marked as seen while it is merged
-		if err != nil {
-			return Files{}, err
-		}
-		shown.Diff, err = s.Diff(ctx)
+		shown, err = s.showMerge(ctx, seen)
 		return s.Files, err
 	}
 	if fresh {
@@ -89,6 +85,22 @@ func (w Work) Show(ctx context.Context, cache string, seen bool) (Shown, error) 
 		shown.cacheUnder(cache, w.diffKey(entry, p))
 	}
 	return shown, nil
+}
+
+// showMerge shows what a merge would bring, for a snapshot that has no Commit yet.
+func (s *Snapshot) showMerge(ctx context.Context, seen bool) (Shown, error) {
+	shown, err := s.Show(ctx, Diff{}, seen) // first, so that the work is marked as seen while it is merged
+	if err != nil {
+		return Shown{}, err
+	}
+	base := shown.Identity.Base
+	if base != s.Tip { // only a real merge needs the commit
+		if err := s.setCommit(ctx); err != nil {
+			return Shown{}, err
+		}
+	}
+	shown.Diff, err = s.diffFrom(ctx, base)
+	return shown, err
 }
 
 // loadDiff returns the cached diff if it has that key, and git gc has left its trees. Otherwise it returns nil.

@@ -60,9 +60,20 @@ func (w Work) SnapshotFrom(ctx context.Context, summary *Summary) (*Snapshot, er
 }
 
 // takeSnapshot takes a snapshot of a worktree in which only paths can differ from HEAD.
-// It reads the files and completes the position side by side.
 func (w Work) takeSnapshot(ctx context.Context, p position, paths []string, earlier *Snapshot) (*Snapshot, error) {
-	s := &Snapshot{Work: w, position: p, Commit: p.Head, Taken: time.Now()}
+	s, err := w.readSnapshot(ctx, p, paths, earlier)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.setCommit(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// readSnapshot is takeSnapshot, but leaves Commit unset. It reads the files and completes the position side by side.
+func (w Work) readSnapshot(ctx context.Context, p position, paths []string, earlier *Snapshot) (*Snapshot, error) {
+	s := &Snapshot{Work: w, position: p, Taken: time.Now()}
 	completed := p
 	var completing errgroup.Group
 	completing.Go(func() error { return w.completePosition(ctx, &completed) })
@@ -80,13 +91,15 @@ func (w Work) takeSnapshot(ctx context.Context, p position, paths []string, earl
 		return nil, positionErr
 	}
 	s.position = completed
-	if !s.Dirty && s.lastLanded == "" {
-		return s, nil
-	}
-	if err := s.commitTree(ctx, "Uncommitted work"); err != nil {
-		return nil, err
-	}
 	return s, nil
+}
+
+func (s *Snapshot) setCommit(ctx context.Context) error {
+	if !s.Dirty && s.lastLanded == "" {
+		s.Commit = s.Head
+		return nil
+	}
+	return s.commitTree(ctx, "Uncommitted work")
 }
 
 // commitTree sets Commit to a commit of Tree that descends from Head, and from what the task has landed.

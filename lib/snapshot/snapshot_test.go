@@ -86,15 +86,21 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				t.Fatalf("a snapshot of %q alone differs: %v", c.Uncommitted, err)
 			}
 			shown, err := work.Show(ctx, dir+"/cache", false)
-			if want, _ := s.Diff(ctx); err != nil || shown.Diff.From != want.From || shown.Diff.To != want.To || before.Diff.To != want.To {
-				t.Fatalf("shown is %+v, %v; want %+v", shown, err, want)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if want, _ := s.Diff(ctx); shown.Diff.From != want.From || shown.Diff.To != want.To || before.Diff.To != want.To {
+				t.Fatalf("shown is %+v; want %+v", shown, want)
 			}
 			if base := testkit.Sh(t, dir+"/a", "git merge-base HEAD main"); c.Base != base {
 				t.Fatalf("the base is %s; want %s", c.Base, base)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
-			if want := testkit.Sh(t, dir+"/a", truth); got != want || c.Tree != s.Tree || c.Snapshot != shown.Identity.ID() || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
-				t.Fatalf("got\n%s %+v\nwant\n%s", got, c, want)
+			if want := testkit.Sh(t, dir+"/a", truth); got != want {
+				t.Fatalf("got\n%s\nwant\n%s", got, want)
+			}
+			if c.Tree != s.Tree || c.Snapshot != shown.Identity.ID() || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {
+				t.Fatalf("the summary %+v differs from the snapshot %+v", c, s)
 			}
 		}
 	})
@@ -106,7 +112,8 @@ func TestAnUnchangedWorktreeIsCountedWithoutGit(t *testing.T) {
 	repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
 	linked, _ := repo.Linked(ctx)
 	refs, _ := repo.Refs(ctx)
-	work, cache, trace := Work{Repo: repo, Refs: refs, Worktree: linked[0], ID: "id", Target: "main"}, dir+"/cache", filepath.Join(dir, "trace")
+	work := Work{Repo: repo, Refs: refs, Worktree: linked[0], ID: "id", Target: "main"}
+	cache, trace := filepath.Join(dir, "cache"), filepath.Join(dir, "trace")
 	time.Sleep(2 * fsutil.ClockTick)
 	first, _ := work.Summarise(ctx, cache)
 	t.Setenv("GIT_TRACE", trace)

@@ -83,10 +83,10 @@ func (d *statDigest) openFolder(dir string) (l listing, exists bool) {
 	dir = "./" + dir
 	d.record(dir)
 	fd, err := d.addFolder(dir, unix.O_RDONLY)
-	switch err { //nolint:errorlint // system calls return bare errors
+	switch err {
 	case nil:
 		return listing{fd: fd, names: d.readNames(fd)}, true
-	case unix.ENOENT, unix.ENOTDIR, unix.ELOOP:
+	case unix.ENOENT, unix.ENOTDIR, unix.ELOOP: //nolint:errorlint // system calls return bare errors
 		return listing{}, false
 	default:
 		d.failed = true
