@@ -108,7 +108,7 @@ func (a *app) openFleet(ctx context.Context, alias string) (err error) {
 	if err != nil {
 		return err
 	}
-	a.Flags = a.settings
+	a.Overrides = a.settings
 	a.Note = a.note
 	a.Alias = alias
 	return nil

@@ -89,7 +89,7 @@ func at(ctx context.Context, f *fleet.Fleet, dir string) (*fleet.Fleet, error) {
 		return nil, fault.New(fault.Usage, "cwd: %w", err).Hint("give the path of a repository")
 	}
 	view := fleet.At(ctx, f.Store, dir)
-	view.Flags, view.Note = f.Flags, f.Note
+	view.Overrides, view.Note = f.Overrides, f.Note
 	return view, nil
 }
 

@@ -97,10 +97,10 @@ type AgentSpec struct {
 
 // Config holds every source of settings.
 type Config struct {
-	Flags  map[string]string
-	Git    map[string]string // all of git's settings, by lower-case name
-	Agents map[string]AgentSpec
-	file   map[string]string
+	Overrides map[string]string // given for this one command or request
+	Git       map[string]string // all of git's settings, by lower-case name
+	Agents    map[string]AgentSpec
+	file      map[string]string
 }
 
 // Dir returns the XDG base directory that env names, or its default below the home directory, with fl's name added.
@@ -227,7 +227,7 @@ func Known(source, name string) error {
 
 // Get returns a setting's value.
 func (c Config) Get(s Setting) string {
-	if value, ok := c.Flags[s.Name]; ok {
+	if value, ok := c.Overrides[s.Name]; ok {
 		return value
 	}
 	if value := os.Getenv(s.EnvName()); value != "" {

@@ -26,8 +26,8 @@ func TestEachSourceOutranksTheNext(t *testing.T) {
 		{func() { c = parsed(t, `mux = "file"`) }, "file"},
 		{func() { c.Git = map[string]string{"fl.mux": "git"} }, "git"},
 		{func() { t.Setenv("FL_MUX", "environment") }, "environment"},
-		{func() { c.Flags = map[string]string{"mux": "flag"} }, "flag"},
-		{func() { c.Flags["mux"] = "" }, ""},
+		{func() { c.Overrides = map[string]string{"mux": "flag"} }, "flag"},
+		{func() { c.Overrides["mux"] = "" }, ""},
 	} {
 		step.add()
 		if got := c.Get(Mux); got != step.want {
@@ -66,11 +66,13 @@ func TestABadFileNamesTheCause(t *testing.T) {
 	}
 }
 
-func given(s Setting, value string) Config { return Config{Flags: map[string]string{s.Name: value}} }
+func given(s Setting, value string) Config {
+	return Config{Overrides: map[string]string{s.Name: value}}
+}
 
 func TestSwitches(t *testing.T) {
-	for value, want := range map[string]bool{"true": true, " Yes ": true, "ON": true, "1": true, "no": false, "0": false, "": false} {
-		if got, err := given(Yolo, value).On(Yolo); got != want || err != nil {
+	for value, want := range map[string]bool{"true": true, "Yes": true, "ON": true, "1": true, "no": false, "0": false, "": false} {
+		if got, err := given(Yolo, " "+value+" ").On(Yolo); got != want || err != nil {
 			t.Errorf("%q: got %t, %v", value, got, err)
 		}
 	}

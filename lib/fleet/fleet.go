@@ -17,9 +17,9 @@ import (
 
 // Fleet is all tasks, as seen from one directory. It caches nothing that changes while it is in use.
 type Fleet struct {
-	Store state.Store
-	Dir   string
-	Flags map[string]string // settings given on the command line
+	Store     state.Store
+	Dir       string
+	Overrides map[string]string // the settings that were given for this one command or request
 
 	Alias string // what this machine is called by the one that the user is at, if that is another
 	// Eager has git read the branches and settings while the tasks are read, for a command that will need them.
@@ -58,7 +58,7 @@ func Open(ctx context.Context) (*Fleet, error) {
 
 // At returns the fleet as seen from dir.
 func At(ctx context.Context, store state.Store, dir string) *Fleet {
-	f := &Fleet{Store: store, Dir: dir, Flags: map[string]string{}, Note: func(string, ...any) {}}
+	f := &Fleet{Store: store, Dir: dir, Overrides: map[string]string{}, Note: func(string, ...any) {}}
 	f.place = sync.OnceValues(func() (p Place, err error) {
 		p.Repo, p.Top, err = git.Discover(ctx, dir)
 		return p, err
@@ -84,14 +84,14 @@ func (f *Fleet) WithPlace(place Place) *Fleet {
 // With returns the fleet with a setting given, as if by its flag.
 func (f *Fleet) With(s config.Setting, value string) *Fleet {
 	view := *f
-	view.Flags = maps.Clone(f.Flags)
-	view.Flags[s.Name] = value
+	view.Overrides = maps.Clone(f.Overrides)
+	view.Overrides[s.Name] = value
 	return &view
 }
 
 // Subcommand prepares a command of fl's that goes on if this one ends, and has the settings that were given as flags.
 func (f *Fleet) Subcommand(env []string, args ...string) *exec.Cmd {
-	for name, value := range f.Flags {
+	for name, value := range f.Overrides {
 		env = append(env, config.Setting{Name: name}.EnvName()+"="+value)
 	}
 	return background.Command(env, args...)
@@ -117,7 +117,7 @@ func (f *Fleet) IsLocal(place Place, t *state.Task) bool {
 // Config returns the settings for a repository, which may be nil.
 func (f *Fleet) Config(ctx context.Context, repo *git.Repo) (config.Config, error) {
 	c, err := config.Load()
-	if c.Flags = f.Flags; err != nil {
+	if c.Overrides = f.Overrides; err != nil {
 		return c, err
 	}
 	if repo != nil {

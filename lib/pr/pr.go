@@ -140,7 +140,7 @@ func Start(ctx context.Context, f *fleet.Fleet, number int, req *spawn.Request) 
 	if req.Untrusted = r.IsCrossRepository; req.Untrusted {
 		f.Note("pull request %d is from a fork, so it gets none of your ignored files, and runs the setup only for a check", number)
 	}
-	f.Flags[config.Target.Name] = cmp.Or(f.Flags[config.Target.Name], r.BaseRefName)
+	f.Overrides[config.Target.Name] = cmp.Or(f.Overrides[config.Target.Name], r.BaseRefName)
 	return nil
 }
 

@@ -29,8 +29,8 @@ func ChooseConfinement(c config.Config, t *state.Task) error {
 	if err != nil {
 		return err
 	}
-	_, hasFlag := c.Flags[config.Sandbox.Name]
-	if wanted || hasFlag {
+	_, overridden := c.Overrides[config.Sandbox.Name]
+	if wanted || overridden {
 		t.Sandbox = wanted
 	}
 	if t.Sandbox {
@@ -40,7 +40,7 @@ func ChooseConfinement(c config.Config, t *state.Task) error {
 }
 
 func chooseWrap(c config.Config, recorded string) string {
-	if wrap, hasFlag := c.Flags[config.Wrap.Name]; hasFlag {
+	if wrap, overridden := c.Overrides[config.Wrap.Name]; overridden {
 		return wrap
 	}
 	return cmp.Or(recorded, c.Get(config.Wrap))
@@ -60,13 +60,13 @@ func checkWrap(wrap string) error {
 
 // checkSameConfinement refuses flags that would change the confinement of a task whose holder has its command line already.
 func checkSameConfinement(f *fleet.Fleet, t *fleet.Task) error {
-	_, hasSandboxFlag := f.Flags[config.Sandbox.Name]
-	hasFlag := hasSandboxFlag || f.Flags[config.Wrap.Name] != ""
-	if !t.Status.Held || !hasFlag {
+	_, sandboxOverridden := f.Overrides[config.Sandbox.Name]
+	overridden := sandboxOverridden || f.Overrides[config.Wrap.Name] != ""
+	if !t.Status.Held || !overridden {
 		return nil
 	}
 	asked := t.Task
-	if err := ChooseConfinement(config.Config{Flags: f.Flags}, &asked); err != nil {
+	if err := ChooseConfinement(config.Config{Overrides: f.Overrides}, &asked); err != nil {
 		return err
 	}
 	if sameConfinement(&asked, &t.Task) {

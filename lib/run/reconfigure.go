@@ -53,7 +53,7 @@ func reconfigure(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Co
 
 // kindForResume returns the agent that a flag names, else the task's own, else that of the settings.
 func kindForResume(t *fleet.Task, c config.Config) (agent.Kind, error) {
-	name := cmp.Or(c.Flags[config.Agent.Name], t.Agent, c.Get(config.Agent))
+	name := cmp.Or(c.Overrides[config.Agent.Name], t.Agent, c.Get(config.Agent))
 	if name == agent.Program {
 		return agent.ForCommand(t.Command), nil
 	}
@@ -62,8 +62,8 @@ func kindForResume(t *fleet.Task, c config.Config) (agent.Kind, error) {
 
 // yoloForResume keeps what the task has, unless a flag is given or the task has had no agent yet.
 func yoloForResume(t *fleet.Task, c config.Config) (bool, error) {
-	_, hasFlag := c.Flags[config.Yolo.Name]
-	if hasFlag || t.Agent == "" {
+	_, overridden := c.Overrides[config.Yolo.Name]
+	if overridden || t.Agent == "" {
 		return c.On(config.Yolo)
 	}
 	return t.Yolo, nil

@@ -62,7 +62,7 @@ func pendingSetup(ctx context.Context, store state.Store, t *state.Task, c confi
 		// A submodule that cannot be fetched need not be one that the work needs.
 		lines = append(lines, update+" || echo 'fl: going on without some submodules' >&2")
 	}
-	setup := strings.TrimSpace(cmp.Or(c.Flags[config.Setup.Name], t.Setup, c.Get(config.Setup)))
+	setup := strings.TrimSpace(cmp.Or(c.Overrides[config.Setup.Name], t.Setup, c.Get(config.Setup)))
 	if setup != "" {
 		argv, err := confinedShell(store, t, setup)
 		if err != nil {

@@ -44,12 +44,12 @@ func Choice(ctx context.Context, f *fleet.Fleet) (string, error) {
 
 // Open returns the session that fl runs in, unless the mux setting rules it out.
 func Open(ctx context.Context, f *fleet.Fleet) (*Session, error) {
-	if mux.Current("auto") == nil && f.Flags[config.Mux.Name] == "" {
+	if mux.Current("auto") == nil && f.Overrides[config.Mux.Name] == "" {
 		return Inside(f), nil
 	}
 	choice, err := Choice(ctx, f)
 	m := mux.Current(choice)
-	if asked := f.Flags[config.Mux.Name]; err == nil && m == nil && (asked == "tmux" || asked == "zellij") {
+	if asked := f.Overrides[config.Mux.Name]; err == nil && m == nil && (asked == "tmux" || asked == "zellij") {
 		err = fault.New(fault.Usage, "fl is not running inside %s", asked).Hint("start a session: fl up --mux %s", asked)
 	}
 	return in(f, m), err

@@ -122,7 +122,7 @@ func (s *spawning) beginRecord(ctx context.Context) error {
 	r.AgentArgs = s.AgentArgs
 	r.Command = s.Command
 	r.Forked = s.Forked
-	r.Setup = s.Flags[config.Setup.Name]
+	r.Setup = s.Overrides[config.Setup.Name]
 	r.PR = s.PR
 	r.Untrusted = s.Untrusted
 

@@ -114,7 +114,7 @@ func (s *spawning) findPrerequisite(ctx context.Context, name string) (*fleet.Ta
 // checkSameTarget refuses a prerequisite that lands on another branch, unless the user chose the base or the target.
 func (s *spawning) checkSameTarget(name string, prerequisite *fleet.Task) error {
 	r := &s.record
-	chosen := s.Base != "" || s.Flags[config.Target.Name] != ""
+	chosen := s.Base != "" || s.Overrides[config.Target.Name] != ""
 	if chosen || s.Here || prerequisite.Repo != r.Repo || prerequisite.Target == r.Target {
 		return nil
 	}

@@ -52,8 +52,8 @@ func conversationToFork(t *fleet.Task) *state.Fork {
 func withSettingsOf(f *fleet.Fleet, t *fleet.Task) *fleet.Fleet {
 	view := f.In(t.Git)
 	inherit := func(setting config.Setting, value string) {
-		_, hasFlag := f.Flags[setting.Name]
-		if !hasFlag && value != "" && value != "false" {
+		_, overridden := f.Overrides[setting.Name]
+		if !overridden && value != "" && value != "false" {
 			view = view.With(setting, value)
 		}
 	}

@@ -42,7 +42,7 @@ func (s *spawning) chooseOrigin(ctx context.Context) (origin, error) {
 		if err != nil {
 			return origin{}, err
 		}
-		o.target = cmp.Or(s.config.Flags[config.Target.Name], o.target, usualTarget)
+		o.target = cmp.Or(s.config.Overrides[config.Target.Name], o.target, usualTarget)
 	}
 	if inv.tip(o.target) == "" {
 		return origin{}, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).

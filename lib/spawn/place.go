@@ -114,8 +114,8 @@ func (s *spawning) applyOrigin(o origin) {
 	if o.untrusted {
 		r.Untrusted = true
 	}
-	_, hasSandboxFlag := s.Flags[config.Sandbox.Name]
-	if o.sandboxed && !hasSandboxFlag {
+	_, sandboxOverridden := s.Overrides[config.Sandbox.Name]
+	if o.sandboxed && !sandboxOverridden {
 		r.Sandbox = true
 	}
 }

@@ -100,7 +100,7 @@ type server struct {
 func Serve(ctx context.Context, f *fleet.Fleet, o Options, announce func(line string)) error {
 	for _, s := range config.Serving { // no program that it starts has a use for them
 		_ = os.Unsetenv(s.EnvName())
-		delete(f.Flags, s.Name)
+		delete(f.Overrides, s.Name)
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(o.Host, strconv.Itoa(o.Port)))
 	if errors.Is(err, syscall.EADDRINUSE) {

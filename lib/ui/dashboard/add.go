@@ -99,7 +99,7 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 			return t, nil
 		}
 	}
-	f.Flags[config.Agent.Name] = kinds[i]
+	f.Overrides[config.Agent.Name] = kinds[i]
 	record, err := spawn.One(ctx, f, requests[i])
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ type Workspace struct {
 func NewWorkspace(ctx context.Context, f *fleet.Fleet, workdir string) *Workspace {
 	place, _ := f.Place() // it need not run in a repository
 	ws := &Workspace{Fleet: fleet.At(ctx, f.Store, "/"), workdir: workdir, own: place.Repo, setups: map[string]setup{}}
-	ws.Fleet.Flags = f.Flags
+	ws.Fleet.Overrides = f.Overrides
 	ws.Fleet.Note = f.Note
 	ws.Fleet.Also = ws.known
 	return ws
