@@ -17,6 +17,15 @@ import (
 // DotGit is the name, at the top of a checkout, of its git directory or of the file that points to that.
 const DotGit = ".git"
 
+// MessageFile is where, from the top of a standalone checkout, commit hooks expect the message.
+const MessageFile = DotGit + "/COMMIT_EDITMSG"
+
+// DefaultHooks returns the folder from which a standalone checkout takes its hooks, unless a setting names another.
+func (w *Worktree) DefaultHooks() string { return filepath.Join(w.GitDir, "hooks") }
+
+// ConfigFile returns the path of the repository's own settings.
+func (r *Repo) ConfigFile() string { return filepath.Join(r.Common, "config") }
+
 // DotGitIn returns the path of DotGit in a folder.
 func DotGitIn(dir string) string { return filepath.Join(dir, DotGit) }
 

@@ -118,7 +118,7 @@ func (h hookFiles) install(root string) (string, error) {
 	if !fsutil.Within(h.dir, h.repo.Common) || !fsutil.Exists(h.dir) { // they are for all of the user's repositories
 		return h.dir, nil
 	}
-	copied := filepath.Join(root, ".git", "hooks")
+	copied := git.Standalone(root).DefaultHooks()
 	if err := h.copyFolder(copied, root); err != nil {
 		return "", fmt.Errorf("copy the hooks in %s: %w", h.dir, err)
 	}

@@ -77,7 +77,7 @@ func (h *Hooks) BeforeCommit(ctx context.Context, d Draft) (Draft, error) {
 		return d, err
 	}
 	defer s.Close()
-	const messageFile = ".git/COMMIT_EDITMSG"
+	const messageFile = git.MessageFile
 	if err := os.WriteFile(filepath.Join(s.Path, messageFile), []byte(d.Message), 0o666); err != nil {
 		return d, err
 	}

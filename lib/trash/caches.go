@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"fl/lib/fsutil"
+	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/state"
 )
@@ -63,7 +64,7 @@ func inspectCache(dir string, installed time.Time) cacheContent {
 		if entry == nil { // the folder is not there
 			return nil
 		}
-		if entry.Name() == ".git" || isMountPoint(path, entry) {
+		if entry.Name() == git.DotGit || isMountPoint(path, entry) {
 			content = repoOrMount
 			return fs.SkipAll
 		}

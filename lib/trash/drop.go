@@ -92,7 +92,7 @@ func deleteIgnored(ctx context.Context, repo *git.Repo, step *state.Step) error 
 	if err != nil {
 		return err
 	}
-	paths := []string{".git"}
+	paths := []string{git.DotGit}
 	for _, entry := range entries {
 		paths = append(paths, entry.Path)
 	}

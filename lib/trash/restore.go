@@ -100,7 +100,7 @@ func choosePath(ctx context.Context, repo *git.Repo, step *state.Step, tasks []*
 	if err != nil {
 		return err
 	}
-	removal.Left = removal.Left && fsutil.Exists(t.Path) && !fsutil.Exists(filepath.Join(t.Path, ".git"))
+	removal.Left = removal.Left && fsutil.Exists(t.Path) && !git.IsCheckout(t.Path)
 	if !removal.Left {
 		t.Path = task.FreePath(filepath.Dir(t.Path), filepath.Base(t.Path), taken)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -65,7 +64,7 @@ func (ws *Workspace) setupOf(ctx context.Context, r repository) string {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	last := ws.setups[r.Common]
-	info, err := os.Stat(filepath.Join(r.Common, "config"))
+	info, err := os.Stat(r.ConfigFile())
 	if err != nil || info.ModTime().Equal(last.modified) {
 		return last.command
 	}
