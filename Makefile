@@ -5,7 +5,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 LINTER = .tools/golangci-lint-v2.15.0/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
-SCRIPTS = .ci/* lib/dev/bench/mkfixture lib/dev/demo/* lib/dev/dist/* lib/dev/testkit/agent-home lib/dev/testkit/other-machine shell/fl.bash completions/fl.bash
+SCRIPTS = .ci/* lib/dev/bench/mkfixture lib/dev/demo/* lib/dev/dist/* lib/dev/testkit/agent-home lib/dev/testkit/agents/install/* lib/dev/testkit/other-machine shell/fl.bash completions/fl.bash
 
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
@@ -55,7 +55,7 @@ test-new-git: .tools/bin/git-new page
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:
-	-@$(MAKE) --no-print-directory --silent --keep-going $(AGENTS) .tools/bin/zellij .tools/bin/git-new
+	-@$(MAKE) --no-print-directory --silent --keep-going $(AGENTS) .tools/node/bin/node .tools/bin/zellij .tools/bin/git-new
 
 .tools/bin/git-new:
 	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/git' --channel conda-forge git=2.56
@@ -63,6 +63,10 @@ tools:
 	ln -sf ../git/bin/git .tools/new-git/git
 	printf '#!/bin/sh\nexec "$$(dirname "$$(realpath "$$0")")/../git/bin/git" "$$@"\n' >$@
 	chmod +x $@
+
+# pi and Qwen Code need a newer Node.js than Debian has. It is not on the tests' PATH.
+.tools/node/bin/node:
+	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/node' --channel conda-forge nodejs=26.10
 
 .tools/bin/zellij:
 	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/zellij' --channel conda-forge zellij=0.43.1

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -65,16 +66,33 @@ func TestWeb(t *testing.T) { runScripts(t, "testdata/web") }
 // TestAgents drives the real Claude Code and Codex.
 func TestAgents(t *testing.T) { runScripts(t, "testdata/agents") }
 
-func runScripts(t *testing.T, dir string) {
+// TestEveryAgent tells the same stories of each real agent, which $KIND names. [kind:NAME] marks a step for one alone.
+func TestEveryAgent(t *testing.T) {
+	for _, kind := range testkit.Kinds {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			runScripts(t, "testdata/every-agent", "KIND="+kind, "FL_AGENT="+kind)
+		})
+	}
+}
+
+func runScripts(t *testing.T, dir string, variables ...string) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
+		Condition: func(condition string) (bool, error) {
+			kind, found := strings.CutPrefix(condition, "kind:")
+			if !found || !slices.Contains(testkit.Kinds, kind) {
+				return false, errors.New("no such condition")
+			}
+			return slices.Contains(variables, "KIND="+kind), nil
+		},
 		Setup: func(e *testscript.Env) error {
 			env, err := testkit.Env(e.WorkDir, systemBin())
 			if err != nil {
 				return err
 			}
 			sockets, err := os.MkdirTemp(os.Getenv(scratchEnv), "s")
-			e.Vars = env
+			e.Vars = slices.Concat(env, variables)
 			e.Vars = append(e.Vars, "WORK="+e.WorkDir, "W="+e.WorkDir+"/r.worktrees", "STATE="+e.WorkDir+"/home/.local/state/fl",
 				"TMUX_TMPDIR="+sockets, "ZELLIJ_SOCKET_DIR="+sockets, "ROOT="+testkit.Root(), "exe=", "devnull="+os.DevNull, "$=$")
 			e.Values["t"], e.Cd = e.T(), filepath.Join(e.WorkDir, "r")
@@ -91,7 +109,7 @@ func runScripts(t *testing.T, dir string) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fl": program("fl"), "git": program("git", "-c", "color.ui=false", "-c", "log.showSignature=false"), "sh": program("sh", "-ec"),
 			"insist": insist, "exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
-			"need": need, "newgit": newGit, "agents": agents, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
+			"need": need, "newgit": newGit, "agents": agents, "agent": oneAgent, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
 			"serve": serve, "api": api, "field": field, "listen": listen, "say": say, "heard": heard, "job": job,
 		},
 	})
@@ -222,6 +240,13 @@ func newGit(ts *testscript.TestScript, _ bool, _ []string) {
 // agents [TRUSTED...] installs the real agents, against the mock model.
 func agents(ts *testscript.TestScript, _ bool, args []string) {
 	env, stop := testkit.Agents(ts.Value("t").(testscript.T), ts.Getenv("WORK"), args...)
+	use(ts, env, stop)
+}
+
+// agent KIND [TRUSTED...] installs that real agent too.
+func oneAgent(ts *testscript.TestScript, _ bool, args []string) {
+	need(ts, false, []string{"jq"})
+	env, stop := testkit.Agent(ts.Value("t").(testscript.T), args[0], ts.Getenv("WORK"), args[1:]...)
 	use(ts, env, stop)
 }
 

@@ -6,8 +6,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"fl/lib/dev/testkit/mockmodel"
 	"fl/lib/git"
 	"fl/lib/proc"
 )
@@ -91,7 +88,8 @@ func Env(dir, systemBin string) ([]string, error) {
 
 // SystemBin fills dir with links to the programs on PATH, less fl, the agents and all that would reach the desktop.
 func SystemBin(dir string) error {
-	barred := []string{"fl", "claude", "codex", "cursor-agent", "gemini", "opencode", "notify-send", "osascript", "gdbus", "fzf", "zoxide"}
+	barred := []string{"fl", "claude", "codex", "cursor-agent", "agent", "gemini", "opencode", "copilot", "pi", "qwen",
+		"notify-send", "osascript", "gdbus", "fzf", "zoxide"}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -134,34 +132,6 @@ func EndAll(dir string) error {
 		return fmt.Errorf("processes of %s are left", dir)
 	}
 	return err
-}
-
-// Agents puts the pinned Claude Code and Codex in dir/bin, set up to use a mock model and to trust the given folders.
-// It returns the variables that they need, and the mock's Close.
-func Agents(t T, dir string, trusted ...string) (env []string, stop func()) {
-	modules := filepath.Join(Root(), ".tools/agents/node_modules")
-	for name, pattern := range map[string]string{"claude": "@anthropic-ai/claude-code-*/claude", "codex": "@openai/codex-*/vendor/*/bin/codex"} {
-		found, _ := filepath.Glob(filepath.Join(modules, pattern))
-		if len(found) == 0 {
-			Missing(t, name, "install Node.js, then run: make tools")
-		}
-		program, err := filepath.EvalSymlinks(found[0]) // a sandbox may hide a link on the way to it
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := os.Symlink(program, filepath.Join(dir, "bin", name)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	mock := httptest.NewServer(http.HandlerFunc(mockmodel.Serve))
-	out, err := exec.Command(filepath.Join(Root(), "lib/dev/testkit/agent-home"), append([]string{filepath.Join(dir, "home"), mock.URL}, trusted...)...).CombinedOutput()
-	if err != nil {
-		t.Fatal(err, string(out))
-	}
-	return strings.Split(strings.TrimSpace(string(out)), "\n"), func() {
-		mock.CloseClientConnections()
-		mock.Close()
-	}
 }
 
 // Build builds fl into dir, as make does.

@@ -1,5 +1,5 @@
-// Package mockmodel is a scripted stand-in for the Anthropic Messages API and the OpenAI Responses API.
-// It lets the real Claude Code and Codex run whole turns offline.
+// Package mockmodel is a scripted stand-in for the Anthropic Messages, OpenAI Responses and Gemini APIs.
+// It lets the real agents run whole turns offline.
 //
 // The last user message is the script: one directive a line, or parted by " ;; ". Each tool directive takes
 // one response, and when none is left the turn ends.
@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,10 @@ type obj = map[string]any
 // Serve answers one request.
 func Serve(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
+	if strings.Contains(r.URL.Path, "/models/") {
+		gemini(w, r, body)
+		return
+	}
 	var answer func(http.ResponseWriter, *http.Request, request)
 	switch r.Method + " " + r.URL.Path {
 	case "POST /v1/messages":
@@ -109,8 +114,10 @@ func lastPrompt(items []item) (prompt string, results int) {
 
 // injected reports whether a CLI, not the user, added this text mid-turn.
 func injected(text string) bool {
-	return strings.HasPrefix(text, "<environment_context>") ||
-		strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(text, "</system-reminder>")
+	if strings.HasPrefix(text, "<environment_context>") || strings.HasPrefix(text, "<session_context>") {
+		return true
+	}
+	return strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(text, "</system-reminder>")
 }
 
 const (
@@ -212,6 +219,20 @@ func (rep reply) call(codex bool) (name, args string) {
 	return name, string(b)
 }
 
+// offeredName returns what an agent calls the tool that Claude Code knows by name.
+func offeredName(name string, offered []tool) string {
+	others := map[string][]string{
+		"Bash":            {"bash", "run_shell_command"},
+		"AskUserQuestion": {"ask_user", "ask_user_question", "question"},
+	}
+	for _, t := range offered {
+		if slices.Contains(others[name], t.Name) {
+			return t.Name
+		}
+	}
+	return name
+}
+
 func anthropic(w http.ResponseWriter, r *http.Request, req request) {
 	rep := plan(req.Messages, req.OutputConfig.Format.Schema)
 	if rep.status != 0 {
@@ -241,6 +262,7 @@ func anthropic(w http.ResponseWriter, r *http.Request, req request) {
 	}
 	if rep.verb != "" {
 		name, args := rep.call(false)
+		name = offeredName(name, req.Tools)
 		s.send("content_block_start", obj{"index": index, "content_block": obj{"type": "tool_use", "id": newID("toolu"), "name": name, "input": obj{}}})
 		delta(obj{"type": "input_json_delta", "partial_json": args})
 		s.send("content_block_stop", obj{"index": index})
