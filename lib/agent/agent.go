@@ -7,6 +7,7 @@ package agent
 import (
 	"io"
 	"strings"
+	"time"
 
 	"fl/lib/config"
 	"fl/lib/state"
@@ -40,6 +41,7 @@ type profile struct {
 	launch         func(k Kind, l Launch) (Invocation, error)
 	forks          bool     // launch can start a copy of Launch.Forked
 	sessionMarkers []string // see SessionMarkers
+	instructions   []string // see InstructionFiles
 
 	reports  bool                            // it tells its own state, so fl does not guess from its output
 	readHook func(r io.Reader) (Hook, error) // translates the payload of one of its hooks
@@ -50,6 +52,8 @@ type profile struct {
 	dialog     func(screen []string) string // see Kind.Dialog
 
 	literal       func(text string) string // see Kind.Literal
+	hasDraft      func(box InputBox) bool  // see Kind.HasDraft
+	enterDelay    time.Duration            // see Kind.EnterDelay
 	clearCommands []string                 // messages that end its conversation and begin another
 
 	homeVariable string // the variable that moves its folder of settings

@@ -31,8 +31,9 @@ var claude = profile{
 		},
 	},
 
-	launch: claudeLaunch,
-	forks:  true,
+	launch:       claudeLaunch,
+	forks:        true,
+	instructions: []string{"CLAUDE.md", "CLAUDE.local.md"},
 	sessionMarkers: []string{
 		"AI_AGENT", "CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_ENTRYPOINT",
 		"CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_CHILD_NOTES_DIR",
@@ -52,6 +53,7 @@ var claude = profile{
 	dialog:     dialogByFooter, // it does not report its first-run menus
 
 	literal:       claudeLiteral,
+	hasDraft:      hasDraftAfterMark,
 	clearCommands: []string{"/clear", "/new"},
 
 	homeVariable: "CLAUDE_CONFIG_DIR",

@@ -27,6 +27,7 @@ var codex = profile{
 
 	launch:         codexLaunch,
 	forks:          true,
+	instructions:   []string{"AGENTS.md", "AGENTS.override.md"},
 	sessionMarkers: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
 
 	reports:  true,
@@ -41,6 +42,7 @@ var codex = profile{
 	dialog:     dialogByFooter, // it does not report the approval of a plan
 
 	literal:       codexLiteral,
+	hasDraft:      hasDraftAfterMark,
 	clearCommands: []string{"/clear", "/new"},
 
 	homeVariable: "CODEX_HOME",

@@ -3,7 +3,9 @@ package agent
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Literal changes a message so that the agent's input box submits it as it is.
@@ -27,4 +29,31 @@ func IsCommand(text string) bool {
 		name = name[:end]
 	}
 	return ok && name != "" && !strings.ContainsAny(name, "/.")
+}
+
+// InputBox is what can be seen of the place where an agent takes messages.
+type InputBox struct {
+	Screen        []string
+	Before, After string // the cursor's row on each side of it, without dimmed text such as a placeholder
+}
+
+// HasDraft reports whether the input box is known to hold unsent text, which a message would join.
+func (k Kind) HasDraft(box InputBox) bool {
+	return k.profile.hasDraft != nil && k.profile.hasDraft(box)
+}
+
+// hasDraftAfterMark reads an input box whose first row starts with a mark of one character.
+func hasDraftAfterMark(box InputBox) bool {
+	marks := utf8.RuneCountInString(strings.TrimSpace(box.Before))
+	onLaterRow := marks == 0 && box.Before != ""
+	return marks > 1 || onLaterRow || strings.TrimSpace(box.After) != ""
+}
+
+// EnterDelay returns how long to wait between pasting a message and pressing Enter.
+// Many programs take an Enter that comes hard on a paste for a part of it.
+func (k Kind) EnterDelay() time.Duration {
+	if k.Reports() {
+		return k.profile.enterDelay
+	}
+	return 400 * time.Millisecond
 }

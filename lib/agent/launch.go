@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,10 +13,12 @@ import (
 type Launch struct {
 	Self         string // the path of fl, for hooks to run
 	Dir          string
+	Repo         string // the user's own checkout, or "" if the code is not theirs, as a pull request's is not
+	Folder       string // the task's own folder of files, which an agent can read even from a sandbox
 	Args         []string
 	Yolo         bool
 	Prompt       string
-	PromptFile   string // in the task's own folder of files, which an agent can read even from a sandbox
+	PromptFile   string // in Folder
 	Continue     bool   // it has had its first prompt, in a directory that is the task's alone
 	Conversation state.Conversation
 	Forked       *state.Fork // what to copy, until it has a conversation of its own
@@ -25,7 +28,8 @@ type Launch struct {
 type Invocation struct {
 	Argv         []string
 	Env          []string           // variables to add, as NAME=VALUE
-	Paste        string             // a prompt too long for an argument, to be typed once the agent is ready
+	Files        map[string]string  // contents to be written first, such as a plugin, by their paths in Launch.Folder
+	Paste        string             // a prompt that cannot be an argument, to be typed once the agent is ready
 	Conversation state.Conversation // the one that it opens, if that is known beforehand
 }
 
@@ -52,7 +56,7 @@ func (k Kind) Invocation(l Launch) (Invocation, error) {
 	}
 	invocation.Argv[0] = executable
 	invocation.Env = append(invocation.Env, k.Environment()...)
-	invocation.Paste = paste
+	invocation.Paste = cmp.Or(paste, invocation.Paste)
 	return invocation, nil
 }
 
@@ -96,6 +100,14 @@ func (k Kind) Forks(c state.Conversation) bool { return k.profile.forks && k.loc
 func SessionMarkers() (names []string) {
 	for _, p := range builtIn {
 		names = append(names, p.sessionMarkers...)
+	}
+	return names
+}
+
+// InstructionFiles returns the names of the files from which agents take a user's own instructions for a project.
+func InstructionFiles() (names []string) {
+	for _, p := range builtIn {
+		names = append(names, p.instructions...)
 	}
 	return names
 }

@@ -46,9 +46,8 @@ func (h *holder) send(text string) error {
 			return
 		}
 		h.write([]byte(h.paste(text)))
-		// Many programs take an Enter that comes hard on a paste for part of it. Claude Code and Codex do not.
-		if !t.reports && !t.isShell && !h.lineMode() {
-			pause = 400 * time.Millisecond
+		if !t.isShell && !h.lineMode() {
+			pause = h.kind.EnterDelay()
 		}
 	})
 	if err != nil {
@@ -112,7 +111,7 @@ func (h *holder) refusal(text string) error {
 		return fault.New(fault.Refused, "%s is still starting", name).Hint("see its screen: fl peek %s", name)
 	case h.tracker.current().dialog:
 		return h.dialogRefusal()
-	case h.tracker.reports && h.hasDraft():
+	case h.hasDraft():
 		return fault.New(fault.Refused, "%s has unsent text in its input box, which this would join", name).
 			Hint("finish it with: fl attach %[1]s; or clear it with: fl send %[1]s --keys ctrl-u", name)
 	case h.lineMode() && slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return len(line) > proc.MaxLine }):
@@ -122,11 +121,9 @@ func (h *holder) refusal(text string) error {
 	return nil
 }
 
-// hasDraft reads the input box, whose first row starts with a mark, and whose placeholder is dimmed.
 func (h *holder) hasDraft() bool {
 	before, after := h.screen.AroundCursor()
-	marks := len([]rune(strings.TrimSpace(before)))
-	return marks > 1 || marks == 0 && before != "" || strings.TrimSpace(after) != ""
+	return h.kind.HasDraft(agent.InputBox{Screen: h.screen.Lines(), Before: before, After: after})
 }
 
 func (h *holder) lineMode() bool {

@@ -3,12 +3,14 @@ package run
 
 import (
 	"context"
+	"fmt"
 
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fleet"
+	"fl/lib/fsutil"
 	"fl/lib/hold"
 	"fl/lib/sandbox"
 	"fl/lib/state"
@@ -69,9 +71,15 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 
 // invocation returns how the agent is run, inside the task's wrapper and sandbox.
 func (l Launch) invocation(store state.Store, t *state.Task) (agent.Invocation, error) {
+	repo := t.Repo
+	if t.Untrusted {
+		repo = ""
+	}
 	invocation, err := l.Kind.Invocation(agent.Launch{
 		Self:         env.Self(),
 		Dir:          t.Path,
+		Repo:         repo,
+		Folder:       store.TaskFile(t.ID, ""),
 		Args:         t.AgentArgs,
 		Yolo:         t.Yolo,
 		Prompt:       l.Prompt,
@@ -83,6 +91,12 @@ func (l Launch) invocation(store state.Store, t *state.Task) (agent.Invocation, 
 	if err != nil {
 		return agent.Invocation{}, err
 	}
+	for path, content := range invocation.Files {
+		if err := fsutil.Replace(path, []byte(content)); err != nil {
+			return agent.Invocation{}, fmt.Errorf("write a file for %s: %w", l.Kind.Name, err)
+		}
+	}
+	invocation.Files = nil // the holder needs none of them
 	invocation.Argv, err = confineAgent(store, t, l.Kind, sandbox.Writable, invocation.Argv)
 	return invocation, err
 }

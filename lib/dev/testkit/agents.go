@@ -9,13 +9,18 @@ import (
 	"strings"
 
 	"fl/lib/dev/testkit/mockmodel"
-	"fl/lib/fsutil"
 )
 
 // Kinds lists the agents that are pinned in agents/package.json. Each has a script of its name in agents/install.
 var Kinds = []string{"claude", "codex", "gemini", "opencode", "copilot", "pi", "qwen"}
 
-func modules() string { return filepath.Join(Root(), ".tools/agents/node_modules") }
+// tool returns the real path of something that make tools installs, or "". A sandbox may hide a link on the way to it.
+func tool(name string) string {
+	path, _ := filepath.EvalSymlinks(filepath.Join(Root(), ".tools", name))
+	return path
+}
+
+func modules() string { return tool("agents/node_modules") }
 
 // Agents puts the pinned Claude Code and Codex in dir/bin, set up to use a mock model and to trust the given folders.
 // It returns the variables that they need, and the mock's Close.
@@ -42,8 +47,8 @@ func Agents(t T, dir string, trusted ...string) (env []string, stop func()) {
 // Agent is Agents with one of Kinds as well, set up to ask before it runs a command.
 // SETTINGS, among the variables, names the files that stand for the user's own settings.
 func Agent(t T, kind, dir string, trusted ...string) (env []string, stop func()) {
-	node := filepath.Join(Root(), ".tools/node/bin/node")
-	if !fsutil.Exists(node) {
+	node := tool("node/bin/node")
+	if node == "" {
 		Missing(t, "a recent Node.js", "install micromamba, then run: make tools")
 	}
 	env, stop = Agents(t, dir, trusted...)
