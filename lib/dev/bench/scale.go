@@ -62,7 +62,6 @@ func hugeFiles(w *world) {
 	for _, name := range []string{"patch", "blob", "rival"} {
 		w.sh("fl spawn --branch " + name + " --cmd 'echo $FL_TASK >f'; fl wait " + name)
 	}
-	w.sh("fl approve blob")
 	w.idle()
 
 	w.sh("head -c 1000000000 /dev/urandom >../huge.worktrees/blob/data")
@@ -73,7 +72,7 @@ func hugeFiles(w *world) {
 	gauge("what ls and conflicts add to the repository", objects()-before, "MB", 1)
 	w.sh("rm ../huge.worktrees/blob/data")
 
-	w.sh("seq -f '%099.0f' 1000000 >../huge.worktrees/patch/lines")
+	w.sh("seq -f '%099.0f' 1000000 >../huge.worktrees/patch/lines; git -C ../huge.worktrees/patch add -N lines") // or it is held back
 	const plain = "cd ../huge.worktrees/patch; git diff --no-index /dev/null lines >/dev/null || :"
 	report("diff of 100 MB / git diff --no-index", w.running("sh", "-c", "fl diff patch >/dev/null")(), w.running("sh", "-c", plain)(), 0)
 	gauge("the same, peak memory beyond git's", w.peak("fl diff patch >/dev/null")-w.peak(plain), "MB", 100)
