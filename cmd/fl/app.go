@@ -14,11 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"fl/lib/env"
 	"fl/lib/fleet"
-	"fl/lib/hold"
-	"fl/lib/notify"
-	"fl/lib/run"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -95,21 +91,6 @@ func (a *app) text(words []string) (string, error) {
 	}
 	content, err := io.ReadAll(io.LimitReader(a.stdin, task.MaxPrompt+1))
 	return string(content), err
-}
-
-// present notes that this terminal is where the user is, for notifications. One that belongs to an agent is not.
-func (a *app) present() {
-	if os.Getenv(env.TaskID) == "" && ui.IsTerminal(a.stderr) {
-		notify.Remember(a.Store, a.stderr)
-	}
-}
-
-// terminal describes the user's terminal to an agent that starts detached.
-func (a *app) terminal() run.Terminal {
-	a.present()
-	// COLORFGBG is "foreground;background", as palette numbers. Asking the terminal would eat typed-ahead keys.
-	theme := os.Getenv("COLORFGBG")
-	return run.Terminal{Size: hold.TerminalSize(a.stderr), Light: strings.HasSuffix(theme, ";15") || strings.HasSuffix(theme, ";7")}
 }
 
 // whileRead ends a stream when its reader has gone, as after head -1, instead of at a write that may never come.

@@ -35,7 +35,7 @@ func (a *app) view(ctx context.Context, t *fleet.Task) error {
 	case !t.Status.Held:
 		return run.Explain(t, hold.ErrGone)
 	}
-	a.present()
+	a.present(t.ID)
 	a.note("attached to %s; Ctrl-] detaches", t.Ref)
 	err := t.Holder.Attach(ctx, a.stdin, a.stdout, hold.View{Looking: mux.InView(ctx), Greeting: "Ctrl-] detaches"})
 	switch {

@@ -22,7 +22,7 @@ func (a *app) check() *command {
 		`git config fl.check 'make test' && fl check fix-login`)
 	c.setting(a, config.Check)
 	asJSON := c.jsonFlag()
-	c.needs = needs{takes: manyTasks}
+	c.needs = needs{takes: manyTasks, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		outcomes := []land.Checked{}
 		err := a.withEach(ctx, c, args, func(t *fleet.Task) error {

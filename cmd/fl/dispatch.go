@@ -42,7 +42,8 @@ func leading(args []string) (host string, dirs, rest []string, err error) {
 // dispatch runs the command that a command line names, here or on another machine.
 func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	var alias string
-	if len(args) == 2 && args[0] == remote.Command {
+	overSSH := len(args) == 2 && args[0] == remote.Command
+	if overSSH {
 		alias, args, err = remote.Unpack(args[1])
 		if err != nil {
 			return err
@@ -81,6 +82,9 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	}
 	ctx = untilInterrupted(ctx)
 	addProcessorsForGit()
+	if overSSH && c.runsPrograms {
+		_ = os.Setenv("PATH", env.LoginPath(ctx)) // it holds no NUL
+	}
 	if err := a.openFleet(ctx, alias); err != nil {
 		return err
 	}

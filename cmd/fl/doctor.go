@@ -22,6 +22,7 @@ func (a *app) doctor() *command {
 		labels and the undo of earlier merges may not.`)
 	repair := c.FlagSet.Bool("repair", false, "first rebuild the state file, if it is damaged or gone")
 	asJSON := c.jsonFlag()
+	c.needs = needs{runsPrograms: true}
 	return c.runs(func(ctx context.Context, _ []string) (err error) {
 		if *repair {
 			records, kept, err := recovery.Rebuild(ctx, a.Fleet)

@@ -21,7 +21,7 @@ func (a *app) focus() *command {
 	last := c.FlagSet.Bool("last", false, "go back to where you were before")
 	number := c.FlagSet.Uint("row", 0, "go to row `N` of the sidebar")
 	c.setting(a, config.Mux)
-	c.needs = needs{takes: oneTask}
+	c.needs = needs{takes: oneTask, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		if len(slices.DeleteFunc([]bool{*next, *last, *number > 0, len(args) > 0}, func(given bool) bool { return !given })) > 1 {
 			return c.misuse("give one of a name, --next, --last and --row")

@@ -23,7 +23,7 @@ func (a *app) fork() *command {
 	c.setting(a, config.Sandbox)
 	c.setting(a, config.Mux)
 	asJSON := c.jsonFlag()
-	c.needs = needs{takes: taskAndWords, effect: changesWork}
+	c.needs = needs{takes: taskAndWords, effect: changesWork, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		name := args[:min(1, len(args))]
 		return a.withTask(ctx, c, name, func(t *fleet.Task) (err error) {

@@ -21,7 +21,7 @@ func (a *app) gc() *command {
 	c.FlagSet.BoolVar(&how.Purge, "purge", false, "drop all of this repository's trash, whatever its age")
 	c.FlagSet.BoolVar(&how.Force, "force", false, "drop work that was never merged too; this cannot be undone")
 	all := c.FlagSet.Bool("all", false, "apply --purge and --force to every repository")
-	c.needs = needs{effect: changesWork, freesQueue: true}
+	c.needs = needs{effect: changesWork, freesQueue: true, runsPrograms: true}
 	return c.runs(func(ctx context.Context, _ []string) error {
 		place, err := a.Place()
 		if err != nil {

@@ -52,7 +52,7 @@ func (a *app) merge() *command {
 	all := c.FlagSet.Bool("all", false, "with --approved, look in every repository")
 	c.setting(a, config.Check)
 	asJSON := c.jsonFlag()
-	c.needs = needs{takes: manyTasks, effect: changesWork, freesQueue: true}
+	c.needs = needs{takes: manyTasks, effect: changesWork, freesQueue: true, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		switch {
 		case *all && (!options.Approved || len(args) > 0):

@@ -12,6 +12,7 @@ type needs struct {
 
 	worksInSandbox bool // besides those that only print
 	freesQueue     bool // it may let queued tasks start
+	runsPrograms   bool // it may start an agent, a check or a hook, which on another machine needs the PATH of a login
 	makesGarbage   bool // it soon ends, so memory is better spent than collected
 
 	// oneMachine, if it is set and true, is a flag with which the tasks cannot be on several machines.

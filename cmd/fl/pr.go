@@ -22,7 +22,7 @@ func (a *app) pr() *command {
 	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit, commit-msg and pre-push hooks")
 	c.expectFlag(&ids)
 	c.includeFlag(&options.Include)
-	c.needs = needs{takes: manyTasks}
+	c.needs = needs{takes: manyTasks, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, err := a.tasks(ctx, c, args)
 		if err != nil {

@@ -27,7 +27,7 @@ func (a *app) resume() *command {
 	c.setting(a, config.Wrap)
 	now := c.FlagSet.Bool("now", false, "start a queued task without waiting any longer")
 	all := c.FlagSet.Bool("all", false, "resume every agent that was running until a reboot or a crash")
-	c.needs = needs{takes: manyTasks}
+	c.needs = needs{takes: manyTasks, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		if *all && len(args) > 0 {
 			return c.misuse("give names or --all, not both")

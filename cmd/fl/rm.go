@@ -21,7 +21,7 @@ func (a *app) rm() *command {
 		`fl rm --force dead-end`)
 	force := c.FlagSet.Bool("force", false, "remove unmerged work without asking")
 	c.FlagSet.BoolVar(force, "f", false, "the same as --force")
-	c.needs = needs{takes: manyTasks, effect: changesWork, freesQueue: true}
+	c.needs = needs{takes: manyTasks, effect: changesWork, freesQueue: true, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, err := a.deliberate(ctx, c, args)
 		if err != nil {

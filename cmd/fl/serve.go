@@ -31,6 +31,7 @@ func (a *app) serve() *command {
 		c.FlagSet.Var(c.FlagSet.Lookup(s.Name).Value, short, "`"+s.Value+"`"+valueMark+"the same as --"+s.Name)
 	}
 	save := c.FlagSet.Bool("save", false, "write the settings given here, and any secrets in the environment, to the config file, which is made private, and exit")
+	c.needs = needs{runsPrograms: true}
 	return c.runs(func(ctx context.Context, _ []string) error {
 		for _, secret := range config.Secrets {
 			if value := os.Getenv(secret.EnvName()); *save && value != "" {

@@ -65,7 +65,7 @@ func (a *app) spawn() *command {
 	}
 	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")
 	asJSON := c.jsonFlag()
-	c.needs = needs{takes: anyWords, effect: changesWork}
+	c.needs = needs{takes: anyWords, effect: changesWork, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) (err error) {
 		switch entry.Agent = a.settings[config.Agent.Name]; {
 		case entry.Command != "" && entry.Agent != "":

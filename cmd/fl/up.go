@@ -29,6 +29,7 @@ func (a *app) up() *command {
 		A pane that you split off in Zellij has none of fl's keys, and keeps that tab's sidebar from collapsing. In
 		either multiplexer a split keeps its tab open after the agent has gone.`)
 	c.setting(a, config.Mux)
+	c.needs = needs{runsPrograms: true}
 	return c.runs(func(ctx context.Context, _ []string) error {
 		if m := mux.Current("auto"); m != nil && m.IsOwn() {
 			a.note("this is fl's session")
@@ -37,7 +38,7 @@ func (a *app) up() *command {
 		if !a.interactive() || !a.out.Terminal {
 			return fault.New(fault.Usage, "a session needs a terminal").Hint("run fl up in one")
 		}
-		a.present()
+		a.prepareView()
 		argv, err := session.Up(ctx, a.Fleet)
 		if errors.Is(err, session.ErrNoMux) {
 			return dashboard.Run(ctx, a.Fleet, true)

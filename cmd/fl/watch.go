@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"fl/lib/config"
+	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/remote"
@@ -29,6 +30,7 @@ func (a *app) watch() *command {
 	narrow := c.FlagSet.Bool("sidebar", false, "show every repository's agents in 30 columns; see fl up")
 	tab := c.FlagSet.String("tab", "", "with --sidebar, the `KEY` of the tab that it closes with; fl up gives this")
 	asJSON := c.jsonFlag()
+	c.needs = needs{runsPrograms: true}
 	return c.runs(func(ctx context.Context, _ []string) error {
 		if *asJSON {
 			return a.stream(ctx, *all)
@@ -39,7 +41,10 @@ func (a *app) watch() *command {
 		if *narrow {
 			return sidebar.Run(ctx, session.Inside(a.Fleet), *tab)
 		}
-		a.present()
+		a.prepareView()
+		if ui.IsTerminal(a.stderr) {
+			diag.TraceTo(nil) // it would be written over the dashboard
+		}
 		return dashboard.Run(ctx, a.Fleet, *all)
 	})
 }

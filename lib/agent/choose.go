@@ -139,7 +139,7 @@ func firstInstalled(c config.Config) (Kind, error) {
 	}
 	bestKnown := products("or", func(p *profile) bool { return p.reports })
 	return Kind{}, fault.New(fault.Failed, "no agent is installed").
-		Hint("install %s, or run any program with: fl spawn --cmd 'PROGRAM'", bestKnown)
+		Hint("install " + bestKnown + ", or run any program with: fl spawn --cmd 'PROGRAM'")
 }
 
 // Installed returns the names of the kinds that can be started, the default first. The shell is always among them.

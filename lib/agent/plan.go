@@ -28,5 +28,5 @@ func Planner(c config.Config, preferred string) (Kind, []string, error) {
 	}
 	planners := products("or", func(p *profile) bool { return p.spec.Plan != nil })
 	return Kind{}, nil, fault.New(fault.Failed, "no installed agent can make a plan").
-		Hint("install %s, or set plan under [agents.NAME] in the config file", planners)
+		Hint("install " + planners + ", or set plan under [agents.NAME] in the config file")
 }

@@ -12,7 +12,7 @@ var (
 	traceBegan  time.Time
 )
 
-// TraceTo turns tracing on. It must be called before any goroutine traces.
+// TraceTo turns tracing on, or with nil off. It must be called while no other goroutine traces.
 func TraceTo(w io.Writer) {
 	traceOutput = w
 	traceBegan = time.Now()

@@ -211,7 +211,7 @@ func (e *examination) errorLog() {
 		return
 	}
 	when := info.ModTime().UTC().Format(time.RFC3339)
-	e.add("log", Warning, "a holder or a background job failed at "+when, "see: tail "+shellescape.Quote(path))
+	e.add("log", Warning, "a holder or a background job failed at "+when, "read its last entries: less +G "+shellescape.Quote(path))
 }
 
 func (e *examination) notifications(ctx context.Context) {

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,7 +79,10 @@ func (f *Fleet) Watch(ctx context.Context, how Watching, emit func(Update) error
 	}
 	defer changes.Close()
 	if how.Also != "" {
-		if err := errors.Join(os.MkdirAll(how.Also, 0o700), changes.Add(how.Also)); err != nil {
+		if err := os.MkdirAll(how.Also, 0o700); err != nil {
+			return err
+		}
+		if err := state.WatchFolder(changes, how.Also); err != nil {
 			return err
 		}
 	}
@@ -183,11 +185,11 @@ func (w *watcher) drain() {
 // listen arranges to hear of what leaves no trace in the state folder: a killed holder, or a worktree made by hand.
 func (w *watcher) listen(ctx context.Context, tasks []*Task) {
 	if place, _ := w.Place(); place.Repo != nil && !w.Light {
-		_ = w.changes.Add(place.Repo.LinkedDir()) // until there is one, the timer serves
+		_ = state.WatchFolder(w.changes, place.Repo.LinkedDir()) // until there is one, the timer serves
 	}
 	for _, t := range tasks {
 		if t.Worktree != nil && !w.Light && !w.repos[t.GitDir] {
-			w.repos[t.GitDir] = w.changes.Add(t.Git.LinkedDir()) == nil
+			w.repos[t.GitDir] = state.WatchFolder(w.changes, t.Git.LinkedDir()) == nil
 		}
 		if w.holders[t.ID] || !t.Status.Held && t.Status.Process.PID == 0 {
 			continue

@@ -168,11 +168,7 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	} else if g.input != nil {
 		cmd.Stdin = g.input
 	}
-	began := time.Now()
-	err = cmd.Run()
-	if diag.Tracing() {
-		g.trace(args, time.Since(began), err)
-	}
+	err = g.runTraced(cmd, args)
 	if g.warnings != nil {
 		*g.warnings = stderr.String()
 	}
@@ -190,12 +186,21 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	return fmt.Errorf("git %s: %w", args[0], err)
 }
 
-func (g Git) trace(args []string, took time.Duration, err error) {
+func (g Git) runTraced(cmd *exec.Cmd, args []string) error {
+	if !diag.Tracing() {
+		return cmd.Run()
+	}
+	line := shellescape.QuoteCommand(args)
+	slow := time.AfterFunc(time.Second, func() { diag.Tracef("still running: git %s (in %s)", line, g.dir) })
+	began := time.Now()
+	err := cmd.Run()
+	slow.Stop()
 	outcome := "ok"
 	if err != nil {
 		outcome = err.Error()
 	}
-	diag.Tracef("git %s (in %s: %s, %v)", shellescape.QuoteCommand(args), g.dir, outcome, took.Round(100*time.Microsecond))
+	diag.Tracef("git %s (in %s: %s, %v)", line, g.dir, outcome, time.Since(began).Round(100*time.Microsecond))
+	return err
 }
 
 // CommandLine returns how git would be run, for a script that runs it in the same directory.

@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,14 +37,15 @@ const Command = "_hold"
 type Spec struct {
 	Store      state.Store
 	Task       state.Task
+	Dir        string // where the agent starts; by default in the task's path
 	Plan       agent.Invocation
 	Env        []string
 	Prompt     string     // the start of the first prompt, if this launch gives one
 	Prompted   bool       // an earlier launch gave it
 	LastTurn   state.Turn // as an earlier launch left it
-	Prepare    string     // a shell script that runs first, in the same terminal
+	Prepare    string     // a shell script that runs first, in the same terminal and the task's path
 	Size       Size
-	Light      bool
+	Colours    screen.Colours
 	Automated  bool
 	Queued     bool // the agent waits for a Release
 	Unfollowed bool // it is no task, so nothing follows a change of its state
@@ -185,7 +187,9 @@ func (h *holder) start() (lock *os.File, err error) {
 		return nil, err
 	}
 	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
-	h.screen.Light, h.screen.Report, h.screen.Retitled = h.Light, h.report, h.retitled
+	h.screen.Colours = h.Colours
+	h.screen.Report = h.report
+	h.screen.Retitled = h.retitled
 	h.screen.Reply = func(answer string) {
 		if len(h.viewers) == 0 { // a real terminal answers better
 			h.write([]byte(answer))
@@ -209,10 +213,12 @@ func (h *holder) start() (lock *os.File, err error) {
 func (h *holder) begin() (err error) {
 	argv := h.Plan.Argv
 	if h.Prepare != "" {
-		argv = append([]string{"/bin/sh", "-c", `/bin/sh -c "$0" && printf '\033]7501;` + prepared + `\a' && exec "$@"`, h.Prepare}, argv...)
+		const script = `(cd "$1" && exec /bin/sh -c "$0") && shift && printf '\033]7501;` + prepared + `\a' && exec "$@"`
+		argv = append([]string{"/bin/sh", "-c", script, h.Prepare, h.Task.Path}, argv...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Env = h.Task.Path, slices.Concat(h.Env, []string{env.TaskProgram + "=" + proc.RunningProgram()})
+	cmd.Dir = cmp.Or(h.Dir, h.Task.Path)
+	cmd.Env = slices.Concat(h.Env, []string{env.TaskProgram + "=" + proc.RunningProgram()})
 	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
 		return fmt.Errorf("start the agent: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"fl/lib/deps"
 	"fl/lib/fsutil"
@@ -65,7 +64,7 @@ func CopyHooks(ctx context.Context, repo *git.Repo, source string, w *git.Worktr
 	if err != nil {
 		return fmt.Errorf("list the hooks in %s: %w", dir, err)
 	}
-	return copyFiles(ctx, source, w, slices.DeleteFunc(files, func(file string) bool { return fsutil.Exists(filepath.Join(w.Path, file)) }))
+	return CopyMissing(ctx, source, w, files)
 }
 
 func copyFiles(ctx context.Context, source string, w *git.Worktree, files []string) error {

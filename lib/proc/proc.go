@@ -3,12 +3,10 @@ package proc
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -22,7 +20,9 @@ type ID struct {
 // info is one row of the process table. Zombies have none.
 type info struct {
 	ID
-	parent int
+	parent      int
+	session     int
+	hasTerminal bool
 }
 
 // Identify returns the ID of a running process, or the zero ID.
@@ -65,103 +65,6 @@ func Without(env []string, names ...string) []string {
 	})
 }
 
-// Tree is everything that one agent started.
-type Tree struct {
-	Mark   string // an environment entry that they inherit, which finds those that were orphaned
-	Parent ID     // a process whose descendants belong, though it does not
-	Root   ID     // a process that belongs, with its descendants
-}
-
-// described is a process, with the variables of fl's that it has.
-type described struct {
-	info
-	env []string
-}
-
-var latest struct {
-	sync.Mutex
-	begun time.Time
-	byPID map[int]described
-}
-
-// census reads every process. Callers that wait for one at the same time share it, so ending many trees takes few.
-func census() (map[int]described, error) {
-	asked := time.Now()
-	latest.Lock()
-	defer latest.Unlock()
-	if latest.begun.After(asked) {
-		return latest.byPID, nil
-	}
-	begun := time.Now()
-	all, err := table()
-	if err != nil {
-		return nil, err
-	}
-	latest.begun, latest.byPID = begun, make(map[int]described, len(all))
-	for _, p := range all {
-		latest.byPID[p.PID] = described{p, slices.DeleteFunc(environ(p.PID), func(entry string) bool { return !strings.HasPrefix(entry, "FL_") })}
-	}
-	return latest.byPID, nil
-}
-
-// members returns the tree's processes, and those below any of known.
-func (t Tree) members(known []ID) ([]ID, error) {
-	byPID, err := census()
-	if err != nil {
-		return nil, fmt.Errorf("list processes: %w", err)
-	}
-	verdicts := map[int]bool{os.Getpid(): false}
-	var belongs func(pid int) bool
-	belongs = func(pid int) bool {
-		verdict, settled := verdicts[pid]
-		p, running := byPID[pid]
-		if settled || !running {
-			return verdict
-		}
-		verdicts[pid] = false // a table read while pids are reused can hold a cycle
-		if !slices.Contains(p.env, DetachedMark) {
-			verdicts[pid] = p.ID == t.Root || slices.Contains(known, p.ID) || slices.Contains(p.env, t.Mark) ||
-				t.Parent.PID > 0 && byPID[p.parent].ID == t.Parent || belongs(p.parent)
-		}
-		return verdicts[pid]
-	}
-	var found []ID
-	for _, p := range byPID {
-		if belongs(p.PID) {
-			found = append(found, p.ID)
-		}
-	}
-	return found, nil
-}
-
-// End asks the tree's processes to exit, kills those left after grace, and returns once none remains.
-// It reports whether there were any. The caller is spared, so an agent can stop itself.
-func (t Tree) End(ctx context.Context, grace time.Duration) (found bool, err error) {
-	const killWait = 5 * time.Second
-	var members []ID
-	for start := time.Now(); ; found = true {
-		if members, err = t.members(members); err != nil || len(members) == 0 {
-			return found, err
-		}
-		late := time.Since(start) - grace
-		if late > killWait {
-			return true, fmt.Errorf("process %d does not end", members[0].PID)
-		}
-		// Interactive shells ignore TERM, and a stopped process acts on nothing until CONT.
-		signals, patience := []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGCONT}, -late
-		if late >= 0 {
-			signals, patience = []syscall.Signal{syscall.SIGKILL}, time.Second
-		}
-		for _, id := range members {
-			id.signal(signals...)
-		}
-		Await(ctx, patience, func() bool { return !slices.ContainsFunc(members, ID.Alive) })
-		if ctx.Err() != nil {
-			return true, ctx.Err()
-		}
-	}
-}
-
 // Terminate asks one process to end.
 func (id ID) Terminate() { id.signal(syscall.SIGTERM) }
 
@@ -189,14 +92,19 @@ func Await(ctx context.Context, limit time.Duration, done func() bool) bool {
 	return true
 }
 
-// Marked returns the processes whose environment holds entry, which is one of fl's variables.
-func Marked(entry string) ([]ID, error) {
-	all, err := census()
-	var found []ID
+// Inside returns the pids of other programs whose working directory is dir or below it.
+func Inside(dir string) (pids []int) {
+	all, _ := table() // it is only for a warning
+	self := program(os.Getpid())
 	for _, p := range all {
-		if slices.Contains(p.env, entry) {
-			found = append(found, p.ID)
+		if !isWithin(workingDir(p.PID), dir) || p.PID == os.Getpid() {
+			continue
+		}
+		if program(p.PID) != self && !slices.Contains(environ(p.PID), DetachedMark) {
+			pids = append(pids, p.PID)
 		}
 	}
-	return found, err
+	return pids
 }
+
+func isWithin(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }

@@ -3,18 +3,21 @@ package proc
 import (
 	"os"
 	"strconv"
-	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-func describe(p *unix.KinfoProc) (info, bool) {
+func readRow(p *unix.KinfoProc) (info, bool) {
 	const zombie = 5 // SZOMB in sys/proc.h
 	if p.Proc.P_stat == zombie || p.Proc.P_pid == 0 {
 		return info{}, false
 	}
-	return info{ID{int(p.Proc.P_pid), strconv.FormatInt(p.Proc.P_starttime.Nano(), 10)}, int(p.Eproc.Ppid)}, true
+	const noDevice = -1
+	id := ID{PID: int(p.Proc.P_pid), Start: strconv.FormatInt(p.Proc.P_starttime.Nano(), 10)}
+	session, _ := unix.Getsid(id.PID) // it may have ended
+	return info{ID: id, parent: int(p.Eproc.Ppid), session: session, hasTerminal: p.Eproc.Tdev != noDevice}, true
 }
 
 func inspect(pid int) (info, bool) {
@@ -22,34 +25,50 @@ func inspect(pid int) (info, bool) {
 	if err != nil {
 		return info{}, false
 	}
-	return describe(p)
+	return readRow(p)
 }
 
 func table() ([]info, error) {
 	rows, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	var all []info
 	for i := range rows {
-		if p, ok := describe(&rows[i]); ok {
+		if p, ok := readRow(&rows[i]); ok {
 			all = append(all, p)
 		}
 	}
 	return all, err
 }
 
+const withholdsEnvironments = true
+
 func environ(pid int) []string {
-	// The reply is a 4-byte argument count, then the path, arguments and environment as C strings.
-	raw, err := unix.SysctlRaw("kern.procargs2", pid)
-	if err != nil || len(raw) < 4 {
-		return nil
-	}
-	return strings.Split(string(raw[4:]), "\x00")
+	raw, _ := unix.SysctlRaw("kern.procargs2", pid) // other users' are unreadable, and not ours
+	return environmentInProcArgs(raw)
 }
 
-// AdoptOrphans does nothing: macOS has no subreapers, so orphans are found by their environment alone.
-func AdoptOrphans() {}
+// pidInfo asks for one flavour of libproc's proc_pidinfo, as sys/proc_info.h describes it. A failure leaves zeros.
+func pidInfo(pid, flavour, size int) []byte {
+	const callPIDInfo = 2
+	reply := make([]byte, size)
+	//nolint:staticcheck // libproc itself would need cgo
+	_, _, _ = unix.Syscall6(unix.SYS_PROC_INFO, callPIDInfo, uintptr(pid), uintptr(flavour), 0, uintptr(unsafe.Pointer(&reply[0])), uintptr(size))
+	return reply
+}
 
-// Inside finds nothing: macOS gives other processes' directories only through cgo.
-func Inside(string) []int { return nil }
+func workingDir(pid int) string {
+	// The reply is the working and the root directory, each as 152 bytes about its vnode and then a path.
+	const vnodePathInfo, pathOffset, pathSize = 9, 152, 1024
+	reply := pidInfo(pid, vnodePathInfo, 2*(pathOffset+pathSize))
+	return unix.ByteSliceToString(reply[pathOffset : pathOffset+pathSize])
+}
+
+func program(pid int) string {
+	const pathInfo, size = 11, 4096
+	return unix.ByteSliceToString(pidInfo(pid, pathInfo, size))
+}
+
+// AdoptOrphans does nothing: macOS has no subreapers, so a Tree has to search for its orphans.
+func AdoptOrphans() {}
 
 // GetTermios is the ioctl that reads a terminal's settings.
 const GetTermios = unix.TIOCGETA

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -34,7 +33,9 @@ func inspect(pid int) (info, bool) {
 		return info{}, false
 	}
 	parent, _ := strconv.Atoi(fields[1])
-	return info{ID{pid, bootID() + "+" + fields[19]}, parent}, true
+	session, _ := strconv.Atoi(fields[3])
+	id := ID{PID: pid, Start: bootID() + "+" + fields[19]}
+	return info{ID: id, parent: parent, session: session, hasTerminal: fields[4] != "0"}, true
 }
 
 func table() ([]info, error) {
@@ -63,20 +64,12 @@ func program(pid int) string {
 	return path
 }
 
-// Inside returns the pids of other programs whose working directory is dir or below it.
-func Inside(dir string) []int {
-	entries, _ := os.ReadDir("/proc")
-	var pids []int
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != os.Getpid() {
-			if cwd, err := os.Readlink(procPath(pid, "cwd")); err == nil && strings.HasPrefix(cwd+"/", dir+"/") &&
-				program(pid) != program(os.Getpid()) && !slices.Contains(environ(pid), DetachedMark) {
-				pids = append(pids, pid)
-			}
-		}
-	}
-	return pids
+func workingDir(pid int) string {
+	path, _ := os.Readlink(procPath(pid, "cwd")) // other users' are unreadable, and not ours
+	return path
 }
+
+const withholdsEnvironments = false
 
 // GetTermios is the ioctl that reads a terminal's settings.
 const GetTermios = unix.TCGETS

@@ -55,7 +55,7 @@ func (p *pass) startAgent(ctx context.Context, t *fleet.Task) decision {
 		return decision{verdict: needsUser, reason: fmt.Sprintf("cannot start from the new %s: %v", t.Target, err)}
 	}
 	if err := t.Holder.Release(ctx); err != nil {
-		diag.Tracef("queue: release %s: %v", t.Name, err) // it stays queued on record, so a later pass tries again
+		diag.Errorf("queue: release %s: %v", t.Name, err) // it stays queued on record, so a later pass tries again
 	} else {
 		p.started = append(p.started, t.ID)
 	}

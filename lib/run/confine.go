@@ -92,6 +92,7 @@ func confineAgent(store state.Store, t *state.Task, kind agent.Kind, access sand
 	}
 
 	box := sandbox.ForCheckout(task.RepoOf(t), t.Path, access)
+	box.Dir = startDir(t)
 	box.Paths[env.Self()] = sandbox.Readable
 	box.Paths[executable] = sandbox.Readable
 	if program := kind.BuiltInProgram(); program != "" {

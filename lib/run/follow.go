@@ -91,6 +91,7 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 		notifying.Go(func() {
 			if err := notifyUser(ctx, f, record, event, change.Title); err != nil {
 				task.LogEvent(f, record, "notify-failed", event.State, err.Error())
+				diag.Errorf("notify of %s failed; for why, see: fl events", record.Name) // a command's output may hold a token
 			}
 		})
 	}
@@ -101,5 +102,6 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 	err := checkpoint.PinTurn(ctx, f, t)
 	if err != nil && t.Worktree.Verify() == nil { // the failure is no news if the worktree was removed meanwhile
 		task.LogEvent(f, record, "checkpoint-failed", event.State, err.Error())
+		diag.Errorf("make the checkpoint of %s: %v", record.Name, err)
 	}
 }

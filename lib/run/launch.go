@@ -12,6 +12,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/hold"
+	"fl/lib/hold/screen"
 	"fl/lib/sandbox"
 	"fl/lib/state"
 	"fl/lib/task"
@@ -21,7 +22,7 @@ import (
 // Terminal is what an agent is told of the user's terminal until a viewer attaches.
 type Terminal struct {
 	Size      hold.Size
-	Light     bool
+	Colours   screen.Colours
 	Automated bool // there is no terminal: the automation API is the caller
 }
 
@@ -52,6 +53,7 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 	spec := hold.Spec{
 		Store:     f.Store,
 		Task:      *t,
+		Dir:       startDir(t),
 		Plan:      invocation,
 		Env:       l.environment(f.Store, t, invocation),
 		Prompt:    text.Headline(l.Prompt, text.MaxMessage),
@@ -59,7 +61,7 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 		LastTurn:  l.Last.LastTurn,
 		Prepare:   script,
 		Size:      l.Terminal.Size,
-		Light:     l.Terminal.Light,
+		Colours:   l.Terminal.Colours,
 		Automated: l.Terminal.Automated,
 		Queued:    t.Queue != nil,
 	}
@@ -77,7 +79,7 @@ func (l Launch) invocation(store state.Store, t *state.Task) (agent.Invocation, 
 	}
 	invocation, err := l.Kind.Invocation(agent.Launch{
 		Self:         env.Self(),
-		Dir:          t.Path,
+		Dir:          startDir(t),
 		Repo:         repo,
 		Folder:       store.TaskFile(t.ID, ""),
 		Args:         t.AgentArgs,
@@ -107,9 +109,10 @@ func (l Launch) environment(store state.Store, t *state.Task, invocation agent.I
 	entries := append(task.HeldEnvironment(store, t),
 		env.TaskID+"="+t.ID,
 		env.TaskState+"="+store.Dir,
-		"PWD="+t.Path,
+		"PWD="+startDir(t),
 		env.PromptFile+"="+promptFile,
 	)
+	entries = append(entries, sshEnvironment(store, t)...)
 	entries = append(entries, invocation.Env...)
 	if l.Terminal.Automated {
 		entries = append(entries, env.AutomationPrompt+"="+agent.Fitting(l.Prompt, promptFile))

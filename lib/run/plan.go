@@ -28,7 +28,7 @@ func MakePlan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string,
 		return "", err
 	}
 	environment := append(task.EnvironmentIn(&t, t.Path), planner.Environment()...)
-	made, err := plan.Make(ctx, argv, environment, t.Path, prompt)
+	made, err := plan.Make(ctx, argv, environment, startDir(&t), prompt)
 	if err != nil {
 		return "", err
 	}

@@ -47,6 +47,9 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	lastTurn := t.Status.CutShort(true)
 
 	processes := proc.Tree{Mark: env.TaskID + "=" + t.ID, Parent: holder.process, Root: t.Status.Process}
+	if t.OwnsDir {
+		processes.Dir = t.Path
+	}
 	stopped, err = processes.End(ctx, stopGrace)
 	if err != nil {
 		return stopped, err

@@ -1,7 +1,9 @@
 package spawn
 
 import (
+	"cmp"
 	"context"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -116,6 +118,7 @@ func (s *spawning) beginRecord(ctx context.Context) error {
 		s.record = task.InPlace(ctx, s.Dir, s.Place)
 	} else {
 		s.record = state.Task{ID: state.NewID(), Created: time.Now(), Repo: s.Repo.Root, GitDir: s.Repo.Common}
+		s.record.Subdir = cmp.Or(s.Subdir, subdirOf(s.Top, s.Dir))
 	}
 	r := &s.record
 	s.kind.Record(r)
@@ -132,6 +135,16 @@ func (s *spawning) beginRecord(ctx context.Context) error {
 	}
 	r.Yolo = yolo
 	return run.ChooseConfinement(s.config, r)
+}
+
+// subdirOf returns the path of a folder from the top of its checkout, or "" for the top itself or no checkout.
+func subdirOf(top, dir string) string {
+	real, _ := filepath.EvalSymlinks(dir) // one that has gone is in no checkout
+	subdir, isBelow := strings.CutPrefix(real, top+"/")
+	if top == "" || !isBelow {
+		return ""
+	}
+	return subdir
 }
 
 // promptFor returns the prompt that the task has if it is given that name.

@@ -27,6 +27,7 @@ func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Orde
 
 	req.Base = t.Name
 	req.Stem = t.Name + "-fork"
+	req.Subdir = t.Subdir
 	req.Command = t.Command
 	req.AgentArgs = t.AgentArgs
 	req.Forked = conversationToFork(t)

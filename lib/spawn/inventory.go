@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"fl/lib/fleet"
 	"fl/lib/git"
@@ -17,6 +18,8 @@ type inventory struct {
 	refs    git.Refs
 	paths   []string
 	planned map[string]origin // what --base gets from each of the batch's names
+
+	instructions sync.Map // the search of each checkout, as findInstructions returns it
 }
 
 // readInventory reads what the task's repository has now. The caller holds the lock on its worktrees.

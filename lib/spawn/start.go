@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"fl/lib/agent"
 	"fl/lib/diag"
 	"fl/lib/fleet"
 	"fl/lib/git"
@@ -58,6 +60,7 @@ func (s *spawning) populateWorktree(ctx context.Context, alone bool) error {
 	if err := s.workStart.Save(s.worktree); err != nil {
 		return fmt.Errorf("record where %s starts: %w", s.record.Name, err)
 	}
+	instructions := s.findInstructions(ctx)
 	if err := s.checkOut(ctx, alone); err != nil {
 		return err
 	}
@@ -71,7 +74,30 @@ func (s *spawning) populateWorktree(ctx context.Context, alone bool) error {
 	if err := include.Copy(ctx, source, s.worktree); err != nil {
 		return err
 	}
+	files, err := instructions()
+	if err != nil {
+		return err
+	}
+	if err := include.CopyMissing(ctx, source, s.worktree, files); err != nil {
+		return err
+	}
 	return include.CopyHooks(ctx, s.Repo, source, s.worktree)
+}
+
+// findInstructions begins the search for the user's ignored instruction files, and returns what waits for it.
+// It reads every folder of their checkout, so a batch does it once, and beside the checkouts.
+func (s *spawning) findInstructions(ctx context.Context) func() ([]string, error) {
+	source := s.includeSource()
+	search := sync.OnceValues(func() ([]string, error) {
+		if source == s.Repo.Common { // a bare repository has no files
+			return nil, nil
+		}
+		return include.FindInstructions(ctx, source, agent.InstructionFiles())
+	})
+	first, _ := s.inventory.instructions.LoadOrStore(source, search)
+	search = first.(func() ([]string, error))
+	go func() { _, _ = search() }() // the caller gets the result
+	return search
 }
 
 // checkOut gives a new worktree its tracked files, from the repository's spare checkout if it has one.

@@ -38,17 +38,17 @@ func WarmCaches(ctx context.Context, f *fleet.Fleet, ids []string) {
 	proc.Yield()
 	tasks, err := f.Recorded(ctx)
 	if err != nil {
-		diag.Tracef("warm caches: read the tasks: %v", err)
+		diag.Errorf("warm caches: read the tasks: %v", err)
 	}
 	tasks = slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return t.Worktree == nil || !slices.Contains(ids, t.ID) })
 	for _, t := range tasks {
-		if err := git.RefreshIndex(ctx, t.Worktree.Git(), t.Worktree.IndexFile()); err != nil {
+		if err := git.RefreshIndex(ctx, t.Worktree.Git(), t.Worktree.IndexFile()); err != nil { // as when the agent holds the index
 			diag.Tracef("warm caches: refresh the index of %s: %v", t.Name, err)
 		}
 	}
 	for _, t := range tasks {
-		if err := makeSpareIfWanted(ctx, f, t); err != nil {
-			diag.Tracef("warm caches: make a spare checkout like %s: %v", t.Name, err)
+		if err := makeSpareIfWanted(ctx, f, t); err != nil && t.Worktree.Verify() == nil { // it may have been removed meanwhile
+			diag.Errorf("warm caches: make a spare checkout like %s: %v", t.Name, err)
 		}
 	}
 }

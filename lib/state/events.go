@@ -115,21 +115,6 @@ func (s Store) Events(ctx context.Context, id string, follow bool, visit func(Ev
 	}
 }
 
-// Watch reports changes to the records, the log and the live folder.
-func (s Store) Watch() (*fsnotify.Watcher, error) {
-	if err := os.MkdirAll(s.LiveDir(), 0o700); err != nil {
-		return nil, err
-	}
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return nil, err
-	}
-	if err := errors.Join(watcher.Add(s.Dir), watcher.Add(s.LiveDir())); err != nil {
-		return nil, errors.Join(err, watcher.Close())
-	}
-	return watcher, nil
-}
-
 // logReader keeps its file open, and so loses nothing when the log is rotated under it.
 type logReader struct {
 	file    *os.File

@@ -30,6 +30,7 @@ type Task struct {
 	Repo   string `json:"repo"`
 	GitDir string `json:"git_dir,omitempty"` // the repository's common directory; "" outside git
 	Path   string `json:"path"`
+	Subdir string `json:"subdir,omitempty"` // the folder of its worktree that its agent starts in, if not the top
 	Branch string `json:"branch,omitempty"`
 	Base   string `json:"base,omitempty"`
 	Target string `json:"target,omitempty"`

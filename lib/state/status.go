@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -98,6 +99,9 @@ func (s Store) Live() Live {
 	}
 	return live
 }
+
+// IDs returns the tasks that have anything in the live folder.
+func (l Live) IDs() []string { return slices.Collect(maps.Keys(l.files)) }
 
 // Post replaces a file in a folder that is watched. It is written elsewhere, so that each watcher is woken only once.
 func (s Store) Post(path string, v any) error {

@@ -174,8 +174,13 @@ func Lock(ctx context.Context, path string, limit time.Duration) (unlock func(),
 	}
 	lock, held := flock.New(path), false
 	began := time.Now()
+	var waiting bool
 	proc.Await(ctx, limit, func() bool {
 		held, err = lock.TryLock()
+		if !held && !waiting {
+			diag.Tracef("wait for the lock %s", path)
+			waiting = true
+		}
 		return held || err != nil
 	})
 	diag.Tracef("lock %s (taken: %t, after %v)", path, held, time.Since(began).Round(time.Millisecond))

@@ -96,7 +96,7 @@ func (r *remover) refusal() error {
 		merge += " --include PATH"
 	}
 	return fault.New(fault.Refused, "%s %s", r.t.Ref, r.found.risk).
-		Hint("land it with: %[2]s %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", r.t.Ref, merge)
+		Hint("land it with: "+merge+" %[1]s; or remove it all the same, undoably, with: fl rm --force %[1]s", r.t.Ref)
 }
 
 // confirmRisk returns an error if work is at risk, unless the user agrees to remove it. It reports whether it asked.

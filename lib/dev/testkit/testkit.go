@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"fl/lib/agent"
+	"fl/lib/config"
 	"fl/lib/git"
 	"fl/lib/proc"
 )
@@ -79,17 +81,22 @@ func Env(dir, systemBin string) ([]string, error) {
 			return nil, err
 		}
 	}
-	config := filepath.Join(dir, "gitconfig")
+	file := filepath.Join(dir, "gitconfig")
 	return []string{
 		"HOME=" + home, "PATH=" + dir + "/bin:" + systemBin, "TMPDIR=" + dir + "/tmp", "SHELL=/bin/sh", "TERM=xterm-256color",
-		"LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + config, "GIT_CEILING_DIRECTORIES=" + dir, ownMark + dir,
-	}, os.WriteFile(config, []byte(GitConfig), 0o600)
+		"LANG=C.UTF-8", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + file, "GIT_CEILING_DIRECTORIES=" + dir, ownMark + dir,
+	}, os.WriteFile(file, []byte(GitConfig), 0o600)
 }
 
 // SystemBin fills dir with links to the programs on PATH, less fl, the agents and all that would reach the desktop.
 func SystemBin(dir string) error {
-	barred := []string{"fl", "claude", "codex", "cursor-agent", "agent", "gemini", "opencode", "copilot", "pi", "qwen",
-		"notify-send", "osascript", "gdbus", "fzf", "zoxide"}
+	barred := []string{"fl", "agent", "notify-send", "osascript", "gdbus", "fzf", "zoxide"}
+	for _, kind := range agent.Kinds(config.Config{}) {
+		if kind.Name != agent.Shell {
+			barred = append(barred, kind.Command[0])
+		}
+	}
+	barred = append(barred, Kinds...)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}

@@ -24,8 +24,8 @@ type Screen struct {
 	Report func(string)
 	// Retitled gets each new title that the program sets.
 	Retitled func(string)
-	// Light makes colour queries get the answers of a light theme.
-	Light bool
+	// Colours are the answers to colour queries.
+	Colours Colours
 
 	emu      *vt.Emulator
 	filter   filter

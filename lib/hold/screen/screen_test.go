@@ -44,7 +44,7 @@ func TestText(t *testing.T) {
 
 func TestQueriesAreAnsweredInOrder(t *testing.T) {
 	s := New(80, 24)
-	s.Light = true
+	s.Colours = LightColours()
 	var got []string
 	s.Reply = func(answer string) { got = append(got, answer) }
 	s.Report = s.Reply

@@ -172,14 +172,6 @@ func (s *Screen) blank() {
 	}
 }
 
-func (s *Screen) replyColour(number string) {
-	level := "0000"
-	if isForeground := number == "10"; isForeground != s.Light {
-		level = "ffff"
-	}
-	s.Reply(fmt.Sprintf("\x1b]%s;rgb:%[2]s/%[2]s/%[2]s\x1b\\", number, level))
-}
-
 // answerQueries gives the answers without which agents start slowly, or with fewer keys.
 func (s *Screen) answerQueries() {
 	replyf := func(format string, args ...any) { s.Reply(fmt.Sprintf(format, args...)) }
