@@ -43,6 +43,10 @@ type profile struct {
 	sessionMarkers []string // see SessionMarkers
 	instructions   []string // see InstructionFiles
 
+	// commandVariables is what it sets for its commands and a user may set too, as NAME=VALUE, or as NAME if the value
+	// varies. They are undone only below one of its sessionMarkers: see UndoCommandVariables.
+	commandVariables []string
+
 	reports  bool                            // it tells its own state, so fl does not guess from its output
 	readHook func(r io.Reader) (Hook, error) // translates the payload of one of its hooks
 	byHand   byHand

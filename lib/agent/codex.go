@@ -25,10 +25,17 @@ var codex = profile{
 		Plan:    []string{"exec", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", "-c", "features.hooks=false", "-"},
 	},
 
-	launch:         codexLaunch,
-	forks:          true,
-	instructions:   []string{"AGENTS.md", "AGENTS.override.md"},
-	sessionMarkers: []string{"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"},
+	launch:       codexLaunch,
+	forks:        true,
+	instructions: []string{"AGENTS.md", "AGENTS.override.md"},
+	sessionMarkers: []string{
+		"CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_VERSION", "CODEX_CI", "CODEX_SANDBOX",
+		"CODEX_SANDBOX_NETWORK_DISABLED",
+	},
+	commandVariables: []string{
+		"NO_COLOR=1", "COLORTERM=", "PAGER=cat", "GIT_PAGER=cat", "GH_PAGER=cat", "LANG=C.UTF-8", "LC_ALL=C.UTF-8",
+		"LC_CTYPE=C.UTF-8", "CODEX_APPLY_PATCH_PRESERVE_LINE_ENDINGS=1",
+	},
 
 	reports:  true,
 	readHook: ReadHook,
@@ -201,12 +208,23 @@ func codexEntry(line []byte) (e entry) {
 	case "token_count":
 		e.tokens = event.Info.Last.Total
 	case "task_complete":
-		e.endsTurn, e.failure = true, event.Error.Message
-		e.said = func() string { return event.Error.Message }
+		failure := codexReason(event.Error.Message)
+		e.endsTurn, e.failure = true, failure
+		e.said = func() string { return failure }
 	case "item_completed":
 		e.said = event.Item.render
 	}
 	return e
+}
+
+// codexReason returns the words of an error. For a request that was refused, Codex gives the whole body of the response.
+func codexReason(message string) string {
+	var body struct {
+		Detail string
+		Error  struct{ Message string }
+	}
+	_ = json.Unmarshal([]byte(message), &body) // any other message is in words already
+	return cmp.Or(body.Error.Message, body.Detail, message)
 }
 
 func (item codexItem) render() string {

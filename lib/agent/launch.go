@@ -95,15 +95,6 @@ func Fitting(prompt, file string) string {
 // Forks reports whether the agent can start a copy of a conversation.
 func (k Kind) Forks(c state.Conversation) bool { return k.profile.forks && k.locate(c) != "" }
 
-// SessionMarkers returns the variables by which an agent tells its children that they are inside it.
-// A new agent that inherits them may refuse to start, or keep no transcript.
-func SessionMarkers() (names []string) {
-	for _, p := range builtIn {
-		names = append(names, p.sessionMarkers...)
-	}
-	return names
-}
-
 // InstructionFiles returns the names of the files from which agents take a user's own instructions for a project.
 func InstructionFiles() (names []string) {
 	for _, p := range builtIn {

@@ -13,11 +13,12 @@ import (
 )
 
 // TestOnlyItsOwnFileKnowsAKindByName fails for a string that is a kind's name, its program or one of its variables.
+// A kind's own files are NAME.go and NAME_*.go.
 func TestOnlyItsOwnFileKnowsAKindByName(t *testing.T) {
 	owners := map[string]string{}
 	for _, p := range builtIn {
 		for _, word := range append([]string{p.name, p.spec.Command[0], p.homeVariable}, p.sessionMarkers...) {
-			owners[word] = "lib/agent/" + p.name + ".go"
+			owners[word] = "lib/agent/" + p.name
 		}
 	}
 	delete(owners, "")
@@ -31,8 +32,9 @@ func TestOnlyItsOwnFileKnowsAKindByName(t *testing.T) {
 		}
 		for _, literal := range stringLiterals(source) {
 			owner, known := owners[literal]
-			if known && owner != path {
-				t.Errorf("%s has %q: put what it needs to know in the profile in %s", path, literal, owner)
+			isOwn := path == owner+".go" || strings.HasPrefix(path, owner+"_")
+			if known && !isOwn {
+				t.Errorf("%s has %q: put what it needs to know in the profile in %s.go", path, literal, owner)
 			}
 			seen[literal] = true
 		}

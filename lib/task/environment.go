@@ -12,7 +12,9 @@ import (
 
 // Environment returns the caller's environment, without fl's secrets and without all that ties it to one repository,
 // task, agent or terminal.
-func Environment() []string { return env.Neutral(agent.SessionMarkers()...) }
+func Environment() []string {
+	return agent.UndoCommandVariables(env.Neutral(agent.SessionMarkers()...))
+}
 
 // EnvironmentIn returns Environment for the checkout of a task's repository at dir.
 func EnvironmentIn(t *state.Task, dir string) []string {
