@@ -29,10 +29,11 @@ func (a *app) spawn() *command {
 		task, that task's target), else the default branch. The target is that base, or the local branch that
 		--base names, or a base task's own target.
 
-		Ignored files that match the patterns in .worktreeinclude are copied in. Submodules are initialised and the
-		setup setting is run in the task's own terminal, before the agent.
+		Ignored files that match the patterns in .worktreeinclude are copied in, and so are your ignored instruction files,
+		such as CLAUDE.local.md. Submodules are initialised and the setup setting is run in the task's own terminal, at
+		the top of the worktree, before the agent.
 
-		The agent gets your environment, with FL_TASK, FL_PROMPT_FILE and FL_TASK_PORT, a port that no other task has.
+		The agent starts in the same folder of its worktree as you are in. It gets your environment, with FL_TASK, FL_PROMPT_FILE and FL_TASK_PORT, a port that no other task has.
 
 		--count, --file and a list of agents make a batch, which starts only if all of it is valid. Batches, task files
 		and queued tasks are in fl-batches(7), and the sandbox in fl-sandbox(7).`,

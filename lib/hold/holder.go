@@ -78,14 +78,15 @@ func Start(spec Spec, env []string) error {
 // holder is the state of a running holder.
 type holder struct {
 	Spec
-	kind     agent.Kind
-	terminal *os.File
-	process  proc.ID
-	begun    chan bool   // says whether the agent was started
-	typed    chan []byte // to the agent, which may be slow to read
-	follow   func(state.Task, state.Status, bool)
-	sending  sync.Mutex // one message at a time
-	reading  sync.Mutex // one pass over the transcript at a time
+	kind        agent.Kind
+	terminal    *os.File
+	process     proc.ID
+	begun       chan bool   // says whether the agent was started
+	typed       chan []byte // to the agent, which may be slow to read
+	follow      func(state.Task, state.Status, bool)
+	sending     sync.Mutex // one message at a time
+	hasListened bool       // see awaitListening; under sending
+	reading     sync.Mutex // one pass over the transcript at a time
 
 	disk   serial       // all that writes to it
 	saved  state.Status // as it is on disk; only for the jobs of disk

@@ -31,59 +31,98 @@ func (h *holder) paste(message string) string {
 
 // send types a message and submits it. Where the agent reports its state, it returns only once that shows
 // the new turn, so a wait that follows cannot see the idle before it. It never types anything twice.
-func (h *holder) send(text string) error {
+func (h *holder) send(message string) error {
 	h.sending.Lock()
 	defer h.sending.Unlock()
-	var t *tracker
-	h.await(readyTime, func() bool {
-		t = h.tracker
-		return h.state() != state.Starting || h.queued()
-	})
-
-	err, pause := error(h.ended()), time.Duration(0)
-	h.locked(func() {
-		if err = h.refusal(text); err != nil {
-			return
-		}
-		h.write([]byte(h.paste(text)))
-		if !t.isShell && !h.lineMode() {
-			pause = h.kind.EnterDelay()
-		}
-	})
+	h.await(readyTime, func() bool { return h.state() != state.Starting || h.queued() })
+	if err := h.awaitListening(); err != nil {
+		return err
+	}
+	pause, err := h.typeMessage(message)
 	if err != nil {
 		return err
 	}
 	time.Sleep(pause)
-
-	var taken func() bool
-	err = h.ended()
-	h.locked(func() {
-		if err = h.dialogRefusal(); err != nil {
-			return
-		}
-		h.write([]byte("\r"))
-		turns, prompts := t.turns, t.prompts
-		switch working := t.said.state == state.Working; {
-		case working && t.hooked:
-			taken = func() bool { return t.prompts > prompts }
-		case !working && (t.source == fromTerminal || t.reports):
-			taken = func() bool { return t.turns > turns }
-		}
-		if h.kind.StartsAfresh(text) { // Codex tells of it only at the next prompt
-			h.next.Conversation = state.Conversation{}
-		}
-		t.look()
-		t.submitted()
-	})
-	switch {
-	case taken == nil:
-	case agent.IsCommand(text):
+	taken, err := h.submit(message)
+	if err != nil || taken == nil {
+		return err
+	}
+	if agent.IsCommand(message) {
 		h.await(time.Second, taken) // many start no turn
-	case !h.await(confirmTime, taken):
+		return nil
+	}
+	if !h.await(confirmTime, taken) {
 		return fault.New(fault.Failed, "the message was typed, but %s has not started on it", h.Task.Name).
 			Hint("see its screen before sending again: fl peek %s", h.Task.Name)
 	}
-	return err
+	return nil
+}
+
+// awaitListening waits until an agent that reports nothing has first read its terminal and drawn its screen.
+// Keys that come sooner are often thrown away.
+func (h *holder) awaitListening() error {
+	const drawTime = 2 * time.Second // a spinner never settles
+	isAgent := h.kind.Name != agent.Program && h.kind.Name != agent.Shell
+	if !isAgent || h.kind.Reports() || h.hasListened {
+		return nil
+	}
+	if !h.await(readyTime, func() bool { return h.state() == state.Starting || h.AwaitsInput() }) {
+		return fault.New(fault.Refused, "%s is not reading its terminal", h.Task.Name).
+			Hint("see its screen: fl peek %[1]s; or type all the same: fl send %[1]s --keys TEXT enter", h.Task.Name)
+	}
+	h.await(drawTime, func() bool { return !h.tracker.unread })
+	h.locked(func() { h.hasListened = h.state() != state.Starting })
+	return nil
+}
+
+// typeMessage puts a message in the input box, and returns how long to wait before Enter.
+func (h *holder) typeMessage(message string) (pause time.Duration, err error) {
+	err = h.ended()
+	h.locked(func() {
+		err = h.refusal(message)
+		if err != nil {
+			return
+		}
+		h.write([]byte(h.paste(message)))
+		if !h.tracker.isShell && !h.lineMode() {
+			pause = h.kind.EnterDelay()
+		}
+	})
+	return pause, err
+}
+
+// submit presses Enter. It returns what tells that the agent has taken the message, or nil if nothing can.
+func (h *holder) submit(message string) (taken func() bool, err error) {
+	err = h.ended()
+	h.locked(func() {
+		err = h.dialogRefusal()
+		if err != nil {
+			return
+		}
+		h.write([]byte("\r"))
+		taken = h.tracker.signOfNextPrompt()
+		if h.kind.StartsAfresh(message) { // Codex tells of it only at the next prompt
+			h.next.Conversation = state.Conversation{}
+		}
+		h.tracker.look()
+		h.tracker.submitted()
+	})
+	return taken, err
+}
+
+// signOfNextPrompt returns what turns true once the agent has taken another prompt, or nil if it will give no sign.
+func (t *tracker) signOfNextPrompt() func() bool {
+	turns, prompts := t.turns, t.prompts
+	if t.said.state == state.Working {
+		if !t.hooked {
+			return nil
+		}
+		return func() bool { return t.prompts > prompts }
+	}
+	if t.source != fromTerminal && !t.reports {
+		return nil
+	}
+	return func() bool { return t.turns > turns }
 }
 
 func (h *holder) ended() *fault.Error {
@@ -101,7 +140,7 @@ func (h *holder) dialogRefusal() error {
 // refusal says why typing text now would do something other than deliver it.
 func (h *holder) refusal(text string) error {
 	name := h.Task.Name
-	if h.tracker.reports {
+	if !h.tracker.isShell {
 		h.tracker.readScreen(h) // a menu may have opened this instant
 	}
 	switch {
@@ -129,59 +168,4 @@ func (h *holder) hasDraft() bool {
 func (h *holder) lineMode() bool {
 	settings, err := unix.IoctlGetTermios(int(h.terminal.Fd()), proc.GetTermios)
 	return err == nil && settings.Lflag&unix.ICANON != 0
-}
-
-// press types keys one at a time, and gives a waiting agent a moment to show that they answered it.
-func (h *holder) press(keys []string) error {
-	const gap = 100 * time.Millisecond // or Esc and the next key would read as one Alt chord
-	h.sending.Lock()
-	defer h.sending.Unlock()
-	// Claude Code and Codex ignore keys for a moment after a dialog opens, in case they were meant for the input box.
-	const deafTime = time.Second
-	h.await(deafTime, func() bool {
-		return !h.tracker.reports || h.state() != state.Waiting || time.Since(h.status.Since) > deafTime
-	})
-	var turns int
-	var was state.State
-	for i, key := range keys {
-		if i > 0 {
-			time.Sleep(gap)
-		}
-		h.locked(func() {
-			turns, was = h.tracker.turns, h.state()
-			input := keyInput(key, h.screen.ApplicationCursor())
-			h.write([]byte(input))
-			if h.tracker.look(); input == "\r" {
-				h.tracker.submitted()
-			}
-		})
-	}
-	if was.Busy() {
-		h.await(time.Second, func() bool { return h.state() != was || h.tracker.turns > turns })
-	} else {
-		time.Sleep(gap)
-	}
-	return nil
-}
-
-// keyInput returns the bytes for a named key. Anything else stands for itself.
-func keyInput(key string, applicationCursor bool) string {
-	name := strings.ToLower(key)
-	if final, ok := map[string]string{"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}[name]; ok {
-		if applicationCursor {
-			return "\x1bO" + final
-		}
-		return "\x1b[" + final
-	}
-	if input, ok := map[string]string{
-		"enter": "\r", "return": "\r", "esc": "\x1b", "escape": "\x1b", "tab": "\t", "shift-tab": "\x1b[Z", "space": " ", "backspace": "\x7f",
-	}[name]; ok {
-		return input
-	}
-	for _, prefix := range []string{"ctrl-", "ctrl+", "c-"} {
-		if letter, ok := strings.CutPrefix(name, prefix); ok && len(letter) == 1 {
-			return string(letter[0] & 0x1f)
-		}
-	}
-	return key
 }
