@@ -10,7 +10,10 @@ import (
 func (a *app) stop() *command {
 	c := newCommand("stop", "[NAME...]", "end a task's agent, and keep its work", `
 		Ends the agent and every process that it started, detached ones too. They get three seconds before they are
-		killed. The worktree and the conversation stay, for fl resume.`,
+		killed. The worktree and the conversation stay, for fl resume.
+
+		macOS hides the environment of its own programs, such as /bin/sh. There an orphan of that kind counts as the
+		agent's if it is in the agent's session, or has no terminal and runs in a worktree that fl made for the task.`,
 		`fl ls -q --state idle,done | fl stop -`)
 	c.needs = needs{takes: manyTasks, freesQueue: true}
 	return c.runs(func(ctx context.Context, args []string) error {

@@ -66,7 +66,8 @@ func (h *holder) awaitListening() error {
 	if !isAgent || h.kind.Reports() || h.hasListened {
 		return nil
 	}
-	if !h.await(readyTime, func() bool { return h.state() == state.Starting || h.AwaitsInput() }) {
+	listens := h.await(readyTime, func() bool { return h.state() == state.Starting || h.AwaitsInput() })
+	if !listens && proc.SeesReaders {
 		return fault.New(fault.Refused, "%s is not reading its terminal", h.Task.Name).
 			Hint("see its screen: fl peek %[1]s; or type all the same: fl send %[1]s --keys TEXT enter", h.Task.Name)
 	}

@@ -93,3 +93,6 @@ func (id ID) Name() string {
 	}
 	return unix.ByteSliceToString(p.Proc.P_comm[:])
 }
+
+// SeesReaders says that ReadsTerminal does not work here.
+const SeesReaders = false

@@ -104,3 +104,6 @@ func (id ID) Name() string {
 	name, _ := os.ReadFile(procPath(id.PID, "comm"))
 	return strings.TrimSpace(string(name))
 }
+
+// SeesReaders says that ReadsTerminal works here.
+const SeesReaders = true
