@@ -13,6 +13,7 @@ type Home struct {
 	Path          string
 	Conversations string
 	Login         string
+	Secrets       []string // other logins, of which its own sandbox gets a copy
 	Control       string   // a folder through which one agent could drive another, or an editor
 	Shared        []string // patterns for other data, which runs nothing
 	Scratch       []string // patterns for what an agent makes anew if it is missing
@@ -86,6 +87,9 @@ func PrivatePaths(c config.Config) (paths []string) {
 		for _, home := range k.Homes() {
 			if home.Login != "" {
 				paths = append(paths, filepath.Join(home.Path, home.Login))
+			}
+			for _, name := range home.Secrets {
+				paths = append(paths, filepath.Join(home.Path, name))
 			}
 			if home.Control != "" {
 				paths = append(paths, filepath.Join(home.Path, home.Control))

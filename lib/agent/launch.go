@@ -75,13 +75,27 @@ func launchFromTemplates(k Kind, l Launch) (Invocation, error) {
 	if l.Continue {
 		args = slices.Clone(k.Resume)
 	}
-	if l.Prompt != "" {
-		fill := strings.NewReplacer("{prompt}", Fitting(l.Prompt, l.PromptFile), "{prompt_file}", l.PromptFile)
-		for _, arg := range k.Prompt {
-			args = append(args, fill.Replace(arg))
-		}
+	return Invocation{Argv: k.commandLine(l, nil, append(args, k.promptArgs(l)...))}, nil
+}
+
+// promptArgs returns the prompt arguments of the kind's table, filled in, or none if there is no prompt.
+func (k Kind) promptArgs(l Launch) (args []string) {
+	if l.Prompt == "" {
+		return nil
 	}
-	return Invocation{Argv: k.commandLine(l, nil, args)}, nil
+	fill := strings.NewReplacer("{prompt}", Fitting(l.Prompt, l.PromptFile), "{prompt_file}", l.PromptFile)
+	for _, arg := range k.Prompt {
+		args = append(args, fill.Replace(arg))
+	}
+	return args
+}
+
+// isGiven reports whether the user has given the agent any of the flags, in its command or for the task.
+func (k Kind) isGiven(l Launch, flags ...string) bool {
+	return slices.ContainsFunc(slices.Concat(k.Command[1:], l.Args), func(arg string) bool {
+		flag, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(flags, flag)
+	})
 }
 
 // Fitting returns a prompt if it fits in an argument or a variable, and otherwise one that points to its file.

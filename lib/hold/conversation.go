@@ -32,6 +32,7 @@ func (h *holder) hook(hook agent.Hook) {
 		h.next.Actions++
 	}
 	h.tracker.hook(hook)
+	h.pasteFirstPrompt()
 	h.rereadSoon()
 }
 

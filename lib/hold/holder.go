@@ -200,6 +200,7 @@ func (h *holder) start() (lock *os.File, err error) {
 		h.locked(func() {
 			h.alarmAt = time.Time{}
 			h.tracker.tick(h)
+			h.pasteFirstPrompt()
 		})
 	})
 	h.tidy = time.AfterFunc(time.Hour, debug.FreeOSMemory)
@@ -341,11 +342,16 @@ func (h *holder) actOnReport() {
 	if h.tracker.said.state == state.Done {
 		h.tracker.readScreen(h) // so that nobody is told "done" of an agent whose menu is already up
 	}
-	if h.tracker.ready && h.Plan.Paste != "" {
+	h.pasteFirstPrompt()
+	h.publish() // one read can hold several reports, and watchers get each
+}
+
+// pasteFirstPrompt types a prompt that could not be an argument, once the agent is at its input box.
+func (h *holder) pasteFirstPrompt() {
+	if h.Plan.Paste != "" && h.tracker.ready && !h.tracker.current().dialog {
 		h.write([]byte(h.paste(h.Plan.Paste) + "\r"))
 		h.Plan.Paste = ""
 	}
-	h.publish() // one read can hold several reports, and watchers get each
 }
 
 func (h *holder) Lines() []string { return h.screen.Lines() }
