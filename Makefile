@@ -88,6 +88,8 @@ lint: linter
 	$(LINTER) run
 	shellcheck $(SCRIPTS)
 	cd $(PAGE) && npm run --silent lint
+	cd lib/agent && '$(CURDIR)/$(PAGE)/node_modules/.bin/eslint' --config '$(CURDIR)/$(PAGE)/eslint.config.js' plugins
+	$(PAGE)/node_modules/.bin/tsc --project lib/agent/plugins
 	GOOS=darwin GOARCH=arm64 $(BUILD) -o /dev/null ./cmd/fl
 
 demo: build

@@ -7,7 +7,7 @@ export default defineConfig(
   { ignores: ["dist"] },
   js.configs.recommended,
   {
-    files: ["src/**/*.{ts,tsx}"],
+    files: ["src/**/*.{ts,tsx}", "plugins/**/*.ts"], // make lint also runs it in lib/agent
     extends: [ts.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
