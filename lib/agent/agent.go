@@ -43,6 +43,9 @@ type profile struct {
 	sessionMarkers []string // see SessionMarkers
 	instructions   []string // see InstructionFiles
 
+	// plan builds the run of a Planner, and may add variables and files. Without it, that is spec.Command and spec.Plan.
+	plan func(k Kind, l Launch) (Invocation, error)
+
 	// commandVariables is what it sets for its commands and a user may set too, as NAME=VALUE, or as NAME if the value
 	// varies. They are undone only below one of its sessionMarkers: see UndoCommandVariables.
 	commandVariables []string
@@ -73,9 +76,10 @@ type Kind struct {
 	Name string
 	config.AgentSpec
 
-	profile profile // empty for an agent that fl knows only by its command line
-	wrapped bool    // it runs inside something else, and need not be installed out here
-	invalid error   // what is wrong with its table in the config file
+	profile  profile // empty for an agent that fl knows only by its command line
+	wrapped  bool    // it runs inside something else, and need not be installed out here
+	keptHome *string // the value of its homeVariable that a task keeps; if nil, the caller's counts
+	invalid  error   // what is wrong with its table in the config file
 }
 
 func findProfile(name string) (found profile, ok bool) {
@@ -101,17 +105,21 @@ func Of(t *state.Task) Kind {
 		k = Named(t.AgentLike)
 	}
 	k.Name, k.Like, k.Home = t.Agent, t.AgentLike, t.AgentHome
+	k.keptHome = t.AgentHomeValue
+	k.wrapped = t.Wrap != ""
 	return k
 }
 
 // Record writes into a task's record what Of needs.
 func (k Kind) Record(t *state.Task) {
 	t.Agent, t.AgentLike, t.AgentHome = k.Name, k.Like, k.Home
+	k.RecordHomeValue(t)
 }
 
 // IsRecorded reports whether Record would change nothing.
 func (k Kind) IsRecorded(t *state.Task) bool {
-	return t.Agent == k.Name && t.AgentLike == k.Like && t.AgentHome == k.Home
+	sameHome := t.AgentHome == k.Home && sameValue(t.AgentHomeValue, k.homeToRecord())
+	return t.Agent == k.Name && t.AgentLike == k.Like && sameHome
 }
 
 // Continues reports whether the arguments and the conversation of a task's last agent mean something to this kind.

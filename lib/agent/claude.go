@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,6 +31,7 @@ var claude = profile{
 	},
 
 	launch:       claudeLaunch,
+	plan:         claudePlan,
 	forks:        true,
 	instructions: []string{"CLAUDE.md", "CLAUDE.local.md"},
 	sessionMarkers: []string{
@@ -79,12 +79,22 @@ var claudeEvents = []string{
 }
 
 func claudeLaunch(k Kind, l Launch) (Invocation, error) {
-	settings, err := claudeSettings(k, l)
+	var inCommand, inArgs []string
+	k.Command, inCommand = claudeCutCommand(k.Command)
+	l.Args, inArgs = claudeCutSettings(l.Args)
+	given := slices.Concat(inCommand, inArgs)
+	settings, err := claudeReadSettings(l, given)
 	if err != nil {
 		return Invocation{}, err
 	}
+	mergeJSON(settings, claudeOwnSettings(k, l))
+	settingsArg, files, err := settings.argument(l, given)
+	if err != nil {
+		return Invocation{}, err
+	}
+
 	conversationArgs, opened := claudeOpen(k, l)
-	before := append([]string{"--settings", settings}, conversationArgs...)
+	before := append([]string{settingsArg}, conversationArgs...)
 	if l.Forked != nil { // its history is full of the other task's paths
 		const moved = "This conversation began in %s, which is now another agent's. Your own copy of the work is in %s. Use only that."
 		before = append(before, "--append-system-prompt", fmt.Sprintf(moved, l.Forked.Path, l.Dir))
@@ -96,25 +106,52 @@ func claudeLaunch(k Kind, l Launch) (Invocation, error) {
 		}
 		after = []string{"--", prompt}
 	}
-	return Invocation{Argv: k.commandLine(l, before, after), Conversation: opened}, nil
+	return Invocation{
+		Argv:         k.commandLine(l, before, after),
+		Env:          []string{"CLAUDE_CODE_DISABLE_AGENT_VIEW=1"}, // as in its settings, but also for a claude that its commands run
+		Files:        files,
+		Conversation: opened,
+	}, nil
 }
 
-// claudeSettings returns the settings that fl adds for one launch, as JSON.
-func claudeSettings(k Kind, l Launch) (string, error) {
+// claudeSettings returns the settings that fl adds for one launch.
+func claudeOwnSettings(k Kind, l Launch) claudeSettings {
 	group := HookGroup(k.launchHookLine(l))
 	hooks := map[string]any{}
 	for _, event := range claudeEvents {
 		hooks[event] = []any{group}
 	}
-	settings := map[string]any{"hooks": hooks}
+	// The agent view, which Left and /background lead to, would move the session to a daemon that a stop cannot end.
+	settings := claudeSettings{"hooks": hooks, "disableAgentView": true}
 	if l.Yolo {
 		settings["skipDangerousModePermissionPrompt"] = true
 	}
-	encoded, err := json.Marshal(settings)
+	return settings
+}
+
+// claudePlan gives the planner the user's --settings as well as that of the plan arguments.
+func claudePlan(k Kind, l Launch) (Invocation, error) {
+	command, inCommand := claudeCutCommand(k.Command)
+	_, inArgs := claudeCutSettings(l.Args)
+	planArgs, inPlan := claudeCutSettings(k.Plan)
+	users, err := claudeReadSettings(l, slices.Concat(inCommand, inArgs))
 	if err != nil {
-		return "", fmt.Errorf("encode its settings: %w", err)
+		return Invocation{}, err
 	}
-	return string(encoded), nil
+	settings, err := claudeReadSettings(l, inPlan)
+	if err != nil {
+		return Invocation{}, err
+	}
+	// Hooks that were given on purpose may be guards. But a hook may run a script of the worktree's, so not in a stranger's.
+	if users["hooks"] != nil && l.Repo != "" {
+		delete(settings, "disableAllHooks")
+	}
+	mergeJSON(users, settings)
+	settingsArg, files, err := users.argument(l, slices.Concat(inCommand, inArgs, inPlan))
+	if err != nil {
+		return Invocation{}, err
+	}
+	return Invocation{Argv: slices.Concat(command, []string{settingsArg}, planArgs), Files: files}, nil
 }
 
 // claudeOpen returns the arguments that open the launch's conversation, and that conversation unless the user chooses it.
@@ -205,108 +242,4 @@ func claudeTrusts(k Kind, repo string) bool {
 		Projects map[string]struct{ HasTrustDialogAccepted bool }
 	}
 	return fsutil.ReadJSON(claudeAccountFile(k), &account) && account.Projects[repo].HasTrustDialogAccepted
-}
-
-func claudeTranscriptPattern(id string) string { return "projects/*/" + id + ".jsonl" }
-
-// claudeLine is a line of a transcript.
-type claudeLine struct {
-	Type, Subtype, AITitle, CustomTitle   string
-	IsSidechain, IsMeta, IsCompactSummary bool
-	CompactMetadata                       struct{ PostTokens int }
-	Message                               struct {
-		Model   string
-		Content json.RawMessage
-		Usage   struct {
-			Input   int `json:"input_tokens"`
-			Written int `json:"cache_creation_input_tokens"`
-			Cached  int `json:"cache_read_input_tokens"`
-			Output  int `json:"output_tokens"`
-		}
-	}
-}
-
-func claudeEntry(line []byte) (e entry) {
-	var l claudeLine
-	if json.Unmarshal(line, &l) != nil || l.IsSidechain {
-		return e
-	}
-	switch {
-	case l.Type == "ai-title":
-		e.title = l.AITitle
-	case l.Type == "custom-title":
-		e.title, e.named = l.CustomTitle, true
-	case l.Subtype == "compact_boundary":
-		e.tokens = l.CompactMetadata.PostTokens
-	case l.Type == "assistant":
-		e.said = func() string { return claudeText(l.Message.Content) }
-		if l.Message.Model != "<synthetic>" {
-			usage := l.Message.Usage
-			e.tokens = usage.Input + usage.Written + usage.Cached + usage.Output
-		}
-	case l.Type == "user" && !l.IsMeta && !l.IsCompactSummary:
-		e.said = func() string { return claudeUserText(l.Message.Content) }
-	}
-	return e
-}
-
-// claudeUserText renders a user's message, unless Claude Code itself has put it there.
-func claudeUserText(content json.RawMessage) string {
-	text := claudeText(content)
-	for _, injected := range []string{"<task-notification", "<command-", "<local-command-", "<system-reminder"} {
-		if strings.HasPrefix(text, injected) {
-			return ""
-		}
-	}
-	return quoted(text)
-}
-
-// claudeText renders a message's content, which is a string or a list of blocks.
-func claudeText(content json.RawMessage) (text string) {
-	if json.Unmarshal(content, &text) == nil {
-		return text
-	}
-	var blocks []struct {
-		Type, Text, Name string
-		Input            toolInput
-	}
-	_ = json.Unmarshal(content, &blocks) // what does not fit stays empty
-	var parts []string
-	for _, block := range blocks {
-		switch block.Type {
-		case "text":
-			parts = append(parts, block.Text)
-		case "tool_use":
-			parts = append(parts, toolMark+block.Input.describe(block.Name))
-		}
-	}
-	return strings.Join(parts, "\n")
-}
-
-func claudeConversations(home, dir string) (found []state.Conversation) {
-	for _, path := range glob(home, "projects/"+claudeProjectPattern(dir)+"/*.jsonl") {
-		var line struct{ Cwd string }
-		decodeOpening(path, &line, func() bool { return line.Cwd != "" })
-		if line.Cwd == dir { // other directories have the same project folder
-			id := strings.TrimSuffix(filepath.Base(path), ".jsonl")
-			found = append(found, state.Conversation{ID: id, Transcript: path})
-		}
-	}
-	return found
-}
-
-// claudeProjectPattern matches the name of the folder that holds a directory's transcripts.
-func claudeProjectPattern(dir string) string {
-	const longest = 200 // beyond that a hash is added
-	slug := strings.Map(func(r rune) rune {
-		switch {
-		case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
-			return r
-		}
-		return '-'
-	}, dir)
-	if len(slug) > longest {
-		return slug[:longest] + "*"
-	}
-	return slug
 }

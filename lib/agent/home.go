@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"os"
 	"path/filepath"
 
 	"fl/lib/config"
@@ -40,7 +39,7 @@ func (k Kind) movedHome() string {
 	if k.Home != "" {
 		return k.Home
 	}
-	return os.Getenv(k.profile.homeVariable)
+	return k.homeValue()
 }
 
 // Environment returns the variables that every run of the kind's program gets, as NAME=VALUE.

@@ -13,6 +13,7 @@ import (
 type Launch struct {
 	Self         string // the path of fl, for hooks to run
 	Dir          string
+	Subdir       string // where Dir is in its checkout, or "" at the top
 	Repo         string // the user's own checkout, or "" if the code is not theirs, as a pull request's is not
 	Folder       string // the task's own folder of files, which an agent can read even from a sandbox
 	Args         []string

@@ -124,7 +124,9 @@ func (h handHook) takeOver(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (
 	return &t.Task, task.Edit(ctx, f, t, func(r *state.Task) {
 		if r.AgentLike != h.kind.Name { // a wrapper runs the built-in kind's global hooks, and is still the one to resume
 			h.kind.Record(r)
+			return
 		}
+		h.kind.RecordHomeValue(r)
 	})
 }
 

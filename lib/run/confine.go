@@ -79,8 +79,10 @@ func checkSameConfinement(f *fleet.Fleet, t *fleet.Task) error {
 func sameConfinement(a, b *state.Task) bool { return a.Sandbox == b.Sandbox && a.Wrap == b.Wrap }
 
 // confineAgent returns the command line that runs an agent inside its task's wrapper and sandbox.
-// Access is what the agent may do to the task's directory.
-func confineAgent(store state.Store, t *state.Task, kind agent.Kind, access sandbox.Access, argv []string) ([]string, error) {
+// Access is what the agent may do to the task's directory, and folder is Launch.Folder, which it may read.
+func confineAgent(
+	store state.Store, t *state.Task, kind agent.Kind, access sandbox.Access, folder string, argv []string,
+) ([]string, error) {
 	executable := argv[0]
 	if t.Wrap != "" {
 		// The wrapper gets the agent's name and not its path, since a container has its own PATH.
@@ -94,13 +96,13 @@ func confineAgent(store state.Store, t *state.Task, kind agent.Kind, access sand
 	box := sandbox.ForCheckout(task.RepoOf(t), t.Path, access)
 	box.Dir = startDir(t)
 	box.Paths[env.Self()] = sandbox.Readable
+	box.Paths[folder] = sandbox.Readable // its prompt, its files, and the socket for its hooks
 	box.Paths[executable] = sandbox.Readable
 	if program := kind.BuiltInProgram(); program != "" {
 		box.Paths[program] = sandbox.Readable
 	}
 	privateSettings := store.CacheFile("planner-" + kind.Name)
 	if t.ID != "" {
-		box.Paths[store.TaskFile(t.ID, "")] = sandbox.Readable // its prompt, and the socket for its hooks
 		privateSettings = store.TaskFile(t.ID, "settings-"+kind.Name)
 	}
 	var writable []string

@@ -73,40 +73,51 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 
 // invocation returns how the agent is run, inside the task's wrapper and sandbox.
 func (l Launch) invocation(store state.Store, t *state.Task) (agent.Invocation, error) {
-	repo := t.Repo
-	if t.Untrusted {
-		repo = ""
-	}
-	invocation, err := l.Kind.Invocation(agent.Launch{
-		Self:         env.Self(),
-		Dir:          startDir(t),
-		Repo:         repo,
-		Folder:       store.TaskFile(t.ID, ""),
-		Args:         t.AgentArgs,
-		Yolo:         t.Yolo,
-		Prompt:       l.Prompt,
-		PromptFile:   store.TaskFile(t.ID, l.File),
-		Continue:     l.Last.Prompted && !t.Here,
-		Conversation: l.Last.Conversation,
-		Forked:       t.Forked,
-	})
+	launch := launchIn(t, store.TaskFile(t.ID, ""))
+	launch.Args = t.AgentArgs
+	launch.Yolo = t.Yolo
+	launch.Prompt = l.Prompt
+	launch.PromptFile = store.TaskFile(t.ID, l.File)
+	launch.Continue = l.Last.Prompted && !t.Here
+	launch.Conversation = l.Last.Conversation
+	launch.Forked = t.Forked
+	invocation, err := l.Kind.Invocation(launch)
 	if err != nil {
 		return agent.Invocation{}, err
 	}
-	for path, content := range invocation.Files {
-		if err := fsutil.Replace(path, []byte(content)); err != nil {
-			return agent.Invocation{}, fmt.Errorf("write a file for %s: %w", l.Kind.Name, err)
-		}
+	if err := writeFiles(l.Kind, invocation); err != nil {
+		return agent.Invocation{}, err
 	}
 	invocation.Files = nil // the holder needs none of them
-	invocation.Argv, err = confineAgent(store, t, l.Kind, sandbox.Writable, invocation.Argv)
+	invocation.Argv, err = confineAgent(store, t, l.Kind, sandbox.Writable, launch.Folder, invocation.Argv)
 	return invocation, err
+}
+
+// launchIn returns a launch that has only its places, in a task.
+func launchIn(t *state.Task, folder string) agent.Launch {
+	launch := agent.Launch{Self: env.Self(), Dir: startDir(t), Folder: folder}
+	if launch.Dir != t.Path {
+		launch.Subdir = t.Subdir
+	}
+	if !t.Untrusted {
+		launch.Repo = t.Repo
+	}
+	return launch
+}
+
+func writeFiles(kind agent.Kind, invocation agent.Invocation) error {
+	for path, content := range invocation.Files {
+		if err := fsutil.Replace(path, []byte(content)); err != nil {
+			return fmt.Errorf("write a file for %s: %w", kind.Name, err)
+		}
+	}
+	return nil
 }
 
 // environment returns the agent's environment.
 func (l Launch) environment(store state.Store, t *state.Task, invocation agent.Invocation) []string {
 	promptFile := store.TaskFile(t.ID, l.File)
-	entries := append(task.HeldEnvironment(store, t),
+	entries := append(l.Kind.InItsHome(task.HeldEnvironment(store, t)),
 		env.TaskID+"="+t.ID,
 		env.TaskState+"="+store.Dir,
 		"PWD="+startDir(t),

@@ -57,7 +57,11 @@ func kindForResume(t *fleet.Task, c config.Config) (agent.Kind, error) {
 	if name == agent.Program {
 		return agent.ForCommand(t.Command), nil
 	}
-	return agent.Choose(c.Or(config.Wrap, t.Wrap), name)
+	kind, err := agent.Choose(c.Or(config.Wrap, t.Wrap), name)
+	if err != nil {
+		return agent.Kind{}, err
+	}
+	return kind.InHomeOf(&t.Task, t.Status.Conversation), nil
 }
 
 // yoloForResume keeps what the task has, unless a flag is given or the task has had no agent yet.

@@ -52,6 +52,9 @@ func (s *spawning) describe(ctx context.Context, places map[string]fleet.Place) 
 	if err != nil {
 		return err
 	}
+	if s.ForkOf != nil {
+		s.kind = s.kind.InHomeOf(&s.ForkOf.Task, s.ForkOf.Status.Conversation)
+	}
 	if err := s.beginRecord(ctx); err != nil {
 		return err
 	}

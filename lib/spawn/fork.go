@@ -30,6 +30,7 @@ func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Orde
 	req.Subdir = t.Subdir
 	req.Command = t.Command
 	req.AgentArgs = t.AgentArgs
+	req.ForkOf = t
 	req.Forked = conversationToFork(t)
 	diag.Tracef("fork %s: copies a conversation: %t", t.Ref, req.Forked != nil)
 	if req.Forked == nil && req.Prompt == "" {

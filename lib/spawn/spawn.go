@@ -35,7 +35,8 @@ type Request struct {
 	Beside       string             // a folder for the worktree, which is then named for the last part of its branch
 	Conversation state.Conversation // a past conversation to go on with
 	Forked       *state.Fork
-	Subdir       string // as in the record; by default where in its checkout the order is given
+	ForkOf       *fleet.Task // the task whose account the agent keeps
+	Subdir       string      // as in the record; by default where in its checkout the order is given
 	Untrusted    bool
 	PR           *state.PullRequest // the pull request that the task works on
 	Terminal     run.Terminal

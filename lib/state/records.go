@@ -51,6 +51,9 @@ type Task struct {
 	Sandbox   bool     `json:"sandbox,omitempty"`
 	Wrap      string   `json:"wrap,omitempty"`
 
+	// AgentHomeValue is the value of the variable that moves its agent's folder of settings: "" if that was not set.
+	AgentHomeValue *string `json:"agent_home_value,omitempty"`
+
 	Queue  *Queue `json:"queue,omitempty"` // until its agent has been started
 	Batch  string `json:"batch,omitempty"` // shared by tasks of which only one is to ask about trust
 	Forked *Fork  `json:"forked,omitempty"`

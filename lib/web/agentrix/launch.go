@@ -70,7 +70,7 @@ func (s *Service) readLaunch(w http.ResponseWriter, r *http.Request) (*launching
 		return nil, err
 	}
 	if unavailable == nil && l.planned {
-		_, _, unavailable = agent.Planner(settings, l.kind.Name)
+		_, unavailable = agent.Planner(settings, l.kind.Name)
 	}
 	if unavailable != nil {
 		return nil, &api.Failure{Status: http.StatusServiceUnavailable, Message: unavailable.Error(), Hint: fault.HintOf(unavailable)}

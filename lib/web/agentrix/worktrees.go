@@ -142,7 +142,7 @@ func (c *creation) carryOut(ctx context.Context, j *job) (api.Object, error) {
 // savePlan gives a task its plan or, if none is wanted or no agent can make one, the prompt as it is.
 func (c *creation) savePlan(ctx context.Context, t *fleet.Task) (log string, err error) {
 	content := c.prompt
-	_, _, noPlanner := agent.Planner(c.settings, "")
+	_, noPlanner := agent.Planner(c.settings, "")
 	switch {
 	case c.planned && noPlanner != nil:
 		log = "Saved the prompt as it is: " + noPlanner.Error()

@@ -1,0 +1,113 @@
+package agent
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"fl/lib/state"
+)
+
+func claudeTranscriptPattern(id string) string { return "projects/*/" + id + ".jsonl" }
+
+// claudeLine is a line of a transcript.
+type claudeLine struct {
+	Type, Subtype, AITitle, CustomTitle   string
+	IsSidechain, IsMeta, IsCompactSummary bool
+	CompactMetadata                       struct{ PostTokens int }
+	Message                               struct {
+		Model   string
+		Content json.RawMessage
+		Usage   struct {
+			Input   int `json:"input_tokens"`
+			Written int `json:"cache_creation_input_tokens"`
+			Cached  int `json:"cache_read_input_tokens"`
+			Output  int `json:"output_tokens"`
+		}
+	}
+}
+
+func claudeEntry(line []byte) (e entry) {
+	var l claudeLine
+	if json.Unmarshal(line, &l) != nil || l.IsSidechain {
+		return e
+	}
+	switch {
+	case l.Type == "ai-title":
+		e.title = l.AITitle
+	case l.Type == "custom-title":
+		e.title, e.named = l.CustomTitle, true
+	case l.Subtype == "compact_boundary":
+		e.tokens = l.CompactMetadata.PostTokens
+	case l.Type == "assistant":
+		e.said = func() string { return claudeText(l.Message.Content) }
+		if l.Message.Model != "<synthetic>" {
+			usage := l.Message.Usage
+			e.tokens = usage.Input + usage.Written + usage.Cached + usage.Output
+		}
+	case l.Type == "user" && !l.IsMeta && !l.IsCompactSummary:
+		e.said = func() string { return claudeUserText(l.Message.Content) }
+	}
+	return e
+}
+
+// claudeUserText renders a user's message, unless Claude Code itself has put it there.
+func claudeUserText(content json.RawMessage) string {
+	text := claudeText(content)
+	for _, injected := range []string{"<task-notification", "<command-", "<local-command-", "<system-reminder"} {
+		if strings.HasPrefix(text, injected) {
+			return ""
+		}
+	}
+	return quoted(text)
+}
+
+// claudeText renders a message's content, which is a string or a list of blocks.
+func claudeText(content json.RawMessage) (text string) {
+	if json.Unmarshal(content, &text) == nil {
+		return text
+	}
+	var blocks []struct {
+		Type, Text, Name string
+		Input            toolInput
+	}
+	_ = json.Unmarshal(content, &blocks) // what does not fit stays empty
+	var parts []string
+	for _, block := range blocks {
+		switch block.Type {
+		case "text":
+			parts = append(parts, block.Text)
+		case "tool_use":
+			parts = append(parts, toolMark+block.Input.describe(block.Name))
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func claudeConversations(home, dir string) (found []state.Conversation) {
+	for _, path := range glob(home, "projects/"+claudeProjectPattern(dir)+"/*.jsonl") {
+		var line struct{ Cwd string }
+		decodeOpening(path, &line, func() bool { return line.Cwd != "" })
+		if line.Cwd == dir { // other directories have the same project folder
+			id := strings.TrimSuffix(filepath.Base(path), ".jsonl")
+			found = append(found, state.Conversation{ID: id, Transcript: path})
+		}
+	}
+	return found
+}
+
+// claudeProjectPattern matches the name of the folder that holds a directory's transcripts.
+func claudeProjectPattern(dir string) string {
+	const longest = 200 // beyond that a hash is added
+	slug := strings.Map(func(r rune) rune {
+		switch {
+		case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
+			return r
+		}
+		return '-'
+	}, dir)
+	if len(slug) > longest {
+		return slug[:longest] + "*"
+	}
+	return slug
+}
