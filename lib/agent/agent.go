@@ -20,6 +20,8 @@ var builtIn = []*profile{
 	&cursor,
 	&gemini,
 	&opencode,
+	&copilot,
+	&pi,
 }
 
 // The kinds that are not agents of their own.
@@ -57,6 +59,10 @@ type profile struct {
 	// readSignal returns what a title or an OSC 7501 means, given what it means from any program.
 	readSignal func(s Signal, usual Report) Report
 	dialog     func(screen []string) string // see Kind.Dialog
+
+	screenState   func(screen []string) state.State // see Kind.ScreenState
+	showsQueued   func(screen []string) bool        // see Kind.ShowsQueued
+	idlesTooEarly bool                              // see Kind.IdlesTooEarly
 
 	literal       func(text string) string // see Kind.Literal
 	hasDraft      func(box InputBox) bool  // see Kind.HasDraft

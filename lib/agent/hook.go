@@ -23,7 +23,7 @@ const hookTimeout = 3
 
 // Hook is the little that fl needs of a hook's payload. A kind with other names for its events translates them to these:
 // SessionStart, SessionEnd, UserPromptSubmit, PreToolUse, PermissionRequest, PostToolUse, Stop, StopFailure, Interrupt,
-// SubagentStart, SubagentStop and PostCompact.
+// SubagentStart, SubagentStop and PostCompact; and Error, for one that the agent may yet get over.
 type Hook struct {
 	Event        string   `json:"event"`
 	Conversation string   `json:"conversation,omitempty"`

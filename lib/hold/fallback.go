@@ -27,6 +27,9 @@ func (t *tracker) output(s sight, redraw bool) {
 	if t.onScreen.state != "" {
 		t.onScreen = t.findDialog(s.Lines())
 	}
+	if t.followsScreen() {
+		t.seeWork(s)
+	}
 	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
 		t.set(condition{state: state.Working})
 	}
@@ -90,6 +93,9 @@ func (t *tracker) takeSilence(s sight) {
 
 func (t *tracker) readScreen(s sight) {
 	switch {
+	case t.followsScreen():
+		t.onScreen = t.findDialog(s.Lines())
+		t.seeRest(s.Lines())
 	case t.reports:
 		// No agent reports all of its menus.
 		if t.said.state != state.Working {

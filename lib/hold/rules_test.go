@@ -43,6 +43,60 @@ func TestRules(t *testing.T) {
 			osc blocked approve Bash => waiting: approve Bash
 			osc working => waiting: approve Edit
 			osc clear:id=child => working`},
+		{"an idle that comes too early counts once the session has started", "pi", "", `
+			osc idle => starting
+			after 5s => starting
+			hook SessionStart => idle`},
+		{"or in the end, if no hook comes", "pi", "", `
+			osc idle => starting
+			after 11s => idle`},
+		{"an input box at rest ends the start, and a turn that no hook has ended", "copilot", "", `
+			after 1s => starting
+			shows ───|❯|───|/ commands
+			after 1s => idle
+			hook UserPromptSubmit => working
+			after 1s => working
+			shows ───|❯|───|Working esc esc interrupt
+			after 1s => working
+			shows ───|❯|───|/ commands
+			after 1s => idle
+			turn stopped`},
+		{"an input box that was drawn before the hook ends nothing", "copilot", "", `
+			shows ───|❯|───|/ commands
+			hook UserPromptSubmit => working
+			after 1s => working`},
+		{"an input box at work shows that a request was approved", "copilot", "", `
+			hook PermissionRequest "tool_name":"Bash", => waiting: approve Bash
+			shows ───|❯|───|Working esc esc interrupt => waiting: approve Bash
+			after 2s
+			shows ───|❯|───|Working esc esc interrupt => working`},
+		{"an error is a failure only if the agent then rests", "copilot", "", `
+			hook UserPromptSubmit
+			errs overloaded => working
+			hook Stop => done
+			hook UserPromptSubmit
+			errs bad request => working
+			after 1s
+			shows ───|❯|───|/ commands
+			after 1s => failed: bad request`},
+		{"a turn that leaves subagents goes on, until the input box rests", "copilot", "", `
+			hook UserPromptSubmit
+			hook SubagentStart "agent_id":"a",
+			hook Stop => working
+			after 1s
+			shows ───|❯|───|/ commands
+			after 1s => idle
+			has prompted`},
+		{"the screen gives the words of a question that has none", "copilot", "", `
+			hook UserPromptSubmit
+			shows ───| Copilot needs information.| Which?| esc cancel|───
+			after 1s => waiting: answer: Which?
+			script waiting => waiting: answer: Which?`},
+		{"with no hooks the input box tells of work, but never of done", "copilot", "", `
+			after 1s
+			shows ───|❯|───|Working esc esc interrupt => working
+			shows ───|❯|───|/ commands
+			after 1s => idle`},
 		{"a question with no words still needs an answer", "claude", "", `
 			osc blocked => waiting: needs an answer`},
 		{"what a hook asked is forgotten once it is answered", "codex", "", `

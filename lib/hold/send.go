@@ -101,7 +101,7 @@ func (h *holder) submit(message string) (taken func() bool, err error) {
 			return
 		}
 		h.write([]byte("\r"))
-		taken = h.tracker.signOfNextPrompt()
+		taken = h.tracker.signOfNextPrompt(h.hasQueuedMessage)
 		if h.kind.StartsAfresh(message) { // Codex tells of it only at the next prompt
 			h.next.Conversation = state.Conversation{}
 		}
@@ -112,18 +112,23 @@ func (h *holder) submit(message string) (taken func() bool, err error) {
 }
 
 // signOfNextPrompt returns what turns true once the agent has taken another prompt, or nil if it will give no sign.
-func (t *tracker) signOfNextPrompt() func() bool {
+func (t *tracker) signOfNextPrompt(isQueued func() bool) func() bool {
 	turns, prompts := t.turns, t.prompts
 	if t.said.state == state.Working {
 		if !t.hooked {
 			return nil
 		}
-		return func() bool { return t.prompts > prompts }
+		return func() bool { return t.prompts > prompts || isQueued() }
 	}
 	if t.source != fromTerminal && !t.reports {
 		return nil
 	}
 	return func() bool { return t.turns > turns }
+}
+
+// hasQueuedMessage reports whether what was in the input box has left it for the agent's own queue.
+func (h *holder) hasQueuedMessage() bool {
+	return h.kind.ShowsQueued(h.screen.Lines()) && !h.hasDraft()
 }
 
 func (h *holder) ended() *fault.Error {

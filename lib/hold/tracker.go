@@ -69,6 +69,9 @@ type tracker struct {
 	last   state.Turn // how the last turn ended, in this launch or an earlier one
 	inTurn bool       // a turn has begun since. Local commands such as /rename are reported as work, but are no turns
 
+	lastHook  time.Time
+	lastError string // what that hook said, if it was an Error
+
 	hooked  bool // its hooks work
 	stopped bool // they have marked the end of this turn
 	turns   int  // counts reports of activity
@@ -111,7 +114,7 @@ func (t *tracker) current() condition {
 		return t.onScreen
 	}
 	if c.state == state.Waiting {
-		c.message = cmp.Or(c.message, t.asked, "needs an answer")
+		c.message = cmp.Or(c.message, t.asked, t.onScreen.message, "needs an answer")
 	}
 	return c
 }
@@ -223,6 +226,9 @@ func (t *tracker) reportChild(id string, c condition) {
 
 func (t *tracker) reportSelf(c condition, onlyShells bool) {
 	switch {
+	case c.state == state.Idle && t.kind.IdlesTooEarly() && !t.ready && !t.hooked:
+		t.set(condition{state: state.Starting})
+		t.idleAt = t.now.Add(promiseTime) // in case its hooks cannot reach fl
 	case c.state == state.Idle:
 		t.rest()
 	case c.state == state.Done:
@@ -254,11 +260,17 @@ func (t *tracker) countsOnlyShells(message string) bool {
 
 // hook takes one of the agent's hooks.
 func (t *tracker) hook(h agent.Hook) {
-	t.hooked = true
-	if h.Message != "" && h.Event != "StopFailure" {
+	t.hooked, t.lastHook, t.lastError = true, t.now, ""
+	if h.Message != "" && h.Event != "StopFailure" && h.Event != "Error" {
 		t.asked = h.Message
 	}
 	switch h.Event {
+	case "Error":
+		t.lastError = h.Message
+	case "SessionStart":
+		if t.kind.IdlesTooEarly() && t.said.state == state.Starting {
+			t.rest()
+		}
 	case "SubagentStart":
 		t.subagents[h.Subagent] = true
 	case "SubagentStop":
@@ -295,6 +307,7 @@ func (t *tracker) followHook(h agent.Hook) {
 	case said == "", h.Event == "UserPromptSubmit" && t.said.state == state.Waiting: // that one is only queued
 	case said == state.Idle:
 		t.rest()
+	case said == state.Done && t.followsScreen() && len(t.subagents) > 0: // it goes on when they end, or the screen says not
 	case said == state.Done:
 		t.finish()
 	default:

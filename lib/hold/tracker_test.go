@@ -42,6 +42,8 @@ func play(t *testing.T, kind, prompt, story string) {
 				t.Fatal(err)
 			}
 			tr.hook(hook)
+		case "errs":
+			tr.hook(agent.Hook{Event: "Error", Message: rest})
 		case "shows":
 			shown = strings.Split(rest, "|")
 			tr.output(shown, false)

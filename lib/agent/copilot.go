@@ -1,0 +1,333 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"fl/lib/config"
+	"fl/lib/fsutil"
+	"fl/lib/state"
+	"fl/lib/text"
+)
+
+var copilot = profile{
+	name:    "copilot",
+	product: "Copilot CLI",
+	spec: config.AgentSpec{
+		Command: []string{"copilot"},
+		Prompt:  []string{"--interactive={prompt}"},
+		Yolo:    []string{"--yolo"},
+		Plan: []string{
+			"--silent", "--no-ask-user", "--disable-builtin-mcps", "--available-tools=view,grep,glob,rg",
+			"--deny-tool=write", "--deny-tool=shell",
+		},
+	},
+
+	launch:       copilotLaunch,
+	instructions: []string{"AGENTS.md", "CLAUDE.md", "GEMINI.md"},
+	sessionMarkers: []string{
+		"COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_LOADER_PID", "COPILOT_SUPERVISED",
+		"COPILOT_CLI_BINARY_VERSION", "COPILOT_CLI_RESOLVED_DIST_DIR",
+	},
+
+	reports:  true,
+	readHook: copilotHook,
+
+	dialog:      copilotDialog,
+	screenState: copilotScreenState,
+
+	literal:       copilotLiteral,
+	hasDraft:      copilotHasDraft,
+	showsQueued:   copilotShowsQueued,
+	enterDelay:    150 * time.Millisecond,
+	clearCommands: []string{"/clear", "/new"},
+
+	homeVariable: "COPILOT_HOME",
+	defaultHome:  "~/.copilot",
+	homes:        copilotHomes,
+	trusts:       copilotTrusts,
+
+	transcripts: transcriptFormat{
+		pattern: copilotTranscriptPattern,
+		markers: []string{`"user.message"`, `"assistant.message"`, `"session.usage_record"`},
+		entry:   copilotEntry,
+		retitle: copilotRetitle,
+	},
+}
+
+// copilotEvents leaves out PermissionRequest, which also runs when nobody is asked. Notification does not.
+var copilotEvents = []string{
+	"UserPromptSubmit", "Notification", "PostToolUse", "Stop", "ErrorOccurred", "SubagentStart", "SubagentStop",
+}
+
+// copilotLaunch says nothing of trust: Copilot itself trusts a worktree if it trusts the repository.
+func copilotLaunch(k Kind, l Launch) (Invocation, error) {
+	hooks := map[string]any{}
+	for _, event := range copilotEvents {
+		hooks[event] = []any{HookGroup(k.launchHookLine(l))}
+	}
+	encoded, err := json.Marshal(map[string]any{"hooks": hooks})
+	if err != nil {
+		return Invocation{}, fmt.Errorf("encode its hooks: %w", err)
+	}
+	plugin := filepath.Join(l.Folder, "copilot-plugin")
+	files := map[string]string{
+		filepath.Join(plugin, "plugin.json"): `{"name": "fl", "version": "1.0.0", "hooks": "hooks.json"}`,
+		filepath.Join(plugin, "hooks.json"):  string(encoded),
+	}
+	conversationArgs, opened := copilotOpen(k, l)
+	before := append([]string{"--plugin-dir=" + plugin}, conversationArgs...)
+	l.Prompt = copilotLiteral(l.Prompt)
+	return Invocation{
+		Argv:         k.commandLine(l, before, k.promptArgs(l)),
+		Env:          []string{"COPILOT_DISABLE_RESUME_AUTO_CD=1"}, // or it goes back to where the conversation began
+		Files:        files,
+		Conversation: opened,
+	}, nil
+}
+
+// copilotOpen returns the arguments that open the launch's conversation, and that conversation unless the user chooses it.
+func copilotOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
+	if k.isGiven(l, "--resume", "-r", "--continue", "--session-id", "--connect") {
+		return nil, state.Conversation{}
+	}
+	switch {
+	case k.locate(l.Conversation) != "":
+		opened = l.Conversation
+	case l.Conversation.ID != "": // Copilot starts a new one under the id, unless it has it where fl cannot see
+		opened.ID = l.Conversation.ID
+	case l.Continue:
+		opened = copilotLatestIn(k, l.Dir)
+	}
+	if opened.ID == "" {
+		opened.ID = uuid.NewString()
+	}
+	return []string{"--session-id=" + opened.ID}, opened
+}
+
+// copilotLatestIn returns the conversation that was last had in a directory, if any. --continue may choose another's.
+func copilotLatestIn(k Kind, dir string) (latest state.Conversation) {
+	var latestTime time.Time
+	for _, transcript := range glob(k.homeDir(), copilotTranscriptPattern("*")) {
+		folder := filepath.Dir(transcript)
+		info, err := os.Stat(transcript)
+		if err == nil && info.ModTime().After(latestTime) && copilotWorkspace(folder)["cwd"] == dir {
+			latest = state.Conversation{ID: filepath.Base(folder), Transcript: transcript}
+			latestTime = info.ModTime()
+		}
+	}
+	return latest
+}
+
+// copilotHook translates the two hooks that have no counterpart among the shared ones.
+func copilotHook(r io.Reader) (Hook, error) {
+	input, err := io.ReadAll(r)
+	if err != nil {
+		return Hook{}, fmt.Errorf("read a hook's payload: %w", err)
+	}
+	h, err := ReadHook(bytes.NewReader(input))
+	if err != nil {
+		return Hook{}, err
+	}
+	var own struct {
+		Message      string
+		Notification string `json:"notification_type"`
+		Error        struct{ Message string }
+	}
+	_ = json.Unmarshal(input, &own) // what does not fit stays empty
+	switch {
+	case own.Notification == "permission_prompt":
+		h.Event, h.Message = "PermissionRequest", "approve "+own.Message
+	case own.Notification == "elicitation_dialog": // only the screen has the question
+		h.Event, h.Question = "PreToolUse", true
+	case h.Event == "ErrorOccurred":
+		h.Event, h.Message = "Error", apiErrorText(own.Error.Message)
+	}
+	h.Message = text.Headline(h.Message, text.MaxMessage)
+	return h, nil
+}
+
+// copilotInput returns what is in the input box, and the footer below it. A dialog or a menu takes the place of both.
+func copilotInput(screen []string) (typed, footer string, found bool) {
+	box, below, found := ruledBox(screen)
+	if !found || len(box) == 0 {
+		return "", "", false
+	}
+	isIndented := strings.HasPrefix(box[0], " ") || box[0] == "" // as the rows of a question are
+	if isIndented || copilotOffersChoice(below) {
+		return "", "", false
+	}
+	typed = strings.TrimPrefix(strings.Join(box, "\n"), "❯")
+	return strings.TrimSpace(typed), strings.Join(below, " "), true
+}
+
+func copilotOffersChoice(rows []string) bool {
+	return slices.ContainsFunc(rows, menuFooter().MatchString)
+}
+
+// copilotScreenState makes up for the hooks, which miss the start, an Esc, a denial, an approval and giving up on an error.
+func copilotScreenState(screen []string) state.State {
+	_, footer, found := copilotInput(screen)
+	says := func(words string) bool { return strings.Contains(footer, words) }
+	switch {
+	case !found:
+		return ""
+	case slices.ContainsFunc([]string{"interrupt", "esc esc", "stop agents"}, says):
+		return state.Working
+	case slices.ContainsFunc([]string{"Loading", "Applying", "Cancel", "Resuming"}, says):
+		return ""
+	}
+	return state.Idle
+}
+
+func copilotDialog(screen []string) string {
+	const footerRows = 3 // the keys may take two rows, and a frame one more
+	if _, _, found := copilotInput(screen); found {
+		return ""
+	}
+	if !copilotOffersChoice(screen[max(0, len(screen)-footerRows):]) {
+		return ""
+	}
+	box, _, _ := ruledBox(screen)
+	rows := slices.DeleteFunc(slices.Clone(box), func(row string) bool { return strings.TrimSpace(row) == "" })
+	if len(rows) > 1 && strings.Contains(rows[0], "needs information") {
+		return "answer: " + Unframed(rows[1])
+	}
+	for i, row := range slices.Backward(screen) {
+		if strings.HasPrefix(row, "╭") { // a question above the dialog's frame is part of the conversation
+			return MenuHeading(screen[i:])
+		}
+	}
+	return MenuHeading(box)
+}
+
+// copilotHasDraft also holds where there is no input box, since there is no telling where the keys would go.
+func copilotHasDraft(in InputBox) bool {
+	typed, _, found := copilotInput(in.Screen)
+	return !found || typed != ""
+}
+
+func copilotShowsQueued(screen []string) bool {
+	return slices.ContainsFunc(screen, func(row string) bool { return strings.Contains(row, "[pending") })
+}
+
+// copilotLiteral keeps "!..." from being run as a shell command, and a path from being taken for a command.
+func copilotLiteral(message string) string {
+	trimmed := strings.TrimSpace(message)
+	startsWithPath := strings.HasPrefix(trimmed, "/") && !IsCommand(message)
+	if startsWithPath || strings.HasPrefix(trimmed, "!") {
+		return zeroWidthSpace + message
+	}
+	return message
+}
+
+func copilotHomes(k Kind) []Home {
+	return []Home{{
+		Path:          k.homeDir(),
+		Conversations: "session-state",
+		Control:       "ide",
+		// Without a keychain the login is in config.json, but so is trust, which a sandbox must not give for others.
+		Secrets: []string{"config.json", "mcp-oauth-config"},
+		Scratch: []string{
+			"ide", "logs", "crash-context", "sidebar-sessions-state", "open-sessions-state.json", "session-store.db*", "*.lock",
+		},
+	}}
+}
+
+func copilotTrusts(k Kind, repo string) bool {
+	if os.Getenv("COPILOT_ALLOW_ALL") == "true" {
+		return true
+	}
+	content, _ := fsutil.Read(filepath.Join(k.homeDir(), "config.json")) // without it nothing is trusted
+	for bytes.HasPrefix(content, []byte("//")) {
+		_, content, _ = bytes.Cut(content, []byte("\n"))
+	}
+	var settings struct{ TrustedFolders []string }
+	_ = json.Unmarshal(content, &settings) // likewise
+	return slices.ContainsFunc(settings.TrustedFolders, func(folder string) bool {
+		return filepath.IsAbs(folder) && fsutil.Within(repo, strings.TrimSuffix(folder, "/"))
+	})
+}
+
+func copilotTranscriptPattern(id string) string { return "session-state/" + id + "/events.jsonl" }
+
+// copilotLine is a line of a transcript.
+type copilotLine struct {
+	Type, AgentID string
+	Data          struct {
+		Content, Source string
+		Usage           struct{ InputTokens, OutputTokens int }
+		ToolRequests    []struct {
+			Name      string
+			Arguments json.RawMessage
+		}
+	}
+}
+
+func copilotEntry(line []byte) (e entry) {
+	var l copilotLine
+	if json.Unmarshal(line, &l) != nil || l.AgentID != "" {
+		return e
+	}
+	switch l.Type {
+	case "session.usage_record":
+		e.tokens = l.Data.Usage.InputTokens + l.Data.Usage.OutputTokens // the input includes what was cached
+	case "assistant.message":
+		e.said = l.answer
+	case "user.message":
+		if l.Data.Source == "" || l.Data.Source == "user" {
+			e.said = func() string { return quoted(strings.TrimPrefix(l.Data.Content, zeroWidthSpace)) }
+		}
+	}
+	return e
+}
+
+// answer renders a message of the model's.
+func (l copilotLine) answer() string {
+	var parts []string
+	if l.Data.Content != "" {
+		parts = append(parts, l.Data.Content)
+	}
+	for _, request := range l.Data.ToolRequests {
+		var input toolInput
+		_ = json.Unmarshal(request.Arguments, &input) // a patch is a string, which describes nothing
+		parts = append(parts, toolMark+input.describe(request.Name))
+	}
+	return strings.Join(parts, "\n")
+}
+
+func copilotRetitle(c *state.Conversation) {
+	workspace := copilotWorkspace(filepath.Dir(c.Transcript))
+	if name := strings.TrimPrefix(workspace["name"], zeroWidthSpace); name != "" {
+		c.Title, c.Named = name, workspace["user_named"] == "true"
+	}
+}
+
+// copilotWorkspace reads the flat YAML that describes a conversation. Of a value of several lines it gives the first.
+func copilotWorkspace(folder string) map[string]string {
+	content, _ := fsutil.Read(filepath.Join(folder, "workspace.yaml")) // without it nothing is known
+	fields := map[string]string{}
+	lines := strings.Split(string(content), "\n")
+	for i, line := range lines {
+		key, value, _ := strings.Cut(line, ": ")
+		switch {
+		case strings.HasPrefix(value, "|") && i+1 < len(lines):
+			value = strings.TrimSpace(lines[i+1])
+		case strings.HasPrefix(value, "'"):
+			value = strings.ReplaceAll(strings.TrimSuffix(value[1:], "'"), "''", "'")
+		case strings.HasPrefix(value, `"`):
+			_ = json.Unmarshal([]byte(value), &value) // an escape that JSON lacks leaves it as it is
+		}
+		fields[key] = value
+	}
+	return fields
+}
