@@ -38,6 +38,8 @@ type profile struct {
 	menuKey string           // chooses it in a menu of kinds
 	spec    config.AgentSpec // the defaults for its table in the config file
 
+	findProgram func() string // looks further for its program, if that is not on PATH by its usual name
+
 	// launch builds the command line with Kind.commandLine, and may add variables and choose the conversation's id.
 	// Without it, spec.Prompt and spec.Resume are filled in.
 	launch         func(k Kind, l Launch) (Invocation, error)
@@ -68,6 +70,9 @@ type profile struct {
 	hasDraft      func(box InputBox) bool  // see Kind.HasDraft
 	enterDelay    time.Duration            // see Kind.EnterDelay
 	clearCommands []string                 // messages that end its conversation and begin another
+
+	menuCommands []string // commands that it takes only from its menu of completions, which a final space closes
+	hidesDialogs bool     // see Kind.HidesDialogs
 
 	homeVariable string // the variable that moves its folder of settings
 	defaultHome  string // that folder otherwise, from ~

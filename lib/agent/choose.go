@@ -170,6 +170,11 @@ func (k Kind) Executable() (string, error) {
 	if k.wrapped {
 		return k.Command[0], nil
 	}
+	if k.profile.findProgram != nil && k.Command[0] == k.profile.spec.Command[0] {
+		if path := k.profile.findProgram(); path != "" {
+			return filepath.Abs(path)
+		}
+	}
 	return "", fault.New(fault.Failed, "agent %s: %s is not a program on PATH", k.Name, k.Command[0]).
 		Hint("install it, or set command under [agents.%s] in the config file; a shell alias does not count", k.Name)
 }

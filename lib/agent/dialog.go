@@ -17,6 +17,9 @@ func (k Kind) Dialog(screen []string) string {
 	return dialogByFooter(screen)
 }
 
+// HidesDialogs reports whether the agent can have a dialog up that fl does not see, so that no message is safe to type.
+func (k Kind) HidesDialogs() bool { return k.profile.hidesDialogs }
+
 // menuFooter is compiled on first use: only a holder needs it, and every command pays for start-up.
 var menuFooter = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)\benter (to )?(select|confirm|continue|save)\b|\besc (to )?(cancel|close|back|exit)\b`)

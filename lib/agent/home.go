@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"os"
 	"path/filepath"
 
 	"fl/lib/config"
@@ -16,6 +17,10 @@ type Home struct {
 	Control       string   // a folder through which one agent could drive another, or an editor
 	Shared        []string // patterns for other data, which runs nothing
 	Scratch       []string // patterns for what an agent makes anew if it is missing
+
+	// Whole is for a folder of data that cannot be shared file by file, as a database and its journal cannot.
+	// A sandbox gets all of it, but for the folders that Scratch names. With a Login of ".", no other sandbox gets any.
+	Whole bool
 }
 
 // Homes returns where the kind keeps its settings.
@@ -40,6 +45,15 @@ func (k Kind) movedHome() string {
 		return k.Home
 	}
 	return k.homeValue()
+}
+
+// xdgFolder returns a program's folder in the XDG base directory that a variable names, or else in the usual one.
+func xdgFolder(variable, usual, name string) string {
+	base := os.Getenv(variable)
+	if base == "" {
+		base = fsutil.FromHome(usual)
+	}
+	return filepath.Join(base, name)
 }
 
 // Environment returns the variables that every run of the kind's program gets, as NAME=VALUE.

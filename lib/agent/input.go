@@ -15,7 +15,7 @@ const zeroWidthSpace = "\u200b"
 
 // Literal changes a message so that the agent's input box submits it as it is.
 func (k Kind) Literal(text string) string {
-	if k.profile.literal == nil {
+	if k.profile.literal == nil || slices.Contains(k.profile.menuCommands, text) {
 		return text
 	}
 	// A final backslash, $word or @word would take the Enter for itself.

@@ -152,6 +152,9 @@ func (h *holder) refusal(text string) error {
 	switch {
 	case h.queued():
 		return fault.New(fault.Refused, "%s is queued", name).Hint("fl wait %[1]s; or start it now: fl resume --now %[1]s", name)
+	case h.kind.HidesDialogs():
+		return fault.New(fault.Refused, "fl cannot tell whether %s has a dialog up, which Enter would answer", name).
+			Hint("type it there: fl attach %[1]s; or look with fl peek %[1]s, and press keys: fl send %[1]s --keys KEY...", name)
 	case h.state() == state.Starting:
 		return fault.New(fault.Refused, "%s is still starting", name).Hint("see its screen: fl peek %s", name)
 	case h.tracker.current().dialog:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"fl/lib/agent"
 	"fl/lib/checkpoint"
 	"fl/lib/diag"
 	"fl/lib/fault"
@@ -46,8 +47,16 @@ func StartNow(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (started bool,
 }
 
 // Tell gives a task's agent a message. An agent that is not running is resumed with the message.
+// So is one at rest to which no message is safe to type, after it has been stopped.
 func Tell(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) error {
 	t.Refresh()
+	atRest := t.Status.Held && !t.Status.State.Busy()
+	if atRest && agent.Of(&t.Task).HidesDialogs() {
+		if _, err := Stop(ctx, f, t); err != nil {
+			return err
+		}
+		t.Refresh()
+	}
 	if t.Status.Held {
 		return Send(ctx, f, t, message)
 	}

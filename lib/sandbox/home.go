@@ -19,6 +19,12 @@ import (
 // AddSettings lets the box use an agent's settings. The copies are kept below private, from one launch to the next.
 func (b *Box) AddSettings(homes []agent.Home, private string) error {
 	for i, home := range homes {
+		if home.Whole {
+			if err := b.addWhole(home, filepath.Join(private, strconv.Itoa(i))); err != nil {
+				return fmt.Errorf("share %s with the sandbox: %w", home.Path, err)
+			}
+			continue
+		}
 		real, err := filepath.EvalSymlinks(home.Path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -29,6 +35,26 @@ func (b *Box) AddSettings(homes []agent.Home, private string) error {
 		if err != nil {
 			return fmt.Errorf("copy %s for the sandbox: %w", home.Path, err)
 		}
+	}
+	return nil
+}
+
+// addWhole lets the box write a folder of data, with private folders in place of its scratch ones.
+func (b *Box) addWhole(home agent.Home, private string) error {
+	if err := os.MkdirAll(home.Path, 0o700); err != nil {
+		return err
+	}
+	real, err := filepath.EvalSymlinks(home.Path)
+	if err != nil {
+		return err
+	}
+	b.Paths[real] = Writable
+	for _, name := range home.Scratch {
+		own := filepath.Join(private, name)
+		if err := os.MkdirAll(own, 0o700); err != nil {
+			return err
+		}
+		b.Extra = append(b.Extra, "--bind", own, filepath.Join(real, name))
 	}
 	return nil
 }
