@@ -14,7 +14,8 @@ type byHand struct {
 	events        func() []string                        // the hooks to install there
 	sharesProcess bool                                   // see Kind.SharesProcess
 	stateOnFile   func(home string, pid int) state.State // see Kind.StateOnFile
-	unattended    func() bool                            // see Unattended
+	server        sharedServer
+	unattended    func() bool // see Unattended
 }
 
 // WithGlobalHooks returns the kinds in whose settings fl can install its hooks.

@@ -51,6 +51,7 @@ var claude = profile{
 		events:      claudeGlobalEvents,
 		stateOnFile: claudeStateOnFile,
 		unattended:  claudeUnattended,
+		server:      sharedServer{pids: claudeDaemon},
 	},
 
 	readSignal: claudeSignal,
@@ -199,6 +200,9 @@ func claudeStateOnFile(home string, pid int) state.State {
 	}
 	return ""
 }
+
+// claudeDaemon finds the daemon of the agent view, which is a child of whichever session first opened that.
+func claudeDaemon(home string) []int { return pidsOnFile(filepath.Join(home, "daemon.lock")) }
 
 // claudeUnattended recognises claude -p, and the SDKs.
 func claudeUnattended() bool { return strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") }

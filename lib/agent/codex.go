@@ -43,6 +43,7 @@ var codex = profile{
 		hookFile:      "hooks.json",
 		events:        codexGlobalEvents,
 		sharesProcess: true,
+		server:        sharedServer{pids: codexServer, release: codexRelease},
 	},
 
 	readSignal: codexSignal,
@@ -142,6 +143,16 @@ func codexGlobalEvents() (events []string) {
 		events = append(events, event.name)
 	}
 	return append(events, "SessionEnd")
+}
+
+func codexServer(home string) []int {
+	dir := filepath.Join(home, "app-server-daemon")
+	return pidsOnFile(filepath.Join(dir, "daemon.pid"), filepath.Join(dir, "daemon-updater.pid"))
+}
+
+// codexRelease closes a conversation that the server would keep locked for a minute. Archiving is its only way to do that.
+func codexRelease(id string) [][]string {
+	return [][]string{{"archive", "--remote=unix://", id}, {"unarchive", "--remote=unix://", id}}
 }
 
 // codexLiteral keeps "!..." from being run as a shell command, and a path from being taken for a slash command.

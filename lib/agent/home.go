@@ -69,6 +69,9 @@ func (k Kind) Trusts(repo string) bool {
 	return k.profile.trusts == nil || k.profile.trusts(k, repo)
 }
 
+// AsksAboutTrust reports whether Trusts can ever be false.
+func (k Kind) AsksAboutTrust() bool { return k.profile.trusts != nil }
+
 // HomeVariables returns the variables that say where agents keep their settings.
 func HomeVariables() (names []string) {
 	for _, p := range builtIn {

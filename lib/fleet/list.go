@@ -62,6 +62,11 @@ func (t *Task) readStatus(live state.Live) {
 			s.State, s.Message = own, ""
 		}
 	}
+	if t.clientHasQuit() {
+		client := t.Status.Client
+		t.Status = t.Status.WithoutAgent()
+		t.Status.Client = client // by which a resume knows that the server still has the conversation
+	}
 	if t.Removed {
 		t.Status.State, t.Status.Since = state.Dormant, t.Merged
 	}
@@ -70,6 +75,16 @@ func (t *Task) readStatus(live state.Live) {
 	}
 	// The holder reads the transcript only now and then. This takes one stat when it has nothing to add.
 	t.Status.Conversation = agent.Of(&t.Task).Refresh(t.Status.Conversation)
+}
+
+// clientHasQuit reports whether the user has left an agent that runs in a shared server, which says so only much later.
+// A turn goes on without them. Another client in the same place may be the one that shows this conversation.
+func (t *Task) clientHasQuit() bool {
+	s := t.Status
+	if s.Client.PID == 0 || s.Process.PID == 0 || s.State.Busy() || s.Client.Alive() {
+		return false
+	}
+	return agent.Of(&t.Task).ClientIn(t.Path, s.Process).PID == 0
 }
 
 // Refresh reads the task's status again.

@@ -39,7 +39,9 @@ type Spec struct {
 	Task       state.Task
 	Dir        string // where the agent starts; by default in the task's path
 	Plan       agent.Invocation
-	Env        []string
+	Env        []string   // Plan.Env is added
+	Recipe     []byte     // for Remake; nil if no change of trust can bear on the launch
+	Trusted    bool       // the user had trusted the repository when Plan was made
 	Prompt     string     // the start of the first prompt, if this launch gives one
 	Prompted   bool       // an earlier launch gave it
 	LastTurn   state.Turn // as an earlier launch left it
@@ -84,6 +86,7 @@ type holder struct {
 	begun       chan bool   // says whether the agent was started
 	typed       chan []byte // to the agent, which may be slow to read
 	follow      func(state.Task, state.Status, bool)
+	remake      Remake
 	sending     sync.Mutex // one message at a time
 	hasListened bool       // see awaitListening; under sending
 	reading     sync.Mutex // one pass over the transcript at a time
@@ -107,6 +110,7 @@ type holder struct {
 	reread    *time.Timer
 	tidy      *time.Timer
 	sentry    *time.Timer
+	trust     trustWatch
 	stopping  bool
 	over      bool
 	peers     sync.WaitGroup
@@ -116,13 +120,14 @@ type holder struct {
 
 // Serve is the holder's main function. It reads a Spec, tells started how the start went, and returns when the
 // agent has ended. Follow is told of each change of state, and whether the user saw it; it must not block.
-func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s state.Status, seen bool)) error {
+func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s state.Status, seen bool), remake Remake) error {
 	runtime.GOMAXPROCS(2)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // not Ignore, which the agent would inherit
 
 	h := &holder{follow: follow, begun: make(chan bool, 1), typed: make(chan []byte, 1024), watchers: map[*outbox]bool{}}
+	h.remake = remake
 	var lock *os.File
 	err := json.NewDecoder(specs).Decode(&h.Spec)
 	if err == nil {
@@ -141,7 +146,7 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 		h.mu.Unlock()
 		h.locked(func() {
 			h.next.WasRunning, agent = true, h.process // as at a shutdown
-			h.leaveQueue()
+			h.leaveQueue(nil)
 		})
 		if agent.PID != 0 {
 			_ = syscall.Kill(-agent.PID, syscall.SIGHUP)
@@ -149,19 +154,28 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 			agent.Kill()
 		}
 	}()
-	if !<-h.begun {
-		const notStarted = 127
-		return h.end(notStarted)
+	for <-h.begun {
+		code := h.relayUntilExit()
+		if !h.restart() {
+			return h.end(code)
+		}
 	}
-	drained := make(chan struct{})
-	go h.relayOutput(drained)
-	go h.relayInput()
+	const notStarted = 127
+	return h.end(notStarted)
+}
+
+// relayUntilExit passes on the agent's output and input, and returns its exit code.
+func (h *holder) relayUntilExit() int {
+	drained, exited := make(chan struct{}), make(chan struct{})
+	defer close(exited)
+	go h.relayOutput(h.terminal, drained)
+	go h.relayInput(h.terminal, exited)
 	code := reap(h.process.PID)
 	select {
 	case <-drained:
 	case <-time.After(200 * time.Millisecond): // something it left behind still has the terminal
 	}
-	return h.end(code)
+	return code
 }
 
 func (h *holder) start() (lock *os.File, err error) {
@@ -220,7 +234,7 @@ func (h *holder) begin() (err error) {
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = cmp.Or(h.Dir, h.Task.Path)
-	cmd.Env = slices.Concat(h.Env, []string{env.TaskProgram + "=" + proc.RunningProgram()})
+	cmd.Env = slices.Concat(h.Env, h.Plan.Env, []string{env.TaskProgram + "=" + proc.RunningProgram()})
 	if h.terminal, err = pty.StartWithSize(cmd, h.Size.winsize()); err != nil {
 		return fmt.Errorf("start the agent: %w", err)
 	}
@@ -229,7 +243,7 @@ func (h *holder) begin() (err error) {
 	}
 	h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
 	h.tracker.preparing, h.next.Process = h.Prepare != "", h.process
-	h.Plan.Argv, h.Env = nil, nil
+	h.Plan.Argv = nil
 	h.begun <- true
 	return nil
 }
@@ -271,6 +285,7 @@ func (h *holder) locked(change func()) {
 	h.tracker.now = time.Now()
 	change()
 	h.publish()
+	h.watchTrust()
 	if at := h.tracker.deadline(); !at.IsZero() && (h.alarmAt.IsZero() || at.Before(h.alarmAt)) {
 		h.alarmAt = at
 		h.alarm.Reset(time.Until(at))
@@ -278,11 +293,11 @@ func (h *holder) locked(change func()) {
 	h.tidy.Reset(2 * time.Second)
 }
 
-func (h *holder) relayOutput(drained chan<- struct{}) {
+func (h *holder) relayOutput(terminal *os.File, drained chan<- struct{}) {
 	defer close(drained)
 	buf := make([]byte, 32<<10)
 	for {
-		n, err := h.terminal.Read(buf)
+		n, err := terminal.Read(buf)
 		if err != nil {
 			return
 		}
@@ -297,9 +312,14 @@ func (h *holder) relayOutput(drained chan<- struct{}) {
 	}
 }
 
-func (h *holder) relayInput() {
-	for input := range h.typed {
-		_, _ = h.terminal.Write(input) // it fails only once the agent has gone
+func (h *holder) relayInput(terminal *os.File, exited <-chan struct{}) {
+	for {
+		select {
+		case input := <-h.typed:
+			_, _ = terminal.Write(input) // it fails only once the agent has gone
+		case <-exited:
+			return
+		}
 	}
 }
 

@@ -27,6 +27,7 @@ func (h *holder) press(keys []string) error {
 			turns, was = h.tracker.turns, h.state()
 			input := keyInput(key, h.screen.ApplicationCursor())
 			h.write([]byte(input))
+			h.trust.lastKey = h.tracker.now
 			if h.tracker.look(); input == "\r" {
 				h.tracker.submitted()
 			}

@@ -57,18 +57,26 @@ func (h *holder) display(line string) {
 	h.screen.Write(output)
 }
 
-// leaveQueue starts the agent, unless the holder is stopping.
-func (h *holder) leaveQueue() {
-	if !h.queued() || !h.Queued {
-		return
+// leaveQueue is beginLate for a holder that is still queued.
+func (h *holder) leaveQueue(obstacle error) {
+	if h.queued() && h.Queued {
+		h.Queued = false
+		h.beginLate(obstacle)
 	}
-	if h.Queued = false; h.stopping {
+}
+
+// beginLate starts the agent of a holder that is running already, unless that is stopping or there is an obstacle.
+func (h *holder) beginLate(obstacle error) {
+	if h.stopping {
 		h.begun <- false
 		return
 	}
 	h.display("")
-	if err := h.begin(); err != nil {
-		h.display(err.Error())
+	if obstacle == nil {
+		obstacle = h.begin()
+	}
+	if obstacle != nil {
+		h.display(obstacle.Error())
 		h.tracker.queued, h.tracker.preparing = condition{}, false
 		h.begun <- false
 	}

@@ -45,6 +45,8 @@ func (h *holder) serve(conn net.Conn) {
 		return
 	case req.Op == opSend:
 		answer = respond(h.send(req.Text))
+	case req.Op == opRelease:
+		h.release()
 	case req.Op == opKeys:
 		answer = respond(h.press(req.Keys))
 	default:
@@ -78,11 +80,9 @@ func (h *holder) handle(req request) response {
 		h.tracker.look()
 	case opStop:
 		h.expectEnd(true)
-		h.leaveQueue()
+		h.leaveQueue(nil)
 	case opHold:
 		h.stayQueued(req)
-	case opRelease:
-		h.leaveQueue()
 	default:
 		return respond(fault.New(fault.Failed, "the holder does not know %q", req.Op))
 	}

@@ -148,6 +148,7 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 			}
 		default:
 			acted = true
+			h.trust.lastKey = h.tracker.now
 			if text == "\r" {
 				h.tracker.submitted()
 			}

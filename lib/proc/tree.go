@@ -15,6 +15,7 @@ type Tree struct {
 	Parent ID     // a process whose descendants belong, though it does not
 	Root   ID     // a process that belongs, with its descendants
 	Dir    string // a folder that was made for the agent, if any, which finds orphans whose environment is withheld
+	Spared []ID   // processes that do not belong, nor any below them but Root and its descendants
 }
 
 // members returns the tree's processes, and those below any of known.
@@ -59,6 +60,8 @@ func (s search) decide(p described) bool {
 	switch {
 	case slices.Contains(p.marks, DetachedMark):
 		return false
+	case s.isSpared(p):
+		return false
 	case p.ID == s.Root, slices.Contains(s.known, p.ID), slices.Contains(p.marks, s.Mark):
 		return true
 	case s.Parent.PID > 0 && s.byPID[p.parent].ID == s.Parent:
@@ -67,6 +70,22 @@ func (s search) decide(p described) bool {
 		return true
 	}
 	return p.withheld && s.isOwnOrphan(p)
+}
+
+func (s search) isSpared(p described) bool {
+	if len(s.Spared) == 0 {
+		return false
+	}
+	for range s.byPID { // a bound, in case of a cycle
+		if p.ID == s.Root || p.PID == 0 {
+			return false
+		}
+		if slices.Contains(s.Spared, p.ID) {
+			return true
+		}
+		p = s.byPID[p.parent]
+	}
+	return false
 }
 
 // isOwnOrphan finds, by its session or its directory, an orphan that cannot be asked for its mark.

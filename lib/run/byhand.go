@@ -10,14 +10,18 @@ import (
 	"slices"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"fl/lib/agent"
 	"fl/lib/env"
+	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/proc"
 	"fl/lib/state"
 	"fl/lib/task"
+	"fl/lib/text"
 )
 
 // handHook is a global hook from an agent that the user started themselves.
@@ -159,6 +163,7 @@ func (h handHook) saveEnd(t *state.Task, was state.Status) error {
 // publish saves the running agent's status, and announces a change of state.
 func (h handHook) publish(t *state.Task, was state.Status) error {
 	status := h.statusAfter(was)
+	status.Client = h.client(t, was)
 	if err := h.store.Publish(t.ID, status); err != nil {
 		return fmt.Errorf("save the status of %s: %w", t.Name, err)
 	}
@@ -169,6 +174,18 @@ func (h handHook) publish(t *state.Task, was state.Status) error {
 	h.store.Log(state.NewEvent(t, "state", status.State, status.Message))
 	new(Follower).Follow(*t, status, false)
 	return nil
+}
+
+// client returns the program through which the user has been talking to an agent in a shared server, if one has been seen.
+func (h handHook) client(t *state.Task, was state.Status) proc.ID {
+	var known proc.ID
+	if was.Process == h.process {
+		known = was.Client
+	}
+	if known.Alive() {
+		return known
+	}
+	return cmp.Or(h.kind.ClientIn(t.Path, h.process), known)
 }
 
 func (h handHook) statusAfter(was state.Status) state.Status {
@@ -195,4 +212,24 @@ func (h handHook) statusAfter(was state.Status) state.Status {
 		status.TurnEnded = status.Since
 	}
 	return status
+}
+
+// takeFromServer has a shared server let go of the conversation that the user has quit, so that it can be opened again.
+func takeFromServer(ctx context.Context, t *fleet.Task, kind agent.Kind) error {
+	const limit = 30 * time.Second
+	if t.Status.Client.PID == 0 || t.Status.Conversation.ID == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit) // the commands belong together
+	defer cancel()
+	environment := append(kind.InItsHome(task.Environment()), kind.Environment()...)
+	for _, argv := range kind.ReleaseCommands(t.Status.Conversation.ID) {
+		output, err := proc.Group(ctx, t.Path, environment, argv...).CombinedOutput()
+		if err != nil {
+			said := text.Headline(string(output), text.MaxMessage)
+			return fault.New(fault.Failed, "cannot take the conversation of %s from the server of %s: %w: %s", t.Ref, kind.Name, err, said).
+				Hint("this is what failed: %s", shellescape.QuoteCommand(argv))
+		}
+	}
+	return nil
 }

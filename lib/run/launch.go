@@ -42,6 +42,11 @@ const maxEventPrompt = 100
 
 // Start starts a task's agent under a holder. If the task is queued, the holder waits for the queue.
 func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
+	trusted := l.Kind.Trusts(t.Repo) // before the command line is made, so that no later answer is missed
+	recipe, err := recipeFor(t, l, trusted)
+	if err != nil {
+		return err
+	}
 	invocation, err := l.invocation(f.Store, t)
 	if err != nil {
 		return err
@@ -55,7 +60,9 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 		Task:      *t,
 		Dir:       startDir(t),
 		Plan:      invocation,
-		Env:       l.environment(f.Store, t, invocation),
+		Env:       l.environment(f.Store, t),
+		Recipe:    recipe,
+		Trusted:   trusted,
 		Prompt:    text.Headline(l.Prompt, text.MaxMessage),
 		Prompted:  l.Last.Prompted,
 		LastTurn:  l.Last.LastTurn,
@@ -114,8 +121,8 @@ func writeFiles(kind agent.Kind, invocation agent.Invocation) error {
 	return nil
 }
 
-// environment returns the agent's environment.
-func (l Launch) environment(store state.Store, t *state.Task, invocation agent.Invocation) []string {
+// environment returns the agent's environment, less what its invocation adds.
+func (l Launch) environment(store state.Store, t *state.Task) []string {
 	promptFile := store.TaskFile(t.ID, l.File)
 	entries := append(l.Kind.InItsHome(task.HeldEnvironment(store, t)),
 		env.TaskID+"="+t.ID,
@@ -124,7 +131,6 @@ func (l Launch) environment(store state.Store, t *state.Task, invocation agent.I
 		env.PromptFile+"="+promptFile,
 	)
 	entries = append(entries, sshEnvironment(store, t)...)
-	entries = append(entries, invocation.Env...)
 	if l.Terminal.Automated {
 		entries = append(entries, env.AutomationPrompt+"="+agent.Fitting(l.Prompt, promptFile))
 	}

@@ -84,6 +84,9 @@ func resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, 
 	if err := stopOrphan(ctx, f, t); err != nil {
 		return false, err
 	}
+	if err := takeFromServer(ctx, t, kind); err != nil {
+		return false, err
+	}
 	prompt, file, err := promptForResume(f.Store, t, message)
 	if err != nil {
 		return false, err

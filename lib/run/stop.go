@@ -47,6 +47,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	lastTurn := t.Status.CutShort(true)
 
 	processes := proc.Tree{Mark: env.TaskID + "=" + t.ID, Parent: holder.process, Root: t.Status.Process}
+	processes.Spared = agent.Of(&t.Task).SharedServers() // they run the user's other conversations
 	if t.OwnsDir {
 		processes.Dir = t.Path
 	}

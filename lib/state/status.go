@@ -52,6 +52,7 @@ type Status struct {
 	Automated    bool         `json:"automated,omitempty"`   // the automation API started it
 	ByHand       bool         `json:"by_hand,omitempty"`     // the user started it, and its hooks write this
 	Tab          string       `json:"tab,omitempty"`         // the terminal tab that they started it in, if any
+	Client       proc.ID      `json:"client,omitzero"`       // the program that they were using, if the agent ran in a shared server
 	LastTurn     Turn         `json:"last_turn"`
 	Prompted     bool         `json:"prompted,omitempty"` // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`
@@ -169,9 +170,21 @@ func (s Status) orphanedUnless(held bool) Status {
 	case s.Process.Alive():
 		s.State, s.Message = Working, "running without its terminal"
 	default:
-		s = Status{State: Dormant, Since: s.Since, LastTurn: s.CutShort(false), WasRunning: !s.ByHand, Prompted: s.Prompted, Conversation: s.Conversation}
+		return s.WithoutAgent()
 	}
 	return s
+}
+
+// WithoutAgent returns what is left of a status once its agent has gone without a word.
+func (s Status) WithoutAgent() Status {
+	return Status{
+		State:        Dormant,
+		Since:        s.Since,
+		LastTurn:     s.CutShort(false),
+		WasRunning:   !s.ByHand,
+		Prompted:     s.Prompted,
+		Conversation: s.Conversation,
+	}
 }
 
 // Counts returns how many agents are waiting, done, working and so on, leaving out dormant ones.
