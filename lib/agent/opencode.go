@@ -237,8 +237,8 @@ func opencodeData() string { return xdgFolder("XDG_DATA_HOME", "~/.local/share",
 func opencodeHomes(Kind) []Home {
 	return []Home{
 		{Path: xdgFolder("XDG_CONFIG_HOME", "~/.config", "opencode")},
-		// Its database has logins too. Its snapshots are git directories, whose settings can name commands.
-		{Path: opencodeData(), Whole: true, Login: ".", Scratch: []string{"bin", "snapshot"}},
+		// Its database has logins too. Its clones and snapshots have git directories, whose settings can name commands.
+		{Path: opencodeData(), Whole: true, Login: ".", Scratch: []string{"repos", "snapshot"}},
 		{Path: xdgFolder("XDG_STATE_HOME", "~/.local/state", "opencode"), Whole: true},
 	}
 }
