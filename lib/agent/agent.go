@@ -22,6 +22,7 @@ var builtIn = []*profile{
 	&opencode,
 	&copilot,
 	&pi,
+	&qwen,
 }
 
 // The kinds that are not agents of their own.
@@ -61,6 +62,7 @@ type profile struct {
 	// readSignal returns what a title or an OSC 7501 means, given what it means from any program.
 	readSignal func(s Signal, usual Report) Report
 	dialog     func(screen []string) string // see Kind.Dialog
+	view       func(screen []string) View   // for a kind whose signals give no reasons; it finds dialogs too
 
 	screenState   func(screen []string) state.State // see Kind.ScreenState
 	showsQueued   func(screen []string) bool        // see Kind.ShowsQueued

@@ -99,13 +99,7 @@ func claudeConversations(home, dir string) (found []state.Conversation) {
 // claudeProjectPattern matches the name of the folder that holds a directory's transcripts.
 func claudeProjectPattern(dir string) string {
 	const longest = 200 // beyond that a hash is added
-	slug := strings.Map(func(r rune) rune {
-		switch {
-		case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
-			return r
-		}
-		return '-'
-	}, dir)
+	slug := dashed(dir)
 	if len(slug) > longest {
 		return slug[:longest] + "*"
 	}

@@ -11,6 +11,9 @@ import (
 
 // Dialog returns what a dialog on the agent's screen asks, or "" if there is none. In a dialog, Enter chooses something.
 func (k Kind) Dialog(screen []string) string {
+	if k.HasView() {
+		return k.View(screen).question()
+	}
 	if k.profile.dialog != nil {
 		return k.profile.dialog(screen)
 	}

@@ -22,6 +22,9 @@ func (k Kind) Literal(text string) string {
 	return k.profile.literal(text) + " "
 }
 
+// unchanged is the literal of an agent in which only a typed "!" means a shell command. It still needs Literal's space.
+func unchanged(text string) string { return text }
+
 // StartsAfresh reports whether a message ends the agent's conversation and begins another.
 func (k Kind) StartsAfresh(text string) bool {
 	return slices.Contains(k.profile.clearCommands, text)

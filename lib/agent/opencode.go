@@ -37,7 +37,7 @@ var opencode = profile{
 
 	reports: true,
 
-	literal:       opencodeLiteral,
+	literal:       unchanged,
 	hasDraft:      opencodeHasDraft,
 	enterDelay:    150 * time.Millisecond, // for its menu of commands to open
 	clearCommands: []string{"/clear", "/new"},
@@ -196,9 +196,6 @@ func opencodePlan(k Kind, _ Launch) (Invocation, error) {
 	added := []string{opencodeConfigVariable + "=" + string(settings), opencodeDistrust}
 	return Invocation{Argv: slices.Concat(k.Command, k.Plan), Env: added}, nil
 }
-
-// opencodeLiteral changes nothing, since only a typed "!" means a shell command. A final @word needs Kind.Literal's space.
-func opencodeLiteral(text string) string { return text }
 
 // opencodeHasDraft reads the input box, which has a bar on its left. Its rows are a margin, the text, a margin and the model.
 func opencodeHasDraft(box InputBox) bool {

@@ -95,7 +95,7 @@ func piOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
 		opened.ID = uuid.NewString()
 	case transcript == "": // pi starts a new one under the id, unless it has it where fl cannot see
 		opened.ID = l.Conversation.ID
-	case piDirectoryOf(transcript) == piRealPath(l.Dir):
+	case piDirectoryOf(transcript) == resolved(l.Dir):
 		opened = l.Conversation
 	default: // the task has moved, and a conversation's tools run where it began
 		opened.ID = uuid.NewString()
@@ -107,15 +107,7 @@ func piOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
 func piDirectoryOf(transcript string) string {
 	var header struct{ Cwd string }
 	decodeOpening(transcript, &header, func() bool { return true })
-	return piRealPath(header.Cwd)
-}
-
-// piRealPath returns a path as pi records it, with no links in it.
-func piRealPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	return path
+	return resolved(header.Cwd)
 }
 
 // piDecision is what the user has answered about a folder and all that is in it.
@@ -128,7 +120,7 @@ type piDecision struct {
 func piDecisionFor(k Kind, dir string) (nearest piDecision) {
 	var answers map[string]*bool
 	fsutil.ReadJSON(filepath.Join(k.homeDir(), "trust.json"), &answers)
-	dir = piRealPath(dir)
+	dir = resolved(dir)
 	for folder, trusted := range answers {
 		holdsDir := fsutil.Within(dir, strings.TrimSuffix(folder, "/"))
 		if trusted != nil && holdsDir && len(folder) > len(nearest.folder) {
@@ -141,7 +133,7 @@ func piDecisionFor(k Kind, dir string) (nearest piDecision) {
 // piTrustArgs carries the answer about the repository over to its worktree, for one launch.
 func piTrustArgs(k Kind, l Launch) []string {
 	own := piDecisionFor(k, l.Dir)
-	worktree := piRealPath(filepath.Clean(strings.TrimSuffix(l.Dir, l.Subdir)))
+	worktree := resolved(filepath.Clean(strings.TrimSuffix(l.Dir, l.Subdir)))
 	if fsutil.Within(own.folder, worktree) {
 		return nil
 	}
@@ -152,7 +144,7 @@ func piTrustArgs(k Kind, l Launch) []string {
 		return nil
 	}
 	repo := piDecisionFor(k, filepath.Join(l.Repo, l.Subdir))
-	isAboutWorktrees := own.folder != "" && !fsutil.Within(piRealPath(l.Repo), strings.TrimSuffix(own.folder, "/"))
+	isAboutWorktrees := own.folder != "" && !fsutil.Within(resolved(l.Repo), strings.TrimSuffix(own.folder, "/"))
 	switch {
 	case repo.folder == "", isAboutWorktrees:
 		return nil

@@ -63,7 +63,7 @@ func TestPiAsksOnlyAboutWhatItWouldLoad(t *testing.T) {
 	}{
 		{plain, "trust.json", `{}`, true},
 		{loaded, "trust.json", `{}`, false},
-		{loaded, "trust.json", fmt.Sprintf(`{%q: false}`, piRealPath(loaded)), true},
+		{loaded, "trust.json", fmt.Sprintf(`{%q: false}`, resolved(loaded)), true},
 		{loaded, "settings.json", `{"defaultProjectTrust": "never"}`, true},
 	} {
 		if got := inScratchHome(t, "pi", map[string]string{c.file: c.content}).Trusts(c.repo); got != c.want {

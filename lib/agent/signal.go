@@ -20,6 +20,7 @@ type Report struct {
 	Message    string
 	Child      string // the id of the subagent, background shell or start-up dialog that it is about, if any
 	Question   bool   // the agent waits for an answer in words
+	Unsure     bool   // its done may as well be a failure or an Esc, which its View tells apart
 	OnlyShells bool   // its turn is over, and all the work that is left is background shells
 }
 

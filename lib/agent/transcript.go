@@ -26,6 +26,7 @@ type transcriptFormat struct {
 	titleMarker string                                      // every line with a title has it
 	retitle     func(c *state.Conversation)                 // reads a title that is kept outside the transcript
 	list        func(home, dir string) []state.Conversation // the conversations that were had in a directory
+	unannounced bool                                        // the agent never says which conversation it has: see Follow
 }
 
 // entry is what one line of a transcript says.

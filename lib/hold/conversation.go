@@ -1,6 +1,7 @@
 package hold
 
 import (
+	"cmp"
 	"time"
 
 	"fl/lib/agent"
@@ -50,8 +51,18 @@ func (h *holder) readTranscript() {
 	h.reading.Lock()
 	defer h.reading.Unlock()
 	var before state.Conversation
-	h.locked(func() { before = h.next.Conversation })
-	after := h.kind.Refresh(before)
+	var endedTurn time.Time // when it began
+	h.locked(func() {
+		before = h.next.Conversation
+		if !h.tracker.inTurn { // during a turn, an agent that this one runs may write in the same directory
+			endedTurn = h.tracker.turnBegan
+		}
+	})
+	after := before
+	if !endedTurn.IsZero() && !h.Task.Here {
+		after = h.kind.Follow(before, cmp.Or(h.Dir, h.Task.Path), endedTurn)
+	}
+	after = h.kind.Refresh(after)
 	h.locked(func() {
 		if h.next.Conversation.ID == before.ID {
 			h.next.Conversation = after

@@ -27,6 +27,9 @@ func (t *tracker) output(s sight, redraw bool) {
 	if t.onScreen.state != "" {
 		t.onScreen = t.findDialog(s.Lines())
 	}
+	if t.kind.HasView() {
+		t.watchView(s)
+	}
 	if t.followsScreen() {
 		t.seeWork(s)
 	}
@@ -55,6 +58,10 @@ func (t *tracker) deadline() (next time.Time) {
 	consider(t.guessing(), t.lastOutput.Add(silenceTime))
 	consider(t.stalling(), t.since.Add(stallTime))
 	consider(!t.idleAt.IsZero(), t.idleAt)
+	if t.held != nil {
+		consider(!t.held.lookAt.IsZero(), t.held.lookAt)
+		consider(!t.held.giveUpAt.IsZero(), t.held.giveUpAt)
+	}
 	return next
 }
 
@@ -64,6 +71,11 @@ func (t *tracker) tick(s sight) {
 	if t.unread && due(t.lastOutput.Add(settleTime)) {
 		t.unread = false
 		t.readScreen(s)
+	}
+	if t.held != nil {
+		if givesUp := due(t.held.giveUpAt); givesUp || due(t.held.lookAt) {
+			t.completeReport(t.kind.View(s.Lines()), givesUp)
+		}
 	}
 	if t.guessing() && due(t.lastOutput.Add(silenceTime)) {
 		t.takeSilence(s)
@@ -87,12 +99,19 @@ func (t *tracker) takeSilence(s sight) {
 		t.lastOutput = t.now // so it is asked again after as long
 		return
 	}
+	t.guessIdle()
+}
+
+// guessIdle ends a turn without knowing how it went.
+func (t *tracker) guessIdle() {
 	t.last.Guessed, t.inTurn = true, false
 	t.set(condition{state: state.Idle})
 }
 
 func (t *tracker) readScreen(s sight) {
 	switch {
+	case t.kind.HasView():
+		t.readView(s)
 	case t.followsScreen():
 		t.onScreen = t.findDialog(s.Lines())
 		t.seeRest(s.Lines())

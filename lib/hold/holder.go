@@ -369,8 +369,14 @@ func (h *holder) actOnReport() {
 // pasteFirstPrompt types a prompt that could not be an argument, once the agent is at its input box.
 func (h *holder) pasteFirstPrompt() {
 	if h.Plan.Paste != "" && h.tracker.ready && !h.tracker.current().dialog {
-		h.write([]byte(h.paste(h.Plan.Paste) + "\r"))
+		prompt := h.Plan.Paste
 		h.Plan.Paste = ""
+		if h.kind.HasView() {
+			h.write([]byte(h.paste(prompt)))
+			go h.submitFirstPrompt()
+			return
+		}
+		h.write([]byte(h.paste(prompt) + "\r"))
 	}
 }
 

@@ -55,6 +55,7 @@ type tracker struct {
 	lastSaid agent.Signal         // the last report about the agent itself
 	children map[string]condition // subagents, background shells and start-up dialogs
 	onScreen condition            // a dialog that the agent does not report
+	held     *heldReport          // a report that waits for the screen
 	asked    string               // what the last hook said the agent wants
 
 	shells    map[string]bool // those that outlasted the turn
@@ -66,8 +67,9 @@ type tracker struct {
 	lastOutput time.Time
 	unread     bool // there has been output since the screen was read
 
-	last   state.Turn // how the last turn ended, in this launch or an earlier one
-	inTurn bool       // a turn has begun since. Local commands such as /rename are reported as work, but are no turns
+	turnBegan time.Time
+	last      state.Turn // how the last turn ended, in this launch or an earlier one
+	inTurn    bool       // a turn has begun since. Local commands such as /rename are reported as work, but are no turns
 
 	lastHook  time.Time
 	lastError string // what that hook said, if it was an Error
@@ -147,6 +149,9 @@ func (t *tracker) active(c condition) {
 	}
 	switch c.state {
 	case state.Working:
+		if !t.inTurn {
+			t.turnBegan = t.now
+		}
 		t.inTurn = t.inTurn || !t.hooked
 	case state.Failed:
 		t.inTurn = true
@@ -206,7 +211,9 @@ func (t *tracker) signal(s agent.Signal) bool {
 		t.reportChild(r.Child, c)
 	case s != t.lastSaid:
 		t.lastSaid, t.source = s, fromTerminal
-		t.reportSelf(c, r.OnlyShells)
+		if !t.holdForView(c, r.Unsure) {
+			t.reportSelf(c, r.OnlyShells)
+		}
 	}
 	return true
 }

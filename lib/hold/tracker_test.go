@@ -35,6 +35,8 @@ func play(t *testing.T, kind, prompt, story string) {
 		case "osc":
 			body, message, _ := strings.Cut(rest, " ")
 			tr.report("state=" + body + ":msg=" + base64.StdEncoding.EncodeToString([]byte(message)))
+		case "title":
+			tr.signal(agent.Signal{IsTitle: true, Body: rest})
 		case "hook":
 			event, fields, _ := strings.Cut(rest, " ")
 			hook, err := agent.ReadHook(strings.NewReader(`{` + fields + `"hook_event_name":"` + event + `"}`))

@@ -78,6 +78,9 @@ func streamGemini(w http.ResponseWriter, r *http.Request, req geminiRequest, rep
 	last := obj{"text": ""}
 	if rep.verb != "" {
 		name, args := rep.call(false)
+		if rep.verb == "ASK" {
+			args = strings.Replace(args, `"multiSelect"`, `"type":"choice","multiSelect"`, 1)
+		}
 		last = obj{"functionCall": obj{"name": offeredName(name, req.tools()), "args": json.RawMessage(args)}}
 	}
 	send(lastGeminiChunk(last, rep))
