@@ -51,7 +51,7 @@ var claude = profile{
 		events:      claudeGlobalEvents,
 		stateOnFile: claudeStateOnFile,
 		unattended:  claudeUnattended,
-		server:      sharedServer{pids: claudeDaemon},
+		server:      sharedServer{pids: claudeDaemon, stop: claudeStopInDaemon},
 	},
 
 	readSignal: claudeSignal,
@@ -181,6 +181,9 @@ var claudeOnlyShells = sync.OnceValue(func() *regexp.Regexp { return regexp.Must
 // claudeSignal sees through the work that Claude Code reports for as long as a background shell runs.
 func claudeSignal(_ Signal, r Report) Report {
 	r.OnlyShells = r.State == state.Working && claudeOnlyShells().MatchString(r.Message)
+	if r.Message == "dialog open" { // the screen says more
+		r.Message = ""
+	}
 	return r
 }
 
@@ -203,6 +206,19 @@ func claudeStateOnFile(home string, pid int) state.State {
 
 // claudeDaemon finds the daemon of the agent view, which is a child of whichever session first opened that.
 func claudeDaemon(home string) []int { return pidsOnFile(filepath.Join(home, "daemon.lock")) }
+
+func claudeStopInDaemon(home, id string) []string {
+	var roster struct {
+		Workers map[string]struct{ SessionID string }
+	}
+	fsutil.ReadJSON(filepath.Join(home, "daemon", "roster.json"), &roster)
+	for job, worker := range roster.Workers {
+		if worker.SessionID == id {
+			return []string{"stop", job}
+		}
+	}
+	return nil
+}
 
 // claudeUnattended recognises claude -p, and the SDKs.
 func claudeUnattended() bool { return strings.HasPrefix(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "sdk") }

@@ -14,6 +14,10 @@ type sharedServer struct {
 	// release gives the arguments of the commands that make the server let go of a conversation which nobody has open.
 	// It is for a kind whose program is only a client, which may quit without any hook.
 	release func(id string) [][]string
+
+	// stop gives the arguments that end a conversation in the server, or nil if it runs elsewhere.
+	// It is for a server that would start a killed conversation again.
+	stop func(home, id string) []string
 }
 
 // pidsOnFile reads the pid in each of the JSON files that exists.
@@ -76,4 +80,16 @@ func (k Kind) ReleaseCommands(id string) (commands [][]string) {
 		commands = append(commands, slices.Concat(k.Command, args))
 	}
 	return commands
+}
+
+// StopCommand returns the command line that ends a conversation which runs in the kind's server, or nil.
+func (k Kind) StopCommand(id string) []string {
+	if k.profile.byHand.server.stop == nil || len(k.servers()) == 0 {
+		return nil
+	}
+	args := k.profile.byHand.server.stop(k.homeDir(), id)
+	if args == nil {
+		return nil
+	}
+	return slices.Concat(k.Command, args)
 }

@@ -53,3 +53,25 @@ func TestEnvironmentInProcArgs(t *testing.T) {
 		}
 	}
 }
+
+func TestASparedProcessKeepsAllBelowItButTheRoot(t *testing.T) {
+	const agent, daemon, worker, tool, other = 1_000_010, 1_000_020, 1_000_030, 1_000_040, 1_000_050
+	byPID := map[int]described{}
+	for pid, parent := range map[int]int{agent: 1, daemon: agent, worker: daemon, tool: worker, other: daemon} {
+		byPID[pid] = described{info: info{ID: ID{PID: pid}, parent: parent}, marks: []string{"FL_TASK_ID=a"}}
+	}
+	for _, c := range []struct {
+		tree Tree
+		want []ID
+	}{
+		{tree: Tree{Root: ID{PID: agent}, Mark: "FL_TASK_ID=a"}, want: []ID{{PID: agent}}},
+		{tree: Tree{Root: ID{PID: worker}, Mark: "FL_TASK_ID=b"}, want: []ID{{PID: worker}, {PID: tool}}},
+	} {
+		c.tree.Spared = []ID{{PID: daemon}}
+		got := c.tree.membersAmong(byPID, nil)
+		slices.SortFunc(got, func(a, b ID) int { return a.PID - b.PID })
+		if !slices.Equal(got, c.want) {
+			t.Errorf("from %d: got %v, want %v", c.tree.Root.PID, got, c.want)
+		}
+	}
+}

@@ -10,18 +10,14 @@ import (
 	"slices"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"fl/lib/agent"
 	"fl/lib/env"
-	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/proc"
 	"fl/lib/state"
 	"fl/lib/task"
-	"fl/lib/text"
 )
 
 // handHook is a global hook from an agent that the user started themselves.
@@ -212,24 +208,4 @@ func (h handHook) statusAfter(was state.Status) state.Status {
 		status.TurnEnded = status.Since
 	}
 	return status
-}
-
-// takeFromServer has a shared server let go of the conversation that the user has quit, so that it can be opened again.
-func takeFromServer(ctx context.Context, t *fleet.Task, kind agent.Kind) error {
-	const limit = 30 * time.Second
-	if t.Status.Client.PID == 0 || t.Status.Conversation.ID == "" {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit) // the commands belong together
-	defer cancel()
-	environment := append(kind.InItsHome(task.Environment()), kind.Environment()...)
-	for _, argv := range kind.ReleaseCommands(t.Status.Conversation.ID) {
-		output, err := proc.Group(ctx, t.Path, environment, argv...).CombinedOutput()
-		if err != nil {
-			said := text.Headline(string(output), text.MaxMessage)
-			return fault.New(fault.Failed, "cannot take the conversation of %s from the server of %s: %w: %s", t.Ref, kind.Name, err, said).
-				Hint("this is what failed: %s", shellescape.QuoteCommand(argv))
-		}
-	}
-	return nil
 }

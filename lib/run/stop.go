@@ -45,6 +45,10 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	}
 	t.Refresh()
 	lastTurn := t.Status.CutShort(true)
+	stoppedInServer, err := stopInServer(ctx, t)
+	if err != nil {
+		return false, err
+	}
 
 	processes := proc.Tree{Mark: env.TaskID + "=" + t.ID, Parent: holder.process, Root: t.Status.Process}
 	processes.Spared = agent.Of(&t.Task).SharedServers() // they run the user's other conversations
@@ -55,7 +59,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if err != nil {
 		return stopped, err
 	}
-	if holder.running { // a queued task has a holder and no agent
+	if holder.running || stoppedInServer { // a queued task has a holder and no agent
 		stopped = true
 	}
 	if err := endHolder(ctx, f.Store, t, holder); err != nil {
