@@ -156,9 +156,27 @@ func copilotHook(r io.Reader) (Hook, error) {
 	return h, nil
 }
 
+// copilotPlain returns the screen without the sidebar, and with the input box as it is drawn where there are few colours.
+func copilotPlain(screen []string) (plain []string) {
+	hasSidebar := len(screen) > 0 && strings.Index(screen[len(screen)-1], "│") > 0
+	for _, row := range screen {
+		if hasSidebar {
+			_, row, _ = strings.Cut(row, "│")
+		}
+		if strings.HasPrefix(row, "╻▄") || strings.HasPrefix(row, "╹▀") {
+			row = "──"
+		}
+		if typed, isInput := strings.CutPrefix(row, "┃"); isInput {
+			row = "❯" + typed
+		}
+		plain = append(plain, row)
+	}
+	return plain
+}
+
 // copilotInput returns what is in the input box, and the footer below it. A dialog or a menu takes the place of both.
 func copilotInput(screen []string) (typed, footer string, found bool) {
-	box, below, found := ruledBox(screen)
+	box, below, found := ruledBox(copilotPlain(screen))
 	if !found || len(box) == 0 {
 		return "", "", false
 	}
@@ -194,6 +212,7 @@ func copilotDialog(screen []string) string {
 	if _, _, found := copilotInput(screen); found {
 		return ""
 	}
+	screen = copilotPlain(screen)
 	if !copilotOffersChoice(screen[max(0, len(screen)-footerRows):]) {
 		return ""
 	}
@@ -212,8 +231,12 @@ func copilotDialog(screen []string) string {
 
 // copilotHasDraft also holds where there is no input box, since there is no telling where the keys would go.
 func copilotHasDraft(in InputBox) bool {
-	typed, _, found := copilotInput(in.Screen)
-	return !found || typed != ""
+	typed, footer, found := copilotInput(in.Screen)
+	isPlaceholder := strings.Contains(footer, "? help") // that key is offered only while nothing is typed
+	if !found {
+		return true
+	}
+	return typed != "" && !isPlaceholder
 }
 
 func copilotShowsQueued(screen []string) bool {

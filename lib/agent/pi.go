@@ -54,14 +54,14 @@ var pi = profile{
 	},
 }
 
-//go:embed plugins/pi/extension.js
+//go:embed plugins/pi/extension.ts
 var piExtension string
 
 func piLaunch(k Kind, l Launch) (Invocation, error) {
 	before := piTrustArgs(k, l)
 	var files map[string]string
 	if piSeesOurFiles(k) {
-		extension := filepath.Join(l.Folder, "pi-extension", "fl.js")
+		extension := filepath.Join(l.Folder, "pi-extension", "fl.ts")
 		hook := filepath.Join(filepath.Dir(extension), "hook.sh")
 		files = map[string]string{extension: piExtension, hook: k.launchHookLine(l) + "\n"}
 		before = append(before, "--extension", extension)
