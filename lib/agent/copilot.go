@@ -188,8 +188,11 @@ func copilotInput(screen []string) (typed, footer string, found bool) {
 	return strings.TrimSpace(typed), strings.Join(below, " "), true
 }
 
+// copilotOffersChoice recognises the keys of a menu, or of the sidebar's list of conversations.
 func copilotOffersChoice(rows []string) bool {
-	return slices.ContainsFunc(rows, menuFooter().MatchString)
+	return slices.ContainsFunc(rows, func(row string) bool {
+		return menuFooter().MatchString(row) || strings.Contains(row, "focus timeline")
+	})
 }
 
 // copilotScreenState makes up for the hooks, which miss the start, an Esc, a denial, an approval and giving up on an error.
@@ -232,15 +235,15 @@ func copilotDialog(screen []string) string {
 // copilotHasDraft also holds where there is no input box, since there is no telling where the keys would go.
 func copilotHasDraft(in InputBox) bool {
 	typed, footer, found := copilotInput(in.Screen)
-	isPlaceholder := strings.Contains(footer, "? help") // that key is offered only while nothing is typed
 	if !found {
 		return true
 	}
+	isPlaceholder := strings.Contains(footer, "? help") // that key is offered only while nothing is typed
 	return typed != "" && !isPlaceholder
 }
 
 func copilotShowsQueued(screen []string) bool {
-	return slices.ContainsFunc(screen, func(row string) bool { return strings.Contains(row, "[pending") })
+	return slices.ContainsFunc(screen, func(row string) bool { return strings.Contains(row, "pending · ↑ recall") })
 }
 
 // copilotLiteral keeps "!..." from being run as a shell command, and a path from being taken for a command.

@@ -43,6 +43,7 @@ func TestCopilotScreens(t *testing.T) {
 		{"╻▄▄▄|┃ a placeholder|╹▀▀▀| Interactive · ? help", state.Idle, "", false},
 		{"╻▄▄▄|┃ Execute shell command|╹▀▀▀| Shell · ? help · esc exit shell mode", "", "choose from a menu", true},
 		{" other │╻▄▄▄|       │┃|       │╹▀▀▀|       │ ← use sidebar", state.Idle, "", false},
+		{" other │╻▄▄▄|       │┃|       │╹▀▀▀| n new │ → focus timeline", "", "choose from a menu", true},
 		{"───|❯|───| ◎ Loading: 1 plugin", "", "", false},
 		{"╭──╮|│ Run this command? │|│ ❯ 1. Yes │|│ enter to select │|╰──╯", "", "Run this command?", true},
 		{"───| Copilot needs information.|| Which?| ❯ Red| enter accept · esc cancel|───", "", "answer: Which?", true},
