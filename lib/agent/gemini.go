@@ -129,12 +129,16 @@ func geminiView(screen []string) View {
 	if input := geminiInputRow(screen); input >= 0 {
 		return geminiViewAbove(screen[:input])
 	}
-	bottom := lastRowWithPrefix(screen, "╰")
+	rows := make([]string, len(screen))
+	for i, row := range screen {
+		rows[i] = strings.TrimSpace(row) // the trust dialog is indented
+	}
+	bottom := lastRowWithPrefix(rows, "╰")
 	if bottom < 0 {
 		return View{}
 	}
-	top := max(0, lastRowWithPrefix(screen[:bottom], "╭"))
-	return toolDialog(screen[top:bottom])
+	top := max(0, lastRowWithPrefix(rows[:bottom], "╭"))
+	return toolDialog(rows[top:bottom])
 }
 
 // geminiViewAbove reads the rows above the input box, where a row above the last rule has the spinner.
@@ -155,7 +159,7 @@ func geminiViewAbove(rows []string) View {
 // geminiInputRow returns the first row of the input box, or -1. Earlier messages look the same, but have output below them.
 func geminiInputRow(screen []string) int {
 	for i, row := range slices.Backward(screen) {
-		if hasAnyPrefix(row, []string{"╰", "│", "✦", "✕"}) {
+		if hasAnyPrefix(strings.TrimSpace(row), []string{"╰", "│", "✦", "✕"}) {
 			break
 		}
 		if rest, found := strings.CutPrefix(row, " "); found && isInputRow(rest) {
