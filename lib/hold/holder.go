@@ -372,8 +372,7 @@ func (h *holder) pasteFirstPrompt() {
 		prompt := h.Plan.Paste
 		h.Plan.Paste = ""
 		if h.kind.HasView() {
-			h.write([]byte(h.paste(prompt)))
-			go h.submitFirstPrompt()
+			go h.sendFirstPrompt(prompt)
 			return
 		}
 		h.write([]byte(h.paste(prompt) + "\r"))

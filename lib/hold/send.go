@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fl/lib/agent"
-	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/proc"
 	"fl/lib/state"
@@ -38,6 +37,9 @@ func (h *holder) send(message string) error {
 	h.await(readyTime, func() bool { return h.state() != state.Starting || h.queued() })
 	h.await(briefTime, func() bool { return h.tracker.held == nil || h.tracker.onScreen.dialog })
 	if err := h.awaitListening(); err != nil {
+		return err
+	}
+	if err := h.awaitKeyboard(); err != nil {
 		return err
 	}
 	pause, err := h.typeMessage(message)
@@ -97,27 +99,6 @@ func (h *holder) typeMessage(message string) (pause time.Duration, err error) {
 	return pause, err
 }
 
-// awaitEcho waits until an agent with a View shows what was pasted. An Enter that it read with the paste would be a new line.
-func (h *holder) awaitEcho() error {
-	if h.kind.HasView() && !h.await(confirmTime, func() bool { return h.hasDraft() || h.tracker.current().dialog }) {
-		return fault.New(fault.Failed, "the message was typed, but %s does not show it", h.Task.Name).
-			Hint("see its screen before sending again: fl peek %s", h.Task.Name)
-	}
-	return nil
-}
-
-// submitFirstPrompt presses Enter once the pasted prompt is in the input box. Nobody waits to hear if it cannot.
-func (h *holder) submitFirstPrompt() {
-	err := h.awaitEcho()
-	if err == nil {
-		time.Sleep(h.kind.EnterDelay())
-		_, err = h.submit("")
-	}
-	if err != nil {
-		diag.Errorf("submit the first prompt: %v", err)
-	}
-}
-
 // submit presses Enter. It returns what tells that the agent has taken the message, or nil if nothing can.
 func (h *holder) submit(message string) (taken func() bool, err error) {
 	err = h.ended()
@@ -128,6 +109,9 @@ func (h *holder) submit(message string) (taken func() bool, err error) {
 		}
 		h.write([]byte("\r"))
 		taken = h.tracker.signOfNextPrompt(h.hasQueuedMessage)
+		if taken == nil && h.kind.HasView() { // during a turn, a message leaves the input box for the agent's queue
+			taken = func() bool { return !h.hasDraft() }
+		}
 		if h.kind.StartsAfresh(message) { // Codex tells of it only at the next prompt
 			h.next.Conversation = state.Conversation{}
 		}
