@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { chromium } from "playwright-core";
+import { Network } from "./network.mjs";
 
 const PATIENCE_MS = 30_000;
 const PASSWORD = "open sesame, please";
@@ -27,10 +28,14 @@ export async function until(check) {
 class Server {
   url;
 
+  constructor(flags) {
+    this.flags = flags;
+  }
+
   /** Starts it, on the same port if it has run before. */
   async start() {
     const port = this.url ? new URL(this.url).port : "0";
-    this.child = spawn("fl", ["serve", "--port", port, "--password", PASSWORD, "--workdir", `${process.env.HOME}/src`], { stdio: ["ignore", "pipe", "inherit"] });
+    this.child = spawn("fl", ["serve", "--port", port, "--password", PASSWORD, "--workdir", `${process.env.HOME}/src`, ...this.flags], { stdio: ["ignore", "pipe", "inherit"] });
     this.exited = once(this.child, "exit");
     const failed = this.exited.then(([code]) => assert.fail(`fl serve exited with ${code}`));
     [this.url] = await Promise.race([once(createInterface(this.child.stdout), "line"), failed]);
@@ -69,10 +74,16 @@ function user(page) {
   };
 }
 
-/** Plays a story in Chromium. It fails on any page error, policy violation, alert or request to another site. */
-export async function play(options, story) {
+/**
+ * Plays a story in Chromium. It fails on any page error, policy violation, alert or request to another site.
+ * With proxied among the options, the page reaches the server through the story's network.
+ */
+export async function play({ proxied, ...options }, story) {
   sh("mkdir ~/src");
-  const server = new Server();
+  const network = new Network();
+  const proxy = await network.open();
+  const server = new Server(proxied ? ["--allow-hosts", proxy] : []);
+  const site = () => (proxied ? `http://${proxy}` : server.url);
   const env = { ...process.env, TMPDIR: process.env.TMUX_TMPDIR }; // the script's folder for sockets, whose path is short enough
   const browser = await chromium.launch({ executablePath: sh("command -v chromium"), env });
   const page = await browser.newPage(options);
@@ -80,18 +91,20 @@ export async function play(options, story) {
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (alert) => faults.push(`alert: ${alert.message()}`));
-  page.on("request", (request) => request.url().startsWith(server.url) || faults.push(`request: ${request.url()}`));
+  page.on("request", (request) => request.url().startsWith(site()) || faults.push(`request: ${request.url()}`));
   await page.addInitScript(() => addEventListener("securitypolicyviolation", (event) => reportError(new Error(`CSP: ${event.violatedDirective}`))));
   try {
     await server.start();
-    await page.goto(server.url);
-    await story({ page, server, ...user(page) });
+    network.target = new URL(server.url).port;
+    await page.goto(site());
+    await story({ page, server, network, ...user(page) });
     assert.deepEqual(faults, []);
   } catch (error) {
     console.error(faults, (await page.locator("body").innerText()).slice(0, 6000));
     throw error;
   } finally {
     await browser.close();
+    network.close();
     await server.stop();
   }
 }
