@@ -83,13 +83,12 @@ func TestGeminiScreens(t *testing.T) {
 
 func TestGeminiConversations(t *testing.T) {
 	home := scratchHome(t)
-	session := func(project, id string, lines ...string) string {
+	session := func(project, id string, lines ...string) {
 		folder := home + "/.gemini/tmp/" + project
 		putFile(t, folder+"/.project_root", "/none/"+project)
 		path := folder + "/chats/session-2027-" + id[:8] + ".jsonl"
 		opening := []string{`{"sessionId":"` + id + `"}`, `{"type":"user","content":[{"text":"<session_context>"}]}`}
 		putFile(t, path, append(opening, lines...)...)
-		return path
 	}
 	const prompt = `{"type":"user","content":[{"text":"list them"}]}`
 	session("a", "aaaaaaaa-1", prompt,
