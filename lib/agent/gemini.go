@@ -153,7 +153,9 @@ func geminiViewAbove(rows []string) View {
 		failure: []string{"✕ ", "ℹ This request failed"},
 		cancel:  []string{"ℹ Request cancelled"},
 	}
-	return layout.outcome(rows)
+	view := layout.outcome(rows)
+	view.Blank = anyRowHas(rows, "Gemini CLI v") && lastRowWithPrefix(rows, layout.user) < 0
+	return view
 }
 
 // geminiInputRow returns the first row of the input box, or -1. Earlier messages look the same, but have output below them.

@@ -58,6 +58,7 @@ func TestGeminiScreens(t *testing.T) {
 	done := View{State: state.Done}
 	checkScreens(t, "gemini", []screenTest{
 		{screen: "Loading"},
+		{screen: " Gemini CLI v1" + box, want: View{State: state.Done, Blank: true}},
 		{screen: " > hi|✦ there"},
 		{screen: "✕ old| > hi|✦ there|  1. Allow once" + box, want: done},
 		{screen: "  the end of a long answer" + box, want: done},

@@ -15,6 +15,7 @@ type View struct {
 	// It is "" for a screen that shows none of these.
 	State   state.State
 	Message string
+	Blank   bool // it shows no conversation yet
 	Local   bool // the last thing entered was a slash command that began no turn
 }
 

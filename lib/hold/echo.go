@@ -22,6 +22,11 @@ func (h *holder) awaitKeyboard() error {
 	if !needed {
 		return nil
 	}
+	// A conversation is loaded some time after the input box is first drawn, and keys are lost meanwhile.
+	h.await(readyTime, func() bool {
+		resumes := h.Plan.Conversation.Transcript != ""
+		return !resumes || !h.kind.View(h.Lines()).Blank
+	})
 	var dots int
 	var typedAt time.Time
 	shown := h.await(readyTime, func() bool {
