@@ -60,13 +60,11 @@ type profile struct {
 	byHand   byHand
 
 	// readSignal returns what a title or an OSC 7501 means, given what it means from any program.
-	readSignal func(s Signal, usual Report) Report
-	dialog     func(screen []string) string // see Kind.Dialog
-	view       func(screen []string) View   // for a kind whose signals give no reasons; it finds dialogs too
+	readSignal    func(s Signal, usual Report) Report
+	idlesTooEarly bool // see Kind.IdlesTooEarly
 
-	screenState   func(screen []string) state.State // see Kind.ScreenState
-	showsQueued   func(screen []string) bool        // see Kind.ShowsQueued
-	idlesTooEarly bool                              // see Kind.IdlesTooEarly
+	view   func(screen []string) View   // for a kind whose signals or hooks leave gaps
+	dialog func(screen []string) string // for a kind that needs no more of a view than its dialogs
 
 	literal       func(text string) string // see Kind.Literal
 	hasDraft      func(box InputBox) bool  // see Kind.HasDraft

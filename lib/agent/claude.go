@@ -101,11 +101,8 @@ func claudeLaunch(k Kind, l Launch) (Invocation, error) {
 		before = append(before, "--append-system-prompt", fmt.Sprintf(moved, l.Forked.Path, l.Dir))
 	}
 	var after []string
-	if prompt := l.Prompt; prompt != "" {
-		if !strings.ContainsAny(prompt, " \n") {
-			prompt += " " // a lone word could be taken for a subcommand
-		}
-		after = []string{"--", prompt}
+	if l.Prompt != "" {
+		after = []string{"--", unlikeSubcommand(l.Prompt)}
 	}
 	return Invocation{
 		Argv:         k.commandLine(l, before, after),
@@ -115,7 +112,7 @@ func claudeLaunch(k Kind, l Launch) (Invocation, error) {
 	}, nil
 }
 
-// claudeSettings returns the settings that fl adds for one launch.
+// claudeOwnSettings returns the settings that fl adds for one launch.
 func claudeOwnSettings(k Kind, l Launch) claudeSettings {
 	group := HookGroup(k.launchHookLine(l))
 	hooks := map[string]any{}

@@ -40,7 +40,7 @@ func claudeEntry(line []byte) (e entry) {
 	case l.Subtype == "compact_boundary":
 		e.tokens = l.CompactMetadata.PostTokens
 	case l.Type == "assistant":
-		e.said = func() string { return claudeText(l.Message.Content) }
+		e.said = func() string { return contentText(l.Message.Content) }
 		if l.Message.Model != "<synthetic>" {
 			usage := l.Message.Usage
 			e.tokens = usage.Input + usage.Written + usage.Cached + usage.Output
@@ -53,35 +53,13 @@ func claudeEntry(line []byte) (e entry) {
 
 // claudeUserText renders a user's message, unless Claude Code itself has put it there.
 func claudeUserText(content json.RawMessage) string {
-	text := claudeText(content)
+	text := contentText(content)
 	for _, injected := range []string{"<task-notification", "<command-", "<local-command-", "<system-reminder"} {
 		if strings.HasPrefix(text, injected) {
 			return ""
 		}
 	}
 	return quoted(text)
-}
-
-// claudeText renders a message's content, which is a string or a list of blocks.
-func claudeText(content json.RawMessage) (text string) {
-	if json.Unmarshal(content, &text) == nil {
-		return text
-	}
-	var blocks []struct {
-		Type, Text, Name string
-		Input            toolInput
-	}
-	_ = json.Unmarshal(content, &blocks) // what does not fit stays empty
-	var parts []string
-	for _, block := range blocks {
-		switch block.Type {
-		case "text":
-			parts = append(parts, block.Text)
-		case "tool_use":
-			parts = append(parts, toolMark+block.Input.describe(block.Name))
-		}
-	}
-	return strings.Join(parts, "\n")
 }
 
 func claudeConversations(home, dir string) (found []state.Conversation) {

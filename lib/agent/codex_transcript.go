@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -38,23 +37,13 @@ func codexEntry(line []byte) (e entry) {
 	case "token_count":
 		e.tokens = event.Info.Last.Total
 	case "task_complete":
-		failure := codexReason(event.Error.Message)
+		failure := apiErrorText(event.Error.Message)
 		e.endsTurn, e.failure = true, failure
 		e.said = func() string { return failure }
 	case "item_completed":
 		e.said = event.Item.render
 	}
 	return e
-}
-
-// codexReason returns the words of an error. For a request that was refused, Codex gives the whole body of the response.
-func codexReason(message string) string {
-	var body struct {
-		Detail string
-		Error  struct{ Message string }
-	}
-	_ = json.Unmarshal([]byte(message), &body) // any other message is in words already
-	return cmp.Or(body.Error.Message, body.Detail, message)
 }
 
 func (item codexItem) render() string {

@@ -41,13 +41,10 @@ var copilot = profile{
 
 	reports:  true,
 	readHook: copilotHook,
-
-	dialog:      copilotDialog,
-	screenState: copilotScreenState,
+	view:     copilotView,
 
 	literal:       copilotLiteral,
 	hasDraft:      copilotHasDraft,
-	showsQueued:   copilotShowsQueued,
 	enterDelay:    150 * time.Millisecond,
 	clearCommands: []string{"/clear", "/new"},
 
@@ -115,16 +112,14 @@ func copilotOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
 }
 
 // copilotLatestIn returns the conversation that was last had in a directory, if any. --continue may choose another's.
-func copilotLatestIn(k Kind, dir string) (latest state.Conversation) {
-	var latestTime time.Time
+func copilotLatestIn(k Kind, dir string) state.Conversation {
+	var own []state.Conversation
 	for _, transcript := range glob(k.homeDir(), copilotTranscriptPattern("*")) {
-		folder := filepath.Dir(transcript)
-		info, err := os.Stat(transcript)
-		if err == nil && info.ModTime().After(latestTime) && copilotWorkspace(folder)["cwd"] == dir {
-			latest = state.Conversation{ID: filepath.Base(folder), Transcript: transcript}
-			latestTime = info.ModTime()
+		if folder := filepath.Dir(transcript); copilotWorkspace(folder)["cwd"] == dir {
+			own = append(own, state.Conversation{ID: filepath.Base(folder), Transcript: transcript})
 		}
 	}
+	latest, _ := lastWritten(own, time.Time{})
 	return latest
 }
 
@@ -195,13 +190,20 @@ func copilotOffersChoice(rows []string) bool {
 	})
 }
 
-// copilotScreenState makes up for the hooks, which miss the start, an Esc, a denial, an approval and giving up on an error.
-func copilotScreenState(screen []string) state.State {
-	_, footer, found := copilotInput(screen)
+// copilotView makes up for the hooks, which miss the start, an Esc, a denial, an approval and giving up on an error.
+func copilotView(screen []string) View {
+	if _, footer, found := copilotInput(screen); found {
+		return View{State: copilotFooterState(footer), Queued: anyRowHas(screen, "pending · ↑ recall")}
+	}
+	if asked := copilotDialog(screen); asked != "" {
+		return View{State: state.Waiting, Message: asked}
+	}
+	return View{}
+}
+
+func copilotFooterState(footer string) state.State {
 	says := func(words string) bool { return strings.Contains(footer, words) }
 	switch {
-	case !found:
-		return ""
 	case slices.ContainsFunc([]string{"interrupt", "esc esc", "stop agents"}, says):
 		return state.Working
 	case slices.ContainsFunc([]string{"Loading", "Applying", "Cancel", "Resuming"}, says):
@@ -210,11 +212,9 @@ func copilotScreenState(screen []string) state.State {
 	return state.Idle
 }
 
+// copilotDialog returns what is asked on a screen that has no input box, or "".
 func copilotDialog(screen []string) string {
 	const footerRows = 3 // the keys may take two rows, and a frame one more
-	if _, _, found := copilotInput(screen); found {
-		return ""
-	}
 	screen = copilotPlain(screen)
 	if !copilotOffersChoice(screen[max(0, len(screen)-footerRows):]) {
 		return ""
@@ -240,10 +240,6 @@ func copilotHasDraft(in InputBox) bool {
 	}
 	isPlaceholder := strings.Contains(footer, "? help") // that key is offered only while nothing is typed
 	return typed != "" && !isPlaceholder
-}
-
-func copilotShowsQueued(screen []string) bool {
-	return slices.ContainsFunc(screen, func(row string) bool { return strings.Contains(row, "pending · ↑ recall") })
 }
 
 // copilotLiteral keeps "!..." from being run as a shell command, and a path from being taken for a command.
@@ -273,14 +269,10 @@ func copilotTrusts(k Kind, repo string) bool {
 	if os.Getenv("COPILOT_ALLOW_ALL") == "true" {
 		return true
 	}
-	content, _ := fsutil.Read(filepath.Join(k.homeDir(), "config.json")) // without it nothing is trusted
-	for bytes.HasPrefix(content, []byte("//")) {
-		_, content, _ = bytes.Cut(content, []byte("\n"))
-	}
 	var settings struct{ TrustedFolders []string }
-	_ = json.Unmarshal(content, &settings) // likewise
+	readCommentedJSON(filepath.Join(k.homeDir(), "config.json"), &settings)
 	return slices.ContainsFunc(settings.TrustedFolders, func(folder string) bool {
-		return filepath.IsAbs(folder) && fsutil.Within(repo, strings.TrimSuffix(folder, "/"))
+		return filepath.IsAbs(folder) && covers(folder, repo)
 	})
 }
 

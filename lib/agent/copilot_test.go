@@ -41,17 +41,17 @@ func TestCopilotScreens(t *testing.T) {
 		{"╻▄▄▄|┃|╹▀▀▀| Interactive", state.Idle, "", false},
 		{"╻▄▄▄|┃ one|╹▀▀▀| Interactive", state.Idle, "", true},
 		{"╻▄▄▄|┃ a placeholder|╹▀▀▀| Interactive · ? help", state.Idle, "", false},
-		{"╻▄▄▄|┃ Execute shell command|╹▀▀▀| Shell · ? help · esc exit shell mode", "", "choose from a menu", true},
+		{"╻▄▄▄|┃ Execute shell command|╹▀▀▀| Shell · ? help · esc exit shell mode", state.Waiting, "choose from a menu", true},
 		{" other │╻▄▄▄|       │┃|       │╹▀▀▀|       │ ← use sidebar", state.Idle, "", false},
-		{" other │╻▄▄▄|       │┃|       │╹▀▀▀| n new │ → focus timeline", "", "choose from a menu", true},
+		{" other │╻▄▄▄|       │┃|       │╹▀▀▀| n new │ → focus timeline", state.Waiting, "choose from a menu", true},
 		{"───|❯|───| ◎ Loading: 1 plugin", "", "", false},
-		{"╭──╮|│ Run this command? │|│ ❯ 1. Yes │|│ enter to select │|╰──╯", "", "Run this command?", true},
-		{"───| Copilot needs information.|| Which?| ❯ Red| enter accept · esc cancel|───", "", "answer: Which?", true},
-		{"Why?| ───| ❯ Search models…| ───| enter to select · esc to cancel", "", "choose from a menu", true},
+		{"╭──╮|│ Run this command? │|│ ❯ 1. Yes │|│ enter to select │|╰──╯", state.Waiting, "Run this command?", true},
+		{"───| Copilot needs information.|| Which?| ❯ Red| enter accept · esc cancel|───", state.Waiting, "answer: Which?", true},
+		{"Why?| ───| ❯ Search models…| ───| enter to select · esc to cancel", state.Waiting, "choose from a menu", true},
 		{"a page that fl does not know", "", "", true},
 	} {
 		screen := strings.Split(c.screen, "|")
-		shown, dialog, refuses := copilotScreenState(screen), copilotDialog(screen), copilotHasDraft(InputBox{Screen: screen})
+		shown, dialog, refuses := copilotView(screen).State, Named("copilot").Dialog(screen), copilotHasDraft(InputBox{Screen: screen})
 		if shown != c.state || dialog != c.dialog || refuses != c.refuses {
 			t.Errorf("%s: got %q, dialog %q and refusal %t", c.screen, shown, dialog, refuses)
 		}

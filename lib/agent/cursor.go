@@ -63,9 +63,7 @@ func cursorLaunch(k Kind, l Launch) (Invocation, error) {
 	if opened.ID != "" {
 		before = []string{"--resume=" + opened.ID}
 	}
-	if l.Prompt != "" && !strings.ContainsAny(l.Prompt, " \n") {
-		l.Prompt += " " // a lone word, such as logout, could be taken for a subcommand
-	}
+	l.Prompt = unlikeSubcommand(l.Prompt)
 	return Invocation{Argv: k.commandLine(l, before, k.promptArgs(l)), Conversation: opened}, nil
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Dialog returns what a dialog on the agent's screen asks, or "" if there is none. In a dialog, Enter chooses something.
 func (k Kind) Dialog(screen []string) string {
-	if k.HasView() {
+	if k.profile.view != nil {
 		return k.View(screen).question()
 	}
 	if k.profile.dialog != nil {

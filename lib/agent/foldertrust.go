@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/tidwall/pretty"
-
-	"fl/lib/fsutil"
 )
 
 // Some agents keep trust in a file of rules by path, so that a repository's rule does not cover its worktrees.
@@ -64,22 +62,13 @@ func (t folderTrust) level(dir string) (level string) {
 		}
 		path = resolved(filepath.Clean(path))
 		isKnown := rule == trustFolder || rule == doNotTrust
-		covers := path == "/" || fsutil.Within(dir, path)
 		winsTie := len(path) == deepest && rule == doNotTrust
 		wins := len(path) > deepest || winsTie
-		if isKnown && covers && wins {
+		if isKnown && covers(path, dir) && wins {
 			level, deepest = rule, len(path)
 		}
 	}
 	return level
-}
-
-// resolved returns a path without symbolic links, if it exists.
-func resolved(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	return path
 }
 
 func (t folderTrust) trusts(dir string) bool { return !t.asks || t.level(dir) == trustFolder }
@@ -98,8 +87,9 @@ func (t folderTrust) levelOf(l Launch) string {
 
 // invocation returns a launch with its directory's rule. Where the agent will ask about trust, it would run an argument
 // behind that dialog and again after it, so the prompt is typed afterwards.
-func (t folderTrust) invocation(k Kind, l Launch, conversationArgs []string) (Invocation, error) {
-	var invocation Invocation
+func (t folderTrust) invocation(k Kind, l Launch) (Invocation, error) {
+	conversationArgs, opened := k.openInDirectory(l)
+	invocation := Invocation{Conversation: opened}
 	level := t.levelOf(l)
 	if t.asks && level == "" {
 		invocation.Paste, l.Prompt = l.Prompt, ""

@@ -8,6 +8,7 @@ import (
 )
 
 func TestALaunchFollowsTheTrustOfItsRepository(t *testing.T) {
+	scratchHome(t)
 	const repo, dir = "/none/r", "/none/r.worktrees/a"
 	type rules = map[string]string
 	for _, test := range []struct {
@@ -27,7 +28,7 @@ func TestALaunchFollowsTheTrustOfItsRepository(t *testing.T) {
 		{name: "an unknown rule", repo: repo, rules: rules{repo: "MAYBE"}, typed: true},
 	} {
 		trust := folderTrust{variable: "RULES", asks: true, rules: maps.Clone(test.rules)}
-		got, err := trust.invocation(Named("gemini"), Launch{Dir: dir, Repo: test.repo, Folder: "/task", Prompt: "go"}, nil)
+		got, err := trust.invocation(Named("gemini"), Launch{Dir: dir, Repo: test.repo, Folder: "/task", Prompt: "go"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -48,7 +48,7 @@ var gemini = profile{
 		markers:     []string{`"type":"`, `"summary"`},
 		entry:       geminiEntry,
 		titleMarker: `"summary"`,
-		retitle:     geminiRetitle,
+		promptTitle: true,
 		list:        geminiConversations,
 		unannounced: true,
 	},
@@ -57,14 +57,11 @@ var gemini = profile{
 const geminiFolder = ".gemini"
 
 func geminiLaunch(k Kind, l Launch) (Invocation, error) {
-	args, opened := k.openInDirectory(l)
 	trust := geminiTrust(k)
 	if k.isGiven(l, "--skip-trust") {
 		trust.asks = false
 	}
-	invocation, err := trust.invocation(k, l, args)
-	invocation.Conversation = opened
-	return invocation, err
+	return trust.invocation(k, l)
 }
 
 // geminiPlanPolicy keeps a planner in plan mode, which it may otherwise leave unasked when nobody is at its terminal.
@@ -129,10 +126,7 @@ func geminiView(screen []string) View {
 	if input := geminiInputRow(screen); input >= 0 {
 		return geminiViewAbove(screen[:input])
 	}
-	rows := make([]string, len(screen))
-	for i, row := range screen {
-		rows[i] = strings.TrimSpace(row) // the trust dialog is indented
-	}
+	rows := unindented(screen) // the trust dialog is indented
 	bottom := lastRowWithPrefix(rows, "╰")
 	if bottom < 0 {
 		return View{}
@@ -230,13 +224,6 @@ func (l geminiLine) text() (text string) {
 		text += part.Text
 	}
 	return text
-}
-
-// geminiRetitle uses the first prompt until there is a summary, as Gemini CLI's own list does.
-func geminiRetitle(c *state.Conversation) {
-	if c.Title == "" {
-		c.Title = firstPrompt(c.Transcript, geminiEntry)
-	}
 }
 
 // geminiConversations leaves out those with no prompt, which Gemini CLI refuses to resume.

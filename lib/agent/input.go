@@ -6,8 +6,6 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
-
-	"fl/lib/state"
 )
 
 // zeroWidthSpace hides the first character of a message from an input box that trims spaces.
@@ -55,37 +53,6 @@ func hasDraftAfterMark(box InputBox) bool {
 	marks := utf8.RuneCountInString(strings.TrimSpace(box.Before))
 	onLaterRow := marks == 0 && box.Before != ""
 	return marks > 1 || onLaterRow || strings.TrimSpace(box.After) != ""
-}
-
-// ruledBox returns the rows between the last two lines that are drawn across the screen, and the rows below them.
-func ruledBox(screen []string) (box, below []string, found bool) {
-	var rules []int
-	for i, row := range screen {
-		if strings.HasPrefix(row, "──") {
-			rules = append(rules, i)
-		}
-	}
-	if len(rules) < 2 {
-		return nil, nil, false
-	}
-	top, bottom := rules[len(rules)-2], rules[len(rules)-1]
-	return screen[top+1 : bottom], screen[bottom+1:], true
-}
-
-// ShowsState reports whether ScreenState can tell anything.
-func (k Kind) ShowsState() bool { return k.profile.screenState != nil }
-
-// ScreenState returns working or idle if the agent's input box is on the screen and says which, and otherwise "".
-func (k Kind) ScreenState(screen []string) state.State {
-	if !k.ShowsState() {
-		return ""
-	}
-	return k.profile.screenState(screen)
-}
-
-// ShowsQueued reports whether the screen shows a message that the agent keeps for later, and runs no hook for until then.
-func (k Kind) ShowsQueued(screen []string) bool {
-	return k.profile.showsQueued != nil && k.profile.showsQueued(screen)
 }
 
 // IdlesTooEarly reports whether the agent says that it is idle before it takes messages. Its SessionStart hook comes after.

@@ -91,6 +91,14 @@ func (k Kind) promptArgs(l Launch) (args []string) {
 	return args
 }
 
+// unlikeSubcommand keeps a prompt of one word, such as logout, from being taken for a subcommand.
+func unlikeSubcommand(prompt string) string {
+	if prompt == "" || strings.ContainsAny(prompt, " \n") {
+		return prompt
+	}
+	return prompt + " "
+}
+
 // isGiven reports whether the user has given the agent any of the flags, in its command or for the task.
 func (k Kind) isGiven(l Launch, flags ...string) bool {
 	return slices.ContainsFunc(slices.Concat(k.Command[1:], l.Args), func(arg string) bool {

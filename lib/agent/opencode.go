@@ -168,13 +168,6 @@ func opencodeViewSettings(plugin string, options opencodeOptions, dir string) (s
 	return string(merged), nil
 }
 
-func absoluteFrom(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
 // opencodePlan keeps the plan agent from writing. By itself it is only denied edits, and the user's rules outrank that.
 func opencodePlan(k Kind, _ Launch) (Invocation, error) {
 	settings := pretty.Spec([]byte(os.Getenv(opencodeConfigVariable)))
@@ -204,10 +197,7 @@ func opencodeHasDraft(box InputBox) bool {
 	if strings.TrimSpace(beforeCursor) != "" {
 		return true
 	}
-	bottom := len(box.Screen) - 1
-	for bottom >= 0 && !strings.HasPrefix(strings.TrimSpace(box.Screen[bottom]), corner) {
-		bottom--
-	}
+	bottom := lastRowWithPrefix(unindented(box.Screen), corner)
 	if bottom < 0 {
 		return false
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"fl/lib/config"
@@ -49,17 +48,6 @@ func Whose(c state.Conversation) string {
 		}
 	}
 	return ""
-}
-
-// dashed returns a path as several agents name the folder of its transcripts.
-func dashed(dir string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
-			return r
-		}
-		return '-'
-	}, dir)
 }
 
 // decodeOpening decodes the first lines of a transcript into v, until done reports true.

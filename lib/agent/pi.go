@@ -50,7 +50,7 @@ var pi = profile{
 		markers:     []string{`"role":"assistant"`, `"role":"user"`, `"session_info"`},
 		entry:       piEntry,
 		titleMarker: `"session_info"`,
-		retitle:     piTitleFromFirstPrompt,
+		promptTitle: true,
 	},
 }
 
@@ -122,8 +122,7 @@ func piDecisionFor(k Kind, dir string) (nearest piDecision) {
 	fsutil.ReadJSON(filepath.Join(k.homeDir(), "trust.json"), &answers)
 	dir = resolved(dir)
 	for folder, trusted := range answers {
-		holdsDir := fsutil.Within(dir, strings.TrimSuffix(folder, "/"))
-		if trusted != nil && holdsDir && len(folder) > len(nearest.folder) {
+		if trusted != nil && covers(folder, dir) && len(folder) > len(nearest.folder) {
 			nearest = piDecision{folder: folder, trusted: *trusted}
 		}
 	}
@@ -144,7 +143,7 @@ func piTrustArgs(k Kind, l Launch) []string {
 		return nil
 	}
 	repo := piDecisionFor(k, filepath.Join(l.Repo, l.Subdir))
-	isAboutWorktrees := own.folder != "" && !fsutil.Within(resolved(l.Repo), strings.TrimSuffix(own.folder, "/"))
+	isAboutWorktrees := own.folder != "" && !covers(own.folder, resolved(l.Repo))
 	switch {
 	case repo.folder == "", isAboutWorktrees:
 		return nil
@@ -241,44 +240,9 @@ func piEntry(line []byte) (e entry) {
 		e.title, e.named = l.Name, true
 	case l.Message.Role == "assistant":
 		e.tokens = l.Message.Usage.TotalTokens
-		e.said = func() string { return piText(l.Message.Content) }
+		e.said = func() string { return contentText(l.Message.Content) }
 	case l.Message.Role == "user":
-		e.said = func() string { return quoted(piText(l.Message.Content)) }
+		e.said = func() string { return quoted(contentText(l.Message.Content)) }
 	}
 	return e
-}
-
-// piText renders a message's content, which is a string or a list of blocks.
-func piText(content json.RawMessage) (text string) {
-	if json.Unmarshal(content, &text) == nil {
-		return text
-	}
-	var blocks []struct {
-		Type, Text, Name string
-		Arguments        toolInput
-	}
-	_ = json.Unmarshal(content, &blocks) // what does not fit stays empty
-	var parts []string
-	for _, block := range blocks {
-		switch block.Type {
-		case "text":
-			parts = append(parts, strings.TrimPrefix(block.Text, zeroWidthSpace))
-		case "toolCall":
-			parts = append(parts, toolMark+block.Arguments.describe(block.Name))
-		}
-	}
-	return strings.Join(parts, "\n")
-}
-
-// piTitleFromFirstPrompt calls a conversation with no name what pi's own list calls it.
-func piTitleFromFirstPrompt(c *state.Conversation) {
-	if c.Title != "" {
-		return
-	}
-	var l piLine
-	isPrompt := func() bool { return l.Message.Role == "user" }
-	decodeOpening(c.Transcript, &l, isPrompt)
-	if isPrompt() {
-		c.Title = piText(l.Message.Content)
-	}
 }

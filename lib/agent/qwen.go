@@ -50,18 +50,13 @@ var qwen = profile{
 		markers:     []string{`"assistant"`, `"user"`, `"custom_title"`},
 		entry:       qwenEntry,
 		titleMarker: `"custom_title"`,
-		retitle:     qwenRetitle,
+		promptTitle: true,
 		list:        qwenConversations,
 		unannounced: true,
 	},
 }
 
-func qwenLaunch(k Kind, l Launch) (Invocation, error) {
-	args, opened := k.openInDirectory(l)
-	invocation, err := qwenTrust(k).invocation(k, l, args)
-	invocation.Conversation = opened
-	return invocation, err
-}
+func qwenLaunch(k Kind, l Launch) (Invocation, error) { return qwenTrust(k).invocation(k, l) }
 
 func qwenTrust(k Kind) folderTrust {
 	return readFolderTrust(k.homeDir(), "QWEN_CODE_TRUSTED_FOLDERS_PATH", false)
@@ -177,13 +172,6 @@ func (l qwenLine) render() string {
 		}
 	}
 	return strings.Join(parts, "\n")
-}
-
-// qwenRetitle uses the first prompt until there is a title, as Qwen Code's own list does.
-func qwenRetitle(c *state.Conversation) {
-	if c.Title == "" {
-		c.Title = firstPrompt(c.Transcript, qwenEntry)
-	}
 }
 
 func qwenConversations(home, dir string) (found []state.Conversation) {

@@ -3,8 +3,6 @@ package agent
 import (
 	"bytes"
 	"context"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +23,7 @@ type transcriptFormat struct {
 	// These are optional.
 	titleMarker string                                      // every line with a title has it
 	retitle     func(c *state.Conversation)                 // reads a title that is kept outside the transcript
+	promptTitle bool                                        // until it has a title, the agent's own list shows its first prompt
 	list        func(home, dir string) []state.Conversation // the conversations that were had in a directory
 	unannounced bool                                        // the agent never says which conversation it has: see Follow
 }
@@ -85,15 +84,6 @@ func homeAbove(transcript, pattern string) string {
 	return transcript
 }
 
-// glob returns the paths below a folder that match a pattern. The folder's own name is no pattern.
-func glob(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are fl's own
-	for i, path := range paths {
-		paths[i] = filepath.Join(dir, path)
-	}
-	return paths
-}
-
 // Refresh brings a conversation's title and tokens up to date. It reads only what the transcript has gained,
 // from the end, and only as much of that as it needs.
 func (k Kind) Refresh(c state.Conversation) state.Conversation {
@@ -111,6 +101,9 @@ func (k Kind) Refresh(c state.Conversation) state.Conversation {
 	c.Read = read
 	if format.retitle != nil {
 		format.retitle(&c)
+	}
+	if format.promptTitle && c.Title == "" {
+		c.Title = firstPrompt(path, format.entry)
 	}
 	c.Title = text.Headline(c.Title, text.MaxMessage)
 	return c

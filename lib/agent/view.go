@@ -1,22 +1,21 @@
 package agent
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"fl/lib/state"
-	"fl/lib/text"
 )
 
-// View is what an agent's screen shows. It completes the signals of a kind that gives a state but not its reason.
+// View is what an agent's screen shows. It makes up for what the agent does not tell.
 type View struct {
 	// State is working, waiting at a dialog or, at the input box, how the last turn ended: done, failed or idle.
-	// It is "" for a screen that shows none of these.
+	// A kind whose hooks tell that gives idle for all three. It is "" for a screen that shows none of these.
 	State   state.State
 	Message string
 	Blank   bool // it shows no conversation yet
 	Local   bool // the last thing entered was a slash command that began no turn
+	Queued  bool // it keeps a message for later, and runs no hook for that until then
 }
 
 // question returns what the view's dialog asks, or "".
@@ -27,8 +26,11 @@ func (v View) question() string {
 	return v.Message
 }
 
-// HasView reports whether the kind's screen can be read as a View.
-func (k Kind) HasView() bool { return k.profile.view != nil }
+// ViewCompletesSignals reports whether the kind signals its state, and only its View gives the reason.
+func (k Kind) ViewCompletesSignals() bool { return k.profile.view != nil && k.profile.readHook == nil }
+
+// ViewCompletesHooks reports whether the kind's hooks miss some changes of state, which its View shows.
+func (k Kind) ViewCompletesHooks() bool { return k.profile.view != nil && k.profile.readHook != nil }
 
 // View reads the agent's screen.
 func (k Kind) View(screen []string) View {
@@ -57,7 +59,7 @@ func (c chatLayout) outcome(rows []string) View {
 		case hasAnyPrefix(item, c.failure):
 			failed.State = state.Failed
 			if strings.HasPrefix(item, c.failure[0]) {
-				failed.Message = plainError(c.itemText(rows[i:]))
+				failed.Message = shownErrorText(c.itemText(rows[i:]))
 			}
 		case strings.HasPrefix(item, c.user) && IsCommand(strings.TrimPrefix(item, c.user)):
 			return View{State: state.Idle, Local: true}
@@ -89,24 +91,6 @@ func (c chatLayout) itemText(rows []string) string {
 	return strings.Join(words, " ")
 }
 
-// plainError shortens an error that quotes a server's JSON to the message in that.
-func plainError(shown string) string {
-	_, rest, _ := strings.Cut(shown, `"message":`)
-	var message string
-	if json.NewDecoder(strings.NewReader(rest)).Decode(&message) == nil && message != "" {
-		shown = "API error: " + message
-	}
-	return text.Headline(shown, text.MaxMessage)
-}
-
-func hasAnyPrefix(s string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
-}
-
-func anyRowHas(rows []string, part string) bool {
-	return slices.ContainsFunc(rows, func(row string) bool { return strings.Contains(row, part) })
-}
-
 // toolDialog reads a dialog in which a tool call that awaits approval has a row "? TOOL WHAT".
 func toolDialog(rows []string) View {
 	if anyRowHas(rows, "llow once") {
@@ -136,14 +120,4 @@ func inputRowHasDraft(row string) bool {
 	isVimHint := strings.HasPrefix(typed, "  Press '")
 	isEmpty := isPlaceholder || isVimHint
 	return mark == "!" || !isEmpty
-}
-
-// lastRowWithPrefix returns the index of the last row that starts with prefix, or -1.
-func lastRowWithPrefix(rows []string, prefix string) int {
-	for i, row := range slices.Backward(rows) {
-		if strings.HasPrefix(row, prefix) {
-			return i
-		}
-	}
-	return -1
 }

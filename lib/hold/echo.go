@@ -4,11 +4,10 @@ import (
 	"strings"
 	"time"
 
-	"fl/lib/diag"
 	"fl/lib/fault"
 )
 
-// An agent that has a View shows what it has been typed, so fl goes on only once it has seen that.
+// An agent whose View completes its signals shows what it has been typed, so fl goes on only once it has seen that.
 
 // awaitKeyboard waits until a new agent takes keys: it draws its input box first, and loses what comes in between.
 // A dot is typed until one shows, and is then erased, so that no message is ever typed twice.
@@ -17,7 +16,7 @@ func (h *holder) awaitKeyboard() error {
 	var needed bool
 	h.locked(func() {
 		t := h.tracker
-		needed = h.kind.HasView() && t.ready && t.turnBegan.IsZero() && !h.showsDraftOrDialog()
+		needed = h.kind.ViewCompletesSignals() && t.ready && t.turnBegan.IsZero() && !h.showsDraftOrDialog()
 	})
 	if !needed {
 		return nil
@@ -51,40 +50,8 @@ func (h *holder) showsDraftOrDialog() bool { return h.hasDraft() || h.tracker.cu
 
 // awaitEcho waits until the agent shows what was pasted. An Enter that it read with the paste would be a new line.
 func (h *holder) awaitEcho() error {
-	if h.kind.HasView() && !h.await(confirmTime, h.showsDraftOrDialog) {
-		return fault.New(fault.Failed, "the message was typed, but %s does not show it", h.Task.Name).
-			Hint("see its screen before sending again: fl peek %s", h.Task.Name)
+	if h.kind.ViewCompletesSignals() && !h.await(confirmTime, h.showsDraftOrDialog) {
+		return h.typedBut("does not show it")
 	}
 	return nil
-}
-
-// sendFirstPrompt types a prompt that could not be an argument. Nobody waits to hear if it cannot.
-func (h *holder) sendFirstPrompt(prompt string) {
-	if err := h.typeFirstPrompt(prompt); err != nil {
-		diag.Errorf("type the first prompt: %v", err)
-	}
-}
-
-func (h *holder) typeFirstPrompt(prompt string) error {
-	if err := h.awaitKeyboard(); err != nil {
-		return err
-	}
-	var deferred bool
-	h.locked(func() {
-		deferred = h.tracker.current().dialog
-		if deferred {
-			h.Plan.Paste = prompt // for when that dialog has gone
-			return
-		}
-		h.write([]byte(h.paste(prompt)))
-	})
-	if deferred {
-		return nil
-	}
-	if err := h.awaitEcho(); err != nil {
-		return err
-	}
-	time.Sleep(h.kind.EnterDelay())
-	_, err := h.submit(prompt)
-	return err
 }

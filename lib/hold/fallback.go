@@ -27,7 +27,7 @@ func (t *tracker) output(s sight, redraw bool) {
 	if t.onScreen.state != "" {
 		t.onScreen = t.findDialog(s.Lines())
 	}
-	if t.kind.HasView() {
+	if t.kind.ViewCompletesSignals() {
 		t.watchView(s)
 	}
 	if t.followsScreen() {
@@ -110,7 +110,7 @@ func (t *tracker) guessIdle() {
 
 func (t *tracker) readScreen(s sight) {
 	switch {
-	case t.kind.HasView():
+	case t.kind.ViewCompletesSignals():
 		t.readView(s)
 	case t.followsScreen():
 		t.onScreen = t.findDialog(s.Lines())

@@ -6,14 +6,14 @@ import (
 	"fl/lib/state"
 )
 
-// What the tracker concludes from the input box of an agent whose hooks leave gaps: see agent.Kind.ScreenState.
+// What the tracker concludes from the input box of an agent whose hooks leave gaps: see agent.Kind.ViewCompletesHooks.
 // Only a hook makes a turn done.
 
 // drawTime is how long a dialog may take to appear after its hook.
 const drawTime = time.Second
 
 // followsScreen reports whether the agent's input box counts.
-func (t *tracker) followsScreen() bool { return t.kind.ShowsState() && t.source <= fromHooks }
+func (t *tracker) followsScreen() bool { return t.kind.ViewCompletesHooks() && t.source <= fromHooks }
 
 // seeWork notices work that no hook has told of. It runs at each output, since a spinner never lets the screen settle.
 func (t *tracker) seeWork(s sight) {
@@ -22,7 +22,7 @@ func (t *tracker) seeWork(s sight) {
 	if !mayBeAnswered && !mayHaveBegun {
 		return
 	}
-	if t.kind.ScreenState(s.Lines()) == state.Working {
+	if t.kind.View(s.Lines()).State == state.Working {
 		t.active(condition{state: state.Working})
 	}
 }
@@ -30,7 +30,7 @@ func (t *tracker) seeWork(s sight) {
 // seeRest notices that the agent has started, or that its turn has ended with no hook.
 func (t *tracker) seeRest(lines []string) {
 	drawnSinceHook := t.lastOutput.After(t.lastHook)
-	if !t.said.state.Busy() || !drawnSinceHook || t.kind.ScreenState(lines) != state.Idle {
+	if !t.said.state.Busy() || !drawnSinceHook || t.kind.View(lines).State != state.Idle {
 		return
 	}
 	clear(t.subagents)

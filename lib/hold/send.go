@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"golang.org/x/sys/unix"
 
 	"fl/lib/agent"
 	"fl/lib/fault"
@@ -59,8 +58,7 @@ func (h *holder) send(message string) error {
 		return nil
 	}
 	if !h.await(confirmTime, taken) {
-		return fault.New(fault.Failed, "the message was typed, but %s has not started on it", h.Task.Name).
-			Hint("see its screen before sending again: fl peek %s", h.Task.Name)
+		return h.typedBut("has not started on it")
 	}
 	return nil
 }
@@ -68,7 +66,7 @@ func (h *holder) send(message string) error {
 // awaitListening waits until an agent that reports nothing has first read its terminal and drawn its screen.
 // Keys that come sooner are often thrown away.
 func (h *holder) awaitListening() error {
-	const drawTime = 2 * time.Second // a spinner never settles
+	const firstDrawTime = 2 * time.Second // a spinner never settles
 	isAgent := h.kind.Name != agent.Program && h.kind.Name != agent.Shell
 	if !isAgent || h.kind.Reports() || h.hasListened {
 		return nil
@@ -78,7 +76,7 @@ func (h *holder) awaitListening() error {
 		return fault.New(fault.Refused, "%s is not reading its terminal", h.Task.Name).
 			Hint("see its screen: fl peek %[1]s; or type all the same: fl send %[1]s --keys TEXT enter", h.Task.Name)
 	}
-	h.await(drawTime, func() bool { return !h.tracker.unread })
+	h.await(firstDrawTime, func() bool { return !h.tracker.unread })
 	h.locked(func() { h.hasListened = h.state() != state.Starting })
 	return nil
 }
@@ -109,7 +107,7 @@ func (h *holder) submit(message string) (taken func() bool, err error) {
 		}
 		h.write([]byte("\r"))
 		taken = h.tracker.signOfNextPrompt(h.hasQueuedMessage)
-		if taken == nil && h.kind.HasView() { // during a turn, a message leaves the input box for the agent's queue
+		if taken == nil && h.kind.ViewCompletesSignals() { // during a turn, a message leaves the input box for the agent's queue
 			taken = func() bool { return !h.hasDraft() }
 		}
 		if h.kind.StartsAfresh(message) { // Codex tells of it only at the next prompt
@@ -138,11 +136,17 @@ func (t *tracker) signOfNextPrompt(isQueued func() bool) func() bool {
 
 // hasQueuedMessage reports whether what was in the input box has left it for the agent's own queue.
 func (h *holder) hasQueuedMessage() bool {
-	return h.kind.ShowsQueued(h.screen.Lines()) && !h.hasDraft()
+	return h.kind.View(h.screen.Lines()).Queued && !h.hasDraft()
 }
 
 func (h *holder) ended() *fault.Error {
 	return fault.New(fault.Failed, "%s has ended", h.Task.Name).Hint("fl resume %s", h.Task.Name)
+}
+
+// typedBut is the error for a message that may yet arrive.
+func (h *holder) typedBut(trouble string) error {
+	return fault.New(fault.Failed, "the message was typed, but %s %s", h.Task.Name, trouble).
+		Hint("see its screen before sending again: fl peek %s", h.Task.Name)
 }
 
 func (h *holder) dialogRefusal() error {
@@ -182,9 +186,4 @@ func (h *holder) refusal(text string) error {
 func (h *holder) hasDraft() bool {
 	before, after := h.screen.AroundCursor()
 	return h.kind.HasDraft(agent.InputBox{Screen: h.screen.Lines(), Before: before, After: after})
-}
-
-func (h *holder) lineMode() bool {
-	settings, err := unix.IoctlGetTermios(int(h.terminal.Fd()), proc.GetTermios)
-	return err == nil && settings.Lflag&unix.ICANON != 0
 }

@@ -25,7 +25,7 @@ func (t *tracker) holdForView(c condition, unsure bool) bool {
 	atFirstRest := c.state == state.Idle && !t.ready
 	lacksReason := c.state == state.Waiting || c.state == state.Done || c.state == state.Failed
 	needsView := atFirstRest || lacksReason
-	if !t.kind.HasView() || !needsView {
+	if !t.kind.ViewCompletesSignals() || !needsView {
 		return false
 	}
 	t.held = &heldReport{said: c, unsure: unsure, lookAt: t.now.Add(settleTime)}
@@ -36,7 +36,7 @@ func (t *tracker) holdForView(c condition, unsure bool) bool {
 	return true
 }
 
-// watchView takes output from an agent that has a View.
+// watchView takes output from an agent whose View completes its signals.
 func (t *tracker) watchView(s sight) {
 	if t.said.state == state.Starting {
 		t.since = t.now // it has not stalled

@@ -1,0 +1,42 @@
+package hold
+
+import (
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/state"
+)
+
+// What the agent tells its terminal: OSC 7501 and titles.
+
+func (h *holder) report(body string) {
+	if body == "?" { // Claude Code reports only if this is answered ahead of the query that follows it
+		h.write([]byte("\x1b]7501;?\x1b\\"))
+		return
+	}
+	if h.tracker.preparing {
+		if body == prepared {
+			h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
+			h.disk.add(h.markPrepared)
+		}
+		return
+	}
+	h.tracker.report(body)
+	h.actOnReport()
+}
+
+// retitled takes a new title, by which some agents tell their state, and others that they have named the conversation.
+func (h *holder) retitled(title string) {
+	h.rereadSoon()
+	if !h.tracker.preparing && h.tracker.signal(agent.Signal{IsTitle: true, Body: title}) {
+		h.actOnReport()
+	}
+}
+
+func (h *holder) actOnReport() {
+	if h.tracker.said.state == state.Done {
+		h.tracker.readScreen(h) // so that nobody is told "done" of an agent whose menu is already up
+	}
+	h.pasteFirstPrompt()
+	h.publish() // one read can hold several reports, and watchers get each
+}

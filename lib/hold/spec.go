@@ -1,0 +1,59 @@
+package hold
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"fl/lib/agent"
+	"fl/lib/background"
+	"fl/lib/hold/screen"
+	"fl/lib/state"
+)
+
+// Command is the subcommand of fl that calls Serve.
+const Command = "_hold"
+
+// Spec is what a holder is to run.
+type Spec struct {
+	Store      state.Store
+	Task       state.Task
+	Dir        string // where the agent starts; by default in the task's path
+	Plan       agent.Invocation
+	Env        []string   // Plan.Env is added
+	Recipe     []byte     // for Remake; nil if no change of trust can bear on the launch
+	Trusted    bool       // the user had trusted the repository when Plan was made
+	Prompt     string     // the start of the first prompt, if this launch gives one
+	Prompted   bool       // an earlier launch gave it
+	LastTurn   state.Turn // as an earlier launch left it
+	Prepare    string     // a shell script that runs first, in the same terminal and the task's path
+	Size       Size
+	Colours    screen.Colours
+	Automated  bool
+	Queued     bool // the agent waits for a Release
+	Unfollowed bool // it is no task, so nothing follows a change of its state
+}
+
+// Start runs a holder in the background, and returns once its agent runs.
+func Start(spec Spec, env []string) error {
+	cmd := background.Command(env, Command, spec.Task.Name) // the name is for ps
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return err
+	}
+	cmd.Stdin = strings.NewReader(string(encoded))
+	answers, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return fmt.Errorf("start the holder: %w", err)
+	}
+	var answer response
+	err = readJSON(answers, &answer)
+	go func() { _ = cmd.Wait() }() // only to leave no zombie
+	if err != nil {
+		return fmt.Errorf("the holder ended as it started: %w", err)
+	}
+	return answer.err()
+}
