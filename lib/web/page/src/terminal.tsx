@@ -1,6 +1,7 @@
 // A terminal, with the keys that a phone's keyboard lacks.
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useTerminalFocus } from "./focus";
 import { Screen, type Status } from "./screen";
 
 const KEYS = [
@@ -39,11 +40,7 @@ export function TerminalView({ session, pid, children }: Props) {
     lastPid.current = pid;
   }, [pid]);
 
-  // Not on a phone, where the keyboard would cover half of the screen, nor away from a box that is being typed into.
-  const running = pid !== null;
-  useEffect(() => {
-    if (running && matchMedia("not (pointer: coarse)").matches && !document.activeElement?.matches("input, textarea")) screen.current?.terminal.focus();
-  }, [running]);
+  useTerminalFocus(pid !== null);
 
   function press(keys: string) {
     const { terminal } = screen.current!;
