@@ -55,3 +55,19 @@ func (h *holder) awaitEcho() error {
 	}
 	return nil
 }
+
+// repeatEnter presses Enter again while the message is still in the input box. A busy agent can take the first for a
+// part of the paste, which only adds a blank line.
+func (h *holder) repeatEnter(taken func() bool) {
+	const tries, patience = 3, 2 * time.Second
+	for range tries {
+		if !h.kind.ViewCompletesSignals() || h.await(patience, taken) {
+			return
+		}
+		h.locked(func() {
+			if !taken() && h.hasDraft() && h.kind.Dialog(h.Lines()) == "" {
+				h.write([]byte("\r"))
+			}
+		})
+	}
+}

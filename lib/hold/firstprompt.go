@@ -3,6 +3,7 @@ package hold
 import (
 	"time"
 
+	"fl/lib/agent"
 	"fl/lib/diag"
 )
 
@@ -46,6 +47,9 @@ func (h *holder) typeFirstPrompt(prompt string) error {
 		return err
 	}
 	time.Sleep(h.kind.EnterDelay())
-	_, err := h.submit(prompt)
+	taken, err := h.submit(prompt)
+	if err == nil && taken != nil && !agent.IsCommand(prompt) {
+		h.repeatEnter(taken)
+	}
 	return err
 }

@@ -57,6 +57,7 @@ func (h *holder) send(message string) error {
 		h.await(time.Second, taken) // many start no turn
 		return nil
 	}
+	h.repeatEnter(taken)
 	if !h.await(confirmTime, taken) {
 		return h.typedBut("has not started on it")
 	}
