@@ -65,11 +65,16 @@ func Open(ctx context.Context, f *fleet.Fleet, t *fleet.Task, options Options) (
 		f.Note("held back from the pull request of %s: %s", t.Ref, fault.List(held))
 	}
 	// What was pushed is recorded even if gh fails, or the next push could not replace it.
-	err = create(ctx, t, o.s, &o.pr, o.Draft)
-	if err = errors.Join(err, task.Edit(ctx, f, t, func(r *state.Task) { r.PR = &o.pr })); err == nil {
-		f.Store.Log(state.NewEvent(&t.Task, "pr", t.Status.State, o.pr.URL))
+	createErr := create(ctx, t, o.s, &o.pr, o.Draft)
+	if createErr != nil {
+		createErr = fmt.Errorf("pushed %s to %s, but cannot open or find its pull request: %w", o.pr.Branch, o.remote, createErr)
 	}
-	return o.pr.URL, err
+	recordErr := task.Edit(ctx, f, t, func(r *state.Task) { r.PR = &o.pr })
+	if err := errors.Join(createErr, recordErr); err != nil {
+		return "", err
+	}
+	f.Store.Log(state.NewEvent(&t.Task, "pr", t.Status.State, o.pr.URL))
+	return o.pr.URL, nil
 }
 
 func (o *opening) vetTask(ctx context.Context) error {
