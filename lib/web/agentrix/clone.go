@@ -55,6 +55,50 @@ func checkFolderNames(names ...string) error {
 	return nil
 }
 
+// placeOf returns the host and the path that a source names, which are the same whichever protocol reaches them.
+func placeOf(source string) string {
+	path := strings.TrimSuffix(strings.Trim(pathIn(source), "/"), ".git")
+	host := hostIn(source)
+	if host == "" {
+		return path
+	}
+	return strings.ToLower(host + ":" + path)
+}
+
+// hostIn returns the host of a URL or of HOST:PATH, or "" for a local path.
+func hostIn(source string) string {
+	if parsed, err := url.Parse(source); err == nil && strings.Contains(source, "://") {
+		return parsed.Hostname()
+	}
+	if filepath.IsAbs(source) {
+		return ""
+	}
+	login, _, _ := strings.Cut(source, ":")
+	return login[strings.LastIndex(login, "@")+1:]
+}
+
+// refuseNamesake refuses a source whose name is taken by a checkout of something else.
+func (s *Service) refuseNamesake(ctx context.Context, source, org, name string) error {
+	v, err := s.view(ctx)
+	if err != nil {
+		return err
+	}
+	repo, found := findNamed(v.repos, org, name)
+	if !found {
+		return nil
+	}
+	settings, err := repo.fresh().Config(ctx)
+	if err != nil {
+		return fmt.Errorf("read the origin of %s/%s: %w", org, name, err)
+	}
+	wanted := placeOf(source)
+	if wanted == placeOf(settings["remote.origin.url"]) || wanted == placeOf(repo.Root) {
+		return nil
+	}
+	return fault.New(fault.Refused, "%s/%s already exists in %s, and its origin is not that address", org, name, repo.Root).
+		Hint("give the address of its origin, or move that folder away")
+}
+
 // addition is what it took to have a repository listed.
 type addition int
 

@@ -129,6 +129,9 @@ func (s *Service) addRepo(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := s.refuseNamesake(r.Context(), source, org, name); err != nil {
+		return err
+	}
 	repo, added, err := s.obtain(s.ctx, source, org, name)
 	if err != nil {
 		return err
@@ -141,7 +144,7 @@ func (s *Service) addRepo(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 	}
-	return s.replyRepos(w, r, api.Object{"repo": api.Object{"org": org, "repo": name}})
+	return s.replyRepos(w, r, api.Object{"repo": api.Object{"org": org, "repo": name}, "cloned": added == cloned})
 }
 
 func (s *Service) setInitCommand(w http.ResponseWriter, r *http.Request) error {
