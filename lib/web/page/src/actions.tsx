@@ -3,12 +3,13 @@ import type { VNode } from "preact";
 import { check, command, logOut, openTerminal } from "./commands";
 import { closeDialog, Dialog, openDialog } from "./dialog";
 import { hasDrafts } from "./drafts";
+import { leavesFocus } from "./focus";
 import * as forms from "./forms";
 import { repos } from "./live";
 import { allowNotices, permission } from "./notices";
 import { Icon } from "./parts";
 import { shownOf } from "./shown";
-import { track } from "./toasts";
+import { toast, track } from "./toasts";
 import type { Repo, Task } from "./types";
 
 export interface Action {
@@ -18,10 +19,17 @@ export interface Action {
   /** False when it makes no sense just now. */
   when?: boolean;
   run: () => void;
+  /** What its key does in place of run, which would act without asking. */
+  confirm?: () => void;
 }
 
 function ask(form: VNode) {
   return () => openDialog(form);
+}
+
+async function revoke(task: Task) {
+  await command("approve", { task: task.id, revoke: true });
+  toast(`${task.name} is no longer approved.`);
 }
 
 export function taskActions(task: Task) {
@@ -42,13 +50,13 @@ export function taskActions(task: Task) {
     expedite: { label: "Start now", when: queued, run: run("Starting", "resume", { now: true }) },
     fork: { label: "Fork", when: !gone && !queued && !!task.agent && task.target !== null, run: ask(<forms.ForkForm task={task} />) },
     approve: {
-      label: task.approved ? "Revoke approval" : "Approve",
+      label: "Approve",
       key: "P",
-      when: landable,
-      run: task.approved
-        ? run("Revoking the approval of", "approve", { revoke: true })
-        : now("Approving", () => command("approve", { task: task.id, expect: shownOf(task) })),
+      when: landable && !task.approved,
+      run: now("Approving", () => command("approve", { task: task.id, expect: shownOf(task) })),
+      confirm: ask(<forms.ApproveForm task={task} />),
     },
+    revoke: { label: "Revoke approval", when: landable && task.approved, run: now("Revoking the approval of", () => revoke(task)) },
     check: { label: "Check", key: "C", when: landable, run: now("Checking", () => check(task)) },
     merge: { label: "Merge", key: "m", when: landable, run: ask(<forms.MergeForm task={task} />) },
     undo: { label: "Undo the merge", when: task.stage === "merged", run: now("Undoing", () => command("undo", { repo: task.repo, text: task.name })) },
@@ -56,7 +64,9 @@ export function taskActions(task: Task) {
     shell: { label: "New shell", key: "!", when: !gone, run: now("Opening a shell in", () => openTerminal(task, "terminal/open", { newSession: true })) },
     edit: { label: "Open in the editor", key: "e", when: !gone, run: now("Opening the editor in", () => openTerminal(task, "fleet/edit")) },
     rename: { label: "Label", when: !gone, run: ask(<forms.RenameForm task={task} />) },
-    archive: { label: task.archived ? "Unarchive" : "Archive", key: "A", run: run("Archiving", "archive", { restore: task.archived }) },
+    archive: task.archived
+      ? { label: "Unarchive", key: "A", run: run("Unarchiving", "archive", { restore: true }) }
+      : { label: "Archive", key: "A", run: run("Archiving", "archive"), confirm: ask(<forms.ArchiveForm task={task} />) },
     stop: { label: "Stop the agent", key: "s", when: running, run: ask(<forms.StopForm task={task} />) },
     remove: { label: "Remove", key: "X", when: !gone || task.stage === "missing", run: ask(<forms.RemoveForm task={task} />) },
   } satisfies Record<string, Action>;
@@ -85,7 +95,7 @@ export function fleetActions() {
 export function ActionButton({ of, class: look }: { of: Action; class?: string }) {
   if (of.when === false) return null;
   return (
-    <button class={look} title={of.key && `${of.label} (${of.key})`} onClick={of.run}>
+    <button class={look} title={of.key && `${of.label} (${of.key})`} onClick={of.run} {...leavesFocus}>
       {of.label}
     </button>
   );
@@ -111,7 +121,7 @@ export function Menu({ title, actions }: { title: string; actions: Action[] }) {
     </Dialog>
   );
   return (
-    <button class="quiet" aria-label={`Menu of ${title}`} aria-haspopup="dialog" onClick={ask(menu)}>
+    <button class="quiet" aria-label={`Menu of ${title}`} aria-haspopup="dialog" onClick={ask(menu)} {...leavesFocus}>
       <Icon of="more" />
     </button>
   );

@@ -1,13 +1,17 @@
 // One modal dialog at a time. It keeps what it was opened with, whatever the fleet does behind it.
-import { signal, useSignal } from "@preact/signals";
+import { computed, signal, useSignal } from "@preact/signals";
 import { Fragment, type ComponentChildren, type VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import "./style/dialog.css";
 import { Failure } from "./api";
 import { Icon, Problem, submitOnCtrlEnter } from "./parts";
+import { onTraversal } from "./route";
 import { track } from "./toasts";
 
 const shown = signal<{ key: number; view: VNode }>();
 let count = 0;
+
+export const dialogOpen = computed(() => shown.value !== undefined);
 
 export function openDialog(view: VNode) {
   shown.value = { key: count++, view };
@@ -19,7 +23,19 @@ export function closeDialog() {
 }
 
 export function Dialogs() {
+  useLayoutEffect(() => onTraversal(closeDialog), []);
   return <Fragment key={shown.value?.key}>{shown.value?.view}</Fragment>;
+}
+
+/** Where a dialog's focus starts. A stray letter can open one, so that is never on what a space or Enter would confirm. */
+function firstFocus(dialog: HTMLElement): HTMLElement | null {
+  const entry = dialog.querySelector<HTMLElement>("textarea, input:not([type=checkbox], [type=radio]), .menu [data-step]");
+  return entry ?? dialog.querySelector("form") ?? dialog.querySelector(".sheet");
+}
+
+/** Whether a click is the second of a double one, and so was aimed at what opened the dialog. */
+function isRepeat(click: MouseEvent): boolean {
+  return click.detail > 1;
 }
 
 export function Dialog({ title, children }: { title: string; children: ComponentChildren }) {
@@ -27,16 +43,18 @@ export function Dialog({ title, children }: { title: string; children: Component
   useLayoutEffect(() => {
     const element = dialog.current!;
     element.showModal();
-    element.querySelector<HTMLElement>("textarea, input, [type=submit], [data-step]")?.focus();
+    firstFocus(element)?.focus();
   }, []);
+
+  function onMouseDown(event: MouseEvent) {
+    if (event.target !== dialog.current) return;
+    if (isRepeat(event)) event.preventDefault();
+    else closeDialog();
+  }
+
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby="dialog-title"
-      onCancel={closeDialog}
-      onMouseDown={(event) => event.target === dialog.current && closeDialog()}
-    >
-      <div class="sheet">
+    <dialog ref={dialog} aria-labelledby="dialog-title" onCancel={closeDialog} onMouseDown={onMouseDown}>
+      <div class="sheet" tabIndex={-1}>
         <header class="row">
           <h2 id="dialog-title" class="grow">
             {title}
@@ -88,6 +106,7 @@ export function Form({ title, verb, danger, submit, children }: FormProps) {
     <Dialog title={title}>
       <form
         class="stack"
+        tabIndex={-1}
         onKeyDown={submitOnCtrlEnter}
         onSubmit={(event) => {
           event.preventDefault();
@@ -100,9 +119,15 @@ export function Form({ title, verb, danger, submit, children }: FormProps) {
           <button type="button" onClick={closeDialog}>
             {pending.value ? "Continue in the background" : "Cancel"}
           </button>
-          <button type="submit" class={danger ? "danger" : "primary"} aria-disabled={!!pending.value}>
+          <button
+            type="submit"
+            class={danger ? "danger" : "primary"}
+            aria-disabled={!!pending.value}
+            onClick={(event) => isRepeat(event) && event.preventDefault()}
+          >
             {pending.value && <span class="spinner" />}
             {verb}
+            <kbd aria-hidden="true">Ctrl Enter</kbd>
           </button>
         </footer>
       </form>

@@ -1,8 +1,9 @@
 // What the user has typed and not yet sent. It lives outside the views, and in the browser's storage,
 // so that it outlasts a redraw, a failed request, a lost login and a reload.
-import { signal, type Signal } from "@preact/signals";
+import { signal, useSignal, useSignalEffect, type Signal } from "@preact/signals";
 
 const PREFIX = "fl:";
+const KEPT = "kept:"; // begins the name of what is stored as a draft is, but was not typed
 const drafts = new Map<string, Signal<string>>();
 
 function read(key: string): string {
@@ -31,7 +32,7 @@ function storedKeys(): string[] {
 }
 
 export function hasDrafts(): boolean {
-  return storedKeys().length > 0;
+  return storedKeys().some((key) => !key.startsWith(PREFIX + KEPT));
 }
 
 export function discardDrafts() {
@@ -46,6 +47,22 @@ export function draft(name: string): Signal<string> {
     text.subscribe((value) => write(key, value));
   }
   return text;
+}
+
+/** Something that the page remembers through a reload, and that is no loss at a logout. */
+export function kept(name: string): Signal<string> {
+  return draft(KEPT + name);
+}
+
+/** A choice in a form that is kept for as long as the draft that it was made for. */
+export function useChoice<T>(name: string, text: Signal<string>, otherwise: T): Signal<T> {
+  const stored = kept(name);
+  const resumed = text.peek() && stored.peek();
+  const choice = useSignal(resumed ? (JSON.parse(resumed) as T) : otherwise);
+  useSignalEffect(() => {
+    stored.value = text.value && JSON.stringify(choice.value);
+  });
+  return choice;
 }
 
 /** Runs a request, then clears the drafts that it used, unless they were edited meanwhile. */

@@ -3,6 +3,7 @@ import { useSignal } from "@preact/signals";
 import { useLayoutEffect } from "preact/hooks";
 import { ActionButton, fleetActions, Menu } from "./actions";
 import { Badges, Mark, stuck, trouble } from "./badges";
+import { visitLink } from "./focus";
 import { showKeys } from "./keys";
 import { repoName, repos, tasks } from "./live";
 import { Age, bind, Empty, Icon, verbatim } from "./parts";
@@ -11,7 +12,7 @@ import type { Task } from "./types";
 
 export function TaskLink({ task, id, withRepo }: { task: Task; id?: string; withRepo?: boolean }) {
   return (
-    <a class="task" id={id} href={href("task", task.id)} aria-current={route.value.id === task.id ? "page" : undefined} data-step>
+    <a class="task" id={id} {...visitLink(task.id)} aria-current={route.value.id === task.id ? "page" : undefined} data-step>
       <Mark of={task.state} />
       <span class="row">
         <strong class="clip">{task.name}</strong>

@@ -4,24 +4,24 @@ import { useLayoutEffect } from "preact/hooks";
 import { get, post, query } from "./api";
 import { command, logOut, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
-import { discardDrafts, draft, spend } from "./drafts";
+import { discardDrafts, draft, spend, useChoice } from "./drafts";
 import { jobs, repos, turnsUp } from "./live";
 import { bind, plural, useLoad, verbatim } from "./parts";
-import { currentRepo, go } from "./route";
+import { currentRepo, go, route } from "./route";
 import { toast } from "./toasts";
 import { shownOf } from "./shown";
 import type { Repo, Task } from "./types";
 
 function AgentField({ repo, agent }: { repo: string; agent: Signal<string> }) {
-  const { value: agents = [] } = useLoad(() => get<string[]>(query("fleet/agents", { repo })), [repo]);
+  const { value: agents } = useLoad(() => get<string[]>(query("fleet/agents", { repo })), [repo]);
   // The form sends the agent that it shows: with none installed, that is a shell.
   useLayoutEffect(() => {
-    if (!agents.includes(agent.value)) agent.value = agents[0] ?? "";
-  }, [agents.join()]);
+    if (agents && !agents.includes(agent.value)) agent.value = agents[0] ?? "";
+  }, [agents]);
   return (
     <Field label="Agent">
       <select {...bind(agent)}>
-        {agents.map((name) => (
+        {agents?.map((name) => (
           <option key={name}>{name}</option>
         ))}
       </select>
@@ -51,8 +51,8 @@ function BranchField({ branch, otherwise = "from the prompt" }: { branch: Signal
   );
 }
 
-function useRepoPath() {
-  return useSignal((currentRepo.peek() ?? repos.peek()[0])?.path ?? "");
+function nearestRepo(): string {
+  return (currentRepo.peek() ?? repos.peek()[0])?.path ?? "";
 }
 
 /** The text, or nothing if it is blank, which leaves the flag out. */
@@ -69,7 +69,10 @@ async function start(path: "fleet/spawn" | "fleet/fork", used: Signal<string>[],
 
 export function SpawnForm() {
   const [prompt, branch, base] = [draft("spawn"), draft("spawn-branch"), draft("spawn-base")];
-  const [repo, agent, plan, yolo] = [useRepoPath(), useSignal(""), useSignal(false), useSignal(false)];
+  const repo = useChoice("spawn-repo", prompt, nearestRepo());
+  const agent = useChoice("spawn-agent", prompt, "");
+  const plan = useChoice("spawn-plan", prompt, false);
+  const yolo = useChoice("spawn-yolo", prompt, false);
   function submit() {
     const flags = { branch: given(branch), base: given(base), agent: given(agent), plan: plan.value || undefined, yolo: yolo.value || undefined };
     return start("fleet/spawn", [prompt, branch, base], { repo: repo.value, text: given(prompt), ...flags });
@@ -108,7 +111,8 @@ export function ForkForm({ task }: { task: Task }) {
 }
 
 export function WorktreeForm({ repo }: { repo: Repo }) {
-  const [prompt, branch, plan] = [draft("worktree"), draft("worktree-branch"), useSignal(true)];
+  const [prompt, branch] = [draft(`worktree:${repo.path}`), draft(`worktree-branch:${repo.path}`)];
+  const plan = useChoice(`worktree-plan:${repo.path}`, prompt, true);
   // The job may yet fail, so the prompt is kept until it has succeeded.
   async function submit() {
     const body = { org: repo.listed?.org, repo: repo.listed?.repo, branch: given(branch), prompt: given(prompt), plan: plan.value && !!given(prompt) };
@@ -138,8 +142,9 @@ function InitField({ text }: { text: Signal<string> }) {
 export function CloneForm() {
   const [url, init] = [draft("clone"), draft("clone-init")];
   async function submit() {
-    const { repo } = await spend([url, init], () => post<{ repo: { repo: string } }>("repos", { url: given(url), initCommand: given(init) }));
-    toast(`Cloned ${repo.repo}.`);
+    const body = { url: given(url), initCommand: given(init) };
+    const { repo, cloned } = await spend([url, init], () => post<{ repo: { repo: string }; cloned: boolean }>("repos", body));
+    toast(cloned ? `Cloned ${repo.repo}.` : `Listed ${repo.repo} again, with the checkout that it had.`);
   }
   return (
     <Form title="Add a repository" verb="Clone" submit={submit}>
@@ -170,7 +175,7 @@ export function UnlistForm({ repo }: { repo: Repo }) {
 }
 
 export function UndoForm() {
-  const repo = useRepoPath();
+  const repo = useSignal(nearestRepo());
   return (
     <Form title="Undo" verb="Undo" submit={() => command("undo", { repo: repo.value })}>
       <p>This reverses the repository’s last merge, removal or rewind, and brings its tasks back.</p>
@@ -226,6 +231,23 @@ export function MergeForm({ task }: { task: Task }) {
   );
 }
 
+export function ApproveForm({ task }: { task: Task }) {
+  const expect = useSignal(shownOf(task)).value;
+  return (
+    <Form title={`Approve ${task.name}`} verb="Approve" submit={() => command("approve", { task: task.id, expect })}>
+      <p>This marks its work as fit to merge, until that work changes.</p>
+    </Form>
+  );
+}
+
+export function ArchiveForm({ task }: { task: Task }) {
+  return (
+    <Form title={`Archive ${task.name}`} verb="Archive" submit={() => command("archive", { task: task.id })}>
+      <p>It leaves the list until you unarchive it. Its work stays.</p>
+    </Form>
+  );
+}
+
 export function RemoveForm({ task }: { task: Task }) {
   return (
     <Form title={`Remove ${task.name}`} verb="Remove" danger submit={() => remove(task)}>
@@ -253,9 +275,13 @@ export function PullRequestForm({ task }: { task: Task }) {
   );
 }
 
-export function CloseShellForm({ id, label }: { id: string; label: string }) {
+export function CloseShellForm({ task, id, label }: { task: Task; id: string; label: string }) {
+  async function submit() {
+    await post("terminal/close", { sessionId: id });
+    if (route.value.tab === id) go("task", task.id);
+  }
   return (
-    <Form title={`Close ${label}`} verb="Close shell" danger submit={() => post("terminal/close", { sessionId: id })}>
+    <Form title={`Close ${label}`} verb="Close shell" danger submit={submit}>
       <p>Whatever runs in it ends.</p>
     </Form>
   );

@@ -1,11 +1,22 @@
 // The progress of what the server does in the background: cloning, planning, launching.
-import { signal } from "@preact/signals";
+import { kept } from "./drafts";
 import { jobs } from "./live";
 import { Icon, now } from "./parts";
 import type { Job, Progress } from "./types";
 
 const LINGER_MS = 8000;
-const dismissed = signal<string[]>([]);
+/** The ids of the jobs whose cards were dismissed, with spaces between. */
+const dismissed = kept("dismissed-jobs");
+
+function isDismissed(job: Job): boolean {
+  return dismissed.value.split(" ").includes(job.id);
+}
+
+/** Hides a job's card, and forgets the jobs that the server has dropped. */
+function dismiss(job: Job) {
+  const hidden = [...jobs.value.filter(isDismissed), job];
+  dismissed.value = hidden.map(({ id }) => id).join(" ");
+}
 
 const LOOKS = { pending: "dormant", running: "working", succeeded: "done", failed: "failed", skipped: "idle" } as const;
 
@@ -38,7 +49,7 @@ function JobCard({ job }: { job: Job }) {
           </div>
         ))}
       </details>
-      <button class="quiet" aria-label="Dismiss" onClick={() => (dismissed.value = [...dismissed.value, job.id])}>
+      <button class="quiet" aria-label="Dismiss" onClick={() => dismiss(job)}>
         <Icon of="close" />
       </button>
     </div>
@@ -50,7 +61,7 @@ export function Jobs() {
   return (
     <section class="jobs" aria-label="Jobs">
       {jobs.value
-        .filter((job) => !stale(job) && !dismissed.value.includes(job.id))
+        .filter((job) => !stale(job) && !isDismissed(job))
         .map((job) => (
           <JobCard key={job.id} job={job} />
         ))}

@@ -1,8 +1,10 @@
 // The keyboard. Single keys act only while nothing is being typed into.
+// They may be stray typing, so none gives a verdict on a task or hides it: such a key opens a form, which takes Ctrl-Enter.
 import { fleetActions, taskActions, type Action } from "./actions";
 import { Dialog, openDialog } from "./dialog";
+import { visit } from "./focus";
 import { tasks } from "./live";
-import { currentTask, go } from "./route";
+import { currentTask } from "./route";
 import { tabsOf } from "./task";
 import { dismissToasts } from "./toasts";
 
@@ -24,12 +26,12 @@ function step(by: number) {
 function nextUrgent() {
   const urgent = tasks.value?.filter((task) => !task.archived && ["waiting", "failed", "done"].includes(task.state)) ?? [];
   const next = urgent[(urgent.findIndex((task) => task === currentTask.value) + 1) % urgent.length];
-  if (next) go("task", next.id);
+  if (next) visit(next.id);
 }
 
 function openTab(task: string, tab: string) {
-  go("task", task, tab);
-  if (!focus(".xterm textarea")) (document.activeElement as HTMLElement).blur();
+  (document.activeElement as HTMLElement).blur();
+  visit(task, tab);
 }
 
 export const showKeys: Action = { label: "Keyboard shortcuts", key: "?", run: () => openDialog(<Help />) };
@@ -52,7 +54,7 @@ export function KeyList() {
   const fixed = [
     { key: "Ctrl ]", label: "Leave the terminal" },
     { key: "Enter", label: "Open, or comment on a line" },
-    { key: "Ctrl Enter", label: "Submit" },
+    { key: "Ctrl Enter", label: "Submit or confirm" },
     { key: "Esc", label: "Close or dismiss" },
   ];
   return (
@@ -94,7 +96,8 @@ function handler(event: KeyboardEvent): (() => unknown) | undefined {
   if (modal) return;
   if (event.key === "Escape") return dismissToasts;
   if (event.repeat && !"jk".includes(event.key)) return;
-  return bindings().find(({ key, when }) => key === event.key && when !== false)?.run;
+  const action = bindings().find(({ key, when }) => key === event.key && when !== false);
+  return action?.confirm ?? action?.run;
 }
 
 export function listenForKeys(): () => void {

@@ -5,6 +5,16 @@ import { repos, tasks } from "./live";
 const hash = signal(location.hash);
 addEventListener("hashchange", () => (hash.value = location.hash));
 
+/** Calls back when the user goes back or forward, until the returned function is called. */
+export function onTraversal(traversed: () => void): () => void {
+  // A new address fires popstate too, but only an entry that was visited before has the mark.
+  const mark = () => history.replaceState("visited", "");
+  const onPopState = (event: PopStateEvent) => (event.state ? traversed() : mark());
+  mark();
+  addEventListener("popstate", onPopState);
+  return () => removeEventListener("popstate", onPopState);
+}
+
 export const route = computed(() => {
   try {
     const [, page = "", id = "", tab = ""] = hash.value.split("/").map(decodeURIComponent);

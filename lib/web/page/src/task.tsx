@@ -1,12 +1,14 @@
 // One task: what it is, what can be done with it, and its tabs.
+import { useRef } from "preact/hooks";
 import { ActionButton, Menu, taskActions } from "./actions";
 import { Badges, Mark, trouble } from "./badges";
 import { Details } from "./details";
 import { openDialog } from "./dialog";
 import { Diff } from "./diff";
+import { leavesFocus, visit, visitLink } from "./focus";
 import { CloseShellForm } from "./forms";
 import { repoName, shellsOf } from "./live";
-import { Icon } from "./parts";
+import { Empty, Icon, Link } from "./parts";
 import { Plans } from "./plans";
 import { href, route } from "./route";
 import { TerminalView } from "./terminal";
@@ -17,6 +19,7 @@ interface Tab {
   label: string;
   key?: string;
   shell?: boolean;
+  ended?: boolean;
 }
 
 export function tabsOf(task: Task): Tab[] {
@@ -29,6 +32,19 @@ export function tabsOf(task: Task): Tab[] {
   ];
 }
 
+/** The tabs, with that of a shell that ended while it was open. Its terminal stays, or the next keys would go to the agent. */
+function shownTabs(task: Task, open: string): Tab[] {
+  const tabs = tabsOf(task);
+  const isShell = open.includes("-"); // no other tab's id has a dash
+  if (!isShell || tabs.some(({ id }) => id === open)) return tabs;
+  return [...tabs, { id: open, label: "ended shell", shell: true, ended: true }];
+}
+
+function closeShell(task: Task, tab: Tab) {
+  if (tab.ended) visit(task.id);
+  else openDialog(<CloseShellForm task={task} id={tab.id} label={tab.label} />);
+}
+
 export function Back() {
   return (
     <a class="back" href={href()} aria-label="Back to the fleet">
@@ -37,11 +53,18 @@ export function Back() {
   );
 }
 
+/** A shell that had ended before its tab was opened has no screen to connect to. */
+function ShellPane({ tab }: { tab: Tab }) {
+  const seenRunning = useRef(false);
+  seenRunning.current ||= !tab.ended;
+  return seenRunning.current ? <TerminalView session={tab.id} /> : <Empty>This shell has ended.</Empty>;
+}
+
 function Pane({ task, tab }: { task: Task; tab: Tab }) {
   if (tab.id === "diff") return <Diff task={task} />;
   if (tab.id === "plan") return <Plans task={task} />;
   if (tab.id === "details") return <Details task={task} />;
-  if (tab.shell) return <TerminalView session={tab.id} />;
+  if (tab.shell) return <ShellPane tab={tab} />;
   return (
     <TerminalView session={task.id} pid={task.pid}>
       <ActionButton of={taskActions(task).resume} class="primary" />
@@ -51,7 +74,7 @@ function Pane({ task, tab }: { task: Task; tab: Tab }) {
 
 export function TaskView({ task }: { task: Task }) {
   const actions = taskActions(task);
-  const tabs = tabsOf(task);
+  const tabs = shownTabs(task, route.value.tab);
   const open = tabs.find(({ id }) => id === route.value.tab) ?? tabs[0]!;
   const problem = trouble(task);
   return (
@@ -66,6 +89,12 @@ export function TaskView({ task }: { task: Task }) {
         <ActionButton of={actions.expedite} />
         <ActionButton of={actions.send} class={task.stage === "ready" ? "wide" : ""} />
         <ActionButton of={actions.approve} class="wide" />
+        {/* It holds the place of Approve, so that a second tap lands on nothing. */}
+        {actions.revoke.when && (
+          <button class="wide" aria-disabled {...leavesFocus}>
+            Approved
+          </button>
+        )}
         <ActionButton of={actions.check} class="wide" />
         <ActionButton of={actions.merge} class={task.stage === "ready" ? "primary" : "wide"} />
         <ActionButton of={actions.undo} />
@@ -73,17 +102,18 @@ export function TaskView({ task }: { task: Task }) {
         <p class="facts">
           <span class={`state ${task.state}`}>{task.state}</span>
           <Badges task={task} />
+          {task.pr?.url && <Link to={task.pr.url}>Open #{task.pr.number}</Link>}
           <span class="dim">{[repoName(task.repo), task.agent, task.label].filter(Boolean).join(" · ")}</span>
         </p>
       </header>
       <nav class="tabs" aria-label="Views">
         {tabs.map((tab) => (
           <span key={tab.id} class="row">
-            <a href={href("task", task.id, tab.id)} aria-current={tab === open ? "page" : undefined} title={tab.key && `${tab.label} (${tab.key})`}>
+            <a {...visitLink(task.id, tab.id)} aria-current={tab === open ? "page" : undefined} title={tab.key && `${tab.label} (${tab.key})`}>
               {tab.label}
             </a>
             {tab.shell && tab === open && (
-              <button class="quiet" aria-label={`Close ${tab.label}`} onClick={() => openDialog(<CloseShellForm id={tab.id} label={tab.label} />)}>
+              <button class="quiet" aria-label={`Close ${tab.label}`} onClick={() => closeShell(task, tab)} {...leavesFocus}>
                 <Icon of="close" />
               </button>
             )}
