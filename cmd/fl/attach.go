@@ -11,12 +11,14 @@ import (
 	"fl/lib/hold"
 	"fl/lib/mux"
 	"fl/lib/run"
+	"fl/lib/session"
 	"fl/lib/ui"
 )
 
 func (a *app) attach() *command {
 	c := newCommand("attach", "[NAME]", "take over this terminal with an agent's; Ctrl-] detaches", `
-		Shows the agent's own screen and passes it every key but Ctrl-], which detaches. The agent goes on running
+		Shows the agent's own screen and passes it every key but Ctrl-] (or Ctrl-5), which detaches. The detach-key
+		setting names another. The agent goes on running
 		when you detach or close the terminal. Several terminals can be attached at once; the one that was last
 		typed in sets the size.`)
 	c.needs = needs{takes: oneTask}
@@ -35,9 +37,14 @@ func (a *app) view(ctx context.Context, t *fleet.Task) error {
 	case !t.Status.Held:
 		return run.Explain(t, hold.ErrGone)
 	}
+	key, err := session.DetachKey(ctx, a.Fleet, t.Git)
+	if err != nil { // an agent that waits must be reachable all the same
+		a.note("%v", err)
+	}
 	a.present(t.ID)
-	a.note("attached to %s; Ctrl-] detaches", t.Ref)
-	err := t.Holder.Attach(ctx, a.stdin, a.stdout, hold.View{Looking: mux.InView(ctx), Greeting: "Ctrl-] detaches"})
+	greeting := key.String() + " detaches"
+	a.note("attached to %s; %s", t.Ref, greeting)
+	err = t.Holder.Attach(ctx, a.stdin, a.stdout, hold.View{Looking: mux.InView(ctx), Greeting: greeting, DetachKey: key})
 	switch {
 	case errors.Is(err, hold.ErrGone):
 		a.note("%s has ended; to start it again: fl resume %[1]s", t.Ref)

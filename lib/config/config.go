@@ -44,6 +44,7 @@ var (
 	Check     = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
 	CheckKeep = Setting{"check-keep", "PATTERNS", "", "more ignored paths that stay from one check to the next, as in a .gitignore: PATTERN,..."}
 
+	DetachKey = Setting{"detach-key", "KEY", "ctrl-]", "the key that detaches a terminal from an agent: ctrl- and a letter, ] or a backslash"}
 	Mux       = Setting{"mux", "MUX", "auto", "the multiplexer to use: auto, none, tmux or zellij"}
 	SmartZone = Setting{"smart-zone-tokens", "N", "150000", "the context at which the sidebar's battery is empty"}
 	NerdFont  = Setting{"nerd-font", "", "false", "use Nerd Font marks in the sidebar"}
@@ -75,7 +76,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Spare, Teardown, Check, CheckKeep, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Spare, Teardown, Check, CheckKeep, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {

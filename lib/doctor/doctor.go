@@ -22,6 +22,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/hold"
 	"fl/lib/mux"
 	"fl/lib/notify"
 	"fl/lib/session"
@@ -118,6 +119,8 @@ func (e *examination) config(ctx context.Context) {
 			e.passes("settings", err, "")
 		}
 	}
+	_, err = hold.ParseDetachKey(e.settings.Get(config.DetachKey))
+	e.passes("settings", err, "")
 	_, err = e.settings.Count(config.SmartZone)
 	e.passes("settings", err, "")
 	if target := e.settings.Get(config.Target); target != "" && e.repo != nil {

@@ -11,9 +11,6 @@ import (
 	"golang.org/x/term"
 )
 
-// detachKey is Ctrl-] as plain terminals, the kitty protocol (with any lock keys on) and modifyOtherKeys send it.
-var detachKey = lazyRegexp(`\x1d|\x1b\[(93(:\d*)*|\d+:\d*:93);(5|69|133|197)(:[12])?u|\x1b\[27;5;93~`)
-
 // TerminalSize returns the size of the terminal that f is, or zeros.
 func TerminalSize(f *os.File) Size {
 	cols, rows, _ := term.GetSize(int(f.Fd()))
@@ -22,13 +19,14 @@ func TerminalSize(f *os.File) Size {
 
 // View is how a terminal attaches.
 type View struct {
-	Looking  bool                      // it is known to be showing
-	Catch    func(input []byte) []byte // if set, takes keys out of the input
-	Staying  bool                      // Ctrl-] is the program's
-	Greeting string                    // shown in a corner for a moment, since a repaint hides all that was printed before
+	Looking   bool                      // it is known to be showing
+	Catch     func(input []byte) []byte // if set, takes keys out of the input
+	Staying   bool                      // the detach key is the program's
+	DetachKey DetachKey
+	Greeting  string // shown in a corner for a moment, since a repaint hides all that was printed before
 }
 
-// Attach connects a terminal to the agent until the user presses Ctrl-], or returns ErrGone when the agent ends.
+// Attach connects a terminal to the agent until the user presses the detach key, or returns ErrGone when the agent ends.
 // However it returns, the terminal is left as it was found.
 func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 	resizes := make(chan os.Signal, 1)
@@ -77,12 +75,13 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 // forward sends input until the detach key, or its end.
 func (l *Link) forward(keyboard cancelreader.CancelReader, view View) {
 	buf := make([]byte, 16<<10)
+	detach := view.DetachKey.pattern()
 	for {
 		n, err := keyboard.Read(buf)
 		if err != nil {
 			return
 		}
-		key := detachKey().FindIndex(buf[:n])
+		key := detach.FindIndex(buf[:n])
 		if view.Staying {
 			key = nil
 		} else if key != nil {

@@ -55,7 +55,7 @@ func keyInput(key string, applicationCursor bool) string {
 	}[name]; ok {
 		return input
 	}
-	for _, prefix := range []string{"ctrl-", "ctrl+", "c-"} {
+	for _, prefix := range ctrlPrefixes {
 		if letter, ok := strings.CutPrefix(name, prefix); ok && len(letter) == 1 {
 			return string(letter[0] & 0x1f)
 		}

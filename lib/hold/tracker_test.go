@@ -267,14 +267,3 @@ func TestAnExitInMidTurn(t *testing.T) {
 		}
 	}
 }
-
-func TestDetachKey(t *testing.T) {
-	for input, want := range map[string]bool{
-		"\x1d": true, "\x1b[93;5u": true, "\x1b[93;69:1u": true, "\x1b[1098::93;5u": true, "\x1b[27;5;93~": true,
-		"]": false, "\x1b[93u": false, "\x1b[93;5:3u": false, "\x1b[193;5u": false,
-	} {
-		if detachKey().MatchString("a"+input+"b") != want {
-			t.Errorf("%q: want %v", input, want)
-		}
-	}
-}

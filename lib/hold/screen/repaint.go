@@ -14,7 +14,7 @@ import (
 func (s *Screen) Repaint(withHistory bool) []byte {
 	var b strings.Builder
 	b.WriteString("\x1b[?2026h\x1b[m")
-	main, at := s.rows(), s.emu.CursorPosition()
+	main, at := s.markedRows(), s.emu.CursorPosition()
 	if s.emu.IsAltScreen() {
 		main, at = s.primary, s.under
 	}
@@ -26,7 +26,7 @@ func (s *Screen) Repaint(withHistory bool) []byte {
 	for len(main) > 0 && len(main) <= height && main[len(main)-1] == "" { // blank rows would scroll a terminal that is about to shrink
 		main = main[:len(main)-1]
 	}
-	b.WriteString("\x1b[H\x1b[J" + strings.Join(main, "\r\n"))
+	b.WriteString("\x1b[H\x1b[J" + s.painted(main))
 	pushKitty(&b, s.kitty[0])
 	if s.emu.IsAltScreen() {
 		b.WriteString(ansi.CursorPosition(at.X+1, at.Y+1) + s.underPen.String() + "\x1b[?1049h\x1b[m\x1b[H\x1b[J" + strings.Join(s.rows(), "\r\n"))
@@ -41,6 +41,7 @@ func (s *Screen) Repaint(withHistory bool) []byte {
 	if s.otherKeys > 0 {
 		fmt.Fprintf(&b, "\x1b[>4;%dm", s.otherKeys)
 	}
+	b.WriteString(s.replaySave())
 	if s.top > 0 {
 		fmt.Fprintf(&b, "\x1b[%d;%dr", s.top, s.bottom)
 	}
@@ -50,10 +51,30 @@ func (s *Screen) Repaint(withHistory bool) []byte {
 	if s.shape > 0 {
 		b.WriteString(ansi.SetCursorStyle(s.shape))
 	}
-	at = s.emu.CursorPosition()
-	b.WriteString(ansi.CursorPosition(at.X+1, at.Y+1) + s.pen.String() + "\x1b[?2026l")
+	b.WriteString(s.placeCursor() + "\x1b[?2026l")
 	b.Write(s.filter.unfinished())
 	return []byte(b.String())
+}
+
+// painted returns the bytes that draw rows. A row that wraps is left for the terminal to wrap, so that it can join it again.
+func (s *Screen) painted(rows []string) string {
+	cols, height := s.Size()
+	var b strings.Builder
+	for i, row := range rows {
+		b.WriteString(unmarked(row))
+		if i+1 == len(rows) {
+			break
+		}
+		inHistory := i+1 < len(rows)-height // there it need not end at the edge
+		goesOn := wraps(row) && unmarked(rows[i+1]) != ""
+		if goesOn && inHistory {
+			continue
+		}
+		if !goesOn || ansi.StringWidth(unmarked(row)) != cols {
+			b.WriteString("\r\n")
+		}
+	}
+	return b.String()
 }
 
 // Overlay returns the bytes that redraw the top row of an up-to-date terminal, with words at its right.
@@ -63,12 +84,11 @@ func (s *Screen) Overlay(words string) []byte {
 	if len(s.filter.unfinished()) > 0 || len(words)+2 > cols {
 		return nil
 	}
-	row := "\x1b[H\x1b[m\x1b[K" + s.rows()[0]
+	row := leaveManner(s.manner) + "\x1b[H\x1b[m\x1b[K" + s.rows()[0]
 	if words != "" {
 		row += ansi.CursorPosition(cols-len(words)-1, 1) + "\x1b[7m " + words + " \x1b[m"
 	}
-	at := s.emu.CursorPosition()
-	return []byte(row + ansi.CursorPosition(at.X+1, at.Y+1) + s.pen.String())
+	return []byte(row + s.placeCursor())
 }
 
 func pushKitty(b *strings.Builder, stack []int) {
@@ -102,8 +122,9 @@ func (m Modes) Write(data []byte) {
 		for i := 0; i < len(text); i++ {
 			if text[i] == esc {
 				length, _ := sequenceLength(text[i:])
-				if sequence := text[i : i+length]; length > 0 && strings.IndexByte("hlu=>cqm", sequence[length-1]) >= 0 {
+				if sequence := text[i : i+length]; length > 0 && strings.IndexByte("hlu=>cqm78", sequence[length-1]) >= 0 {
 					m.s.emulate(sequence)
+					m.s.correction = "" // it keeps no picture to correct
 				}
 			}
 		}
@@ -120,6 +141,9 @@ func (m Modes) Undo() []byte {
 	if !m.AtRest() {
 		b.WriteString("\x18\x1b\\")
 	}
+	if s.origin {
+		b.WriteString(modeSequence(originMode, false) + "\x1b[999H") // which would leave the cursor at the top
+	}
 	b.WriteString("\x1b[?2026l\x1b7\x1b[r\x1b8")
 	popKitty(&b, s.kitty[1], s.emu.IsAltScreen())
 	if s.emu.IsAltScreen() {
@@ -135,7 +159,7 @@ func (m Modes) Undo() []byte {
 	if s.shape > 0 {
 		b.WriteString("\x1b[0 q")
 	}
-	b.WriteString("\x1b[4l\x1b(B\x1b[m\x1b]8;;\x1b\\")
+	b.WriteString("\x1b[4l" + manner{}.charsets() + "\x1b[m\x1b]8;;\x1b\\")
 	s.filter = filter{}
 	s.emulate([]byte("\x1b[?1049l\x1bc"))
 	return []byte(b.String())

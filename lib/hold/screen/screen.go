@@ -30,10 +30,17 @@ type Screen struct {
 	emu      *vt.Emulator
 	filter   filter
 	history  []string // rendered, since x/vt spends 112 bytes on a cell
-	primary  []string // the main screen, while the alternate one shows
+	primary  []string // the main screen with its marks, while the alternate one shows
 	under    uv.Position
 	underPen uv.Style
 	settings
+
+	primaryResized bool // primary is of another size than the emulator's
+	displaced      int  // how many rows at the end of the history a resize has put there
+	cursorSent     bool // a sequence is about to move the cursor
+
+	correction string // see cursor.go
+	correcting bool
 }
 
 // settings is the state of a terminal for which x/vt has no getter.
@@ -43,10 +50,11 @@ type settings struct {
 	kitty       [2][]int // a stack of keyboard flags for each screen
 	otherKeys   int
 	pen         uv.Style
-	savedPen    uv.Style
+	saved       *savedCursor
 	top, bottom int // the scroll region, or zeros
 	shape       int
 	title       string
+	manner
 }
 
 // New returns a blank screen.
@@ -58,6 +66,8 @@ func New(cols, rows int) *Screen {
 	s.trackSettings()
 	s.answerQueries()
 	s.fillGaps()
+	s.trackCursor()
+	s.trackWraps()
 	return s
 }
 
@@ -68,7 +78,11 @@ func (s *Screen) draw(text []byte) {
 	// x/vt lacks CSI u, which restores the cursor as ESC 8 does.
 	lines := slices.Collect(bytes.Lines(bytes.ReplaceAll(text, []byte("\x1b[u"), []byte("\x1b8"))))
 	for i, line := range lines {
-		s.emulate(line)
+		if s.mayNeedCorrecting(line) {
+			s.emulateCorrecting(line)
+		} else {
+			s.emulate(line)
+		}
 		s.scrollAhead(lines[i:])
 		s.keepHistory()
 	}
@@ -83,6 +97,7 @@ func (s *Screen) emulate(text []byte) {
 func (s *Screen) keepHistory() {
 	for _, line := range s.emu.Scrollback().Lines() {
 		s.history = append(s.history, strings.Clone(line.Render()))
+		s.displaced = 0
 	}
 	clear(s.emu.Scrollback().Lines())
 	s.emu.ClearScrollback()
@@ -131,17 +146,6 @@ func asciiLink(body string) string {
 // Size returns the width and height.
 func (s *Screen) Size() (cols, rows int) { return s.emu.Width(), s.emu.Height() }
 
-// Resize changes the size. The program is expected to redraw.
-func (s *Screen) Resize(cols, rows int) {
-	// x/vt drops the bottom rows, where a shell's prompt is, so they are scrolled up first.
-	if at := s.emu.CursorPosition(); at.Y >= rows {
-		s.emulate([]byte("\x1b[r" + ansi.ScrollUp(at.Y-rows+1) + ansi.CursorPosition(at.X+1, rows)))
-		s.keepHistory()
-	}
-	s.emu.Resize(cols, rows)
-	s.top, s.bottom = 0, 0
-}
-
 // Pastes reports whether the program has asked for bracketed paste.
 func (s *Screen) Pastes() bool { return s.modes[2004] }
 
@@ -152,17 +156,23 @@ func (s *Screen) WantsFocus() bool { return s.modes[focusMode] }
 func (s *Screen) ApplicationCursor() bool { return s.modes[1] }
 
 // Lines returns the visible text, less blank rows at the bottom.
-func (s *Screen) Lines() []string { return trimBlank(strings.Split(s.emu.String(), "\n")) }
+func (s *Screen) Lines() []string { return trimBlank(strings.Split(unmarked(s.emu.String()), "\n")) }
 
 // Styled returns the visible rows with their colours, after as much as n lines of history.
 func (s *Screen) Styled(history int) []string {
 	if s.emu.IsAltScreen() {
 		history = 0
 	}
-	return trimBlank(slices.Concat(s.history[max(0, len(s.history)-history):], s.rows()))
+	var past []string
+	for _, line := range joined(s.history[max(0, len(s.history)-history):]) {
+		past = append(past, unmarked(line))
+	}
+	return trimBlank(slices.Concat(past, s.rows()))
 }
 
-func (s *Screen) rows() []string { return strings.Split(s.emu.Render(), "\n") }
+func (s *Screen) rows() []string { return strings.Split(unmarked(s.emu.Render()), "\n") }
+
+func (s *Screen) markedRows() []string { return strings.Split(s.emu.Render(), "\n") }
 
 func trimBlank(lines []string) []string {
 	for len(lines) > 0 && strings.TrimSpace(ansi.Strip(lines[len(lines)-1])) == "" {
@@ -183,5 +193,5 @@ func (s *Screen) AroundCursor() (before, after string) {
 			after += cell.Content
 		}
 	}
-	return before, after
+	return unmarked(before), unmarked(after)
 }

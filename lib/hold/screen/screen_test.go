@@ -71,10 +71,11 @@ var pieces = rapid.SliceOfN(rapid.SampledFrom([]string{
 	"text ", "漢✅", "\r\n", "\r\n\r\n\r\n", "\x1b[1;31m", "\x1b[44m", "\x1b[m", "\x1b[3;2H", "\x1b[K", "\x1b[2J\x1b[H", "\x1b[2;4r", "\x1b[r",
 	"\x1b[?1049h", "\x1b[?1049l", "\x1b[?1000;1006h", "\x1b[?1000l", "\x1b[?25l", "\x1b[?2004h", "\x1b=", "\x1b[>7u", "\x1b[<u", "\x1b[>4;2m",
 	"\x1b]0;✳ a;b\a", "\x1b[5 q", "\x1bP+q544e\x1b\\",
+	"\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b)0", "\x0e", "\x0f", "\x1b[?6h\x1b[2H", "\x1b[?6l", "\x1b[1;200Hz",
 }), 0, 30)
 
 func picture(s *Screen) []any {
-	return []any{s.rows(), s.emu.CursorPosition(), s.emu.IsAltScreen(), s.modes, fmt.Sprint(*s.kittyStack()), s.otherKeys, s.pen.String(), s.shape, s.title}
+	return []any{s.rows(), s.emu.CursorPosition(), s.emu.IsAltScreen(), s.modes, fmt.Sprint(*s.kittyStack()), s.otherKeys, s.pen.String(), s.shape, s.title, s.manner}
 }
 
 // A viewer that attaches at any byte, even in the middle of a sequence, ends up with what one that saw it all has.
@@ -110,7 +111,7 @@ func TestUndoLeavesDefaultModes(t *testing.T) {
 		modes := NewModes()
 		modes.Write([]byte(output))
 		s := drawn(200, 6, output, string(modes.Undo()))
-		if s.emu.IsAltScreen() || len(s.modes)+len(s.kitty[0])+s.otherKeys+s.shape > 0 || !s.pen.IsZero() || s.top > 1 {
+		if s.emu.IsAltScreen() || len(s.modes)+len(s.kitty[0])+s.otherKeys+s.shape > 0 || !s.pen.IsZero() || s.top > 1 || s.manner != (manner{}) {
 			t.Fatalf("left as %+v", s.settings)
 		}
 	})

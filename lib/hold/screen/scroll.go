@@ -11,7 +11,7 @@ import (
 // since x/vt copies every cell of the screen at each scroll.
 func (s *Screen) scrollAhead(lines [][]byte) {
 	_, rows := s.Size()
-	if s.emu.CursorPosition().Y != rows-1 || s.top > 1 || s.bottom%rows != 0 || s.pen.Bg != nil {
+	if s.emu.CursorPosition().Y != rows-1 || s.top > 1 || s.bottom%rows != 0 || s.pen.Bg != nil || s.wrapIsPending() {
 		return
 	}
 	n := 0

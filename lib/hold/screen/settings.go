@@ -55,10 +55,11 @@ func (s *Screen) trackSettings() {
 	}
 	s.observeEscape('=', func() { s.setMode(keypadMode, true) })
 	s.observeEscape('>', func() { s.setMode(keypadMode, false) })
-	s.observeEscape('7', func() { s.savedPen = s.pen })
-	s.observeEscape('8', func() { s.pen = s.savedPen })
-	s.observeEscape('c', func() { s.settings = settings{modes: map[int]bool{}} })
-	s.observe(0, 0, 's', func(ansi.Params) { s.savedPen = s.pen })
+	s.observeEscape('c', func() {
+		s.settings = settings{modes: map[int]bool{}}
+		s.primaryResized = false
+		s.displaced = 0
+	})
 	s.observe(0, 0, 'm', func(p ansi.Params) { uv.ReadStyle(p, &s.pen) })
 	s.observe(0, ' ', 'q', func(p ansi.Params) { s.shape = param(p, 0, 0) })
 	s.observe('>', 0, 'm', func(p ansi.Params) {
@@ -71,12 +72,17 @@ func (s *Screen) trackSettings() {
 
 func (s *Screen) setMode(mode int, set bool) {
 	switch mode {
-	case 0, 3, 6, 69, 1048, syncMode: // these act on the screen, and must not be replayed after it is drawn
+	case originMode:
+		s.setOrigin(set)
+	case 0, 3, 69, 1048, syncMode: // these act on the screen, and must not be replayed after it is drawn
 	case 47, 1047, 1049:
 		if set && !s.emu.IsAltScreen() {
-			s.primary, s.under, s.underPen = s.rows(), s.emu.CursorPosition(), s.pen
+			s.primary, s.under, s.underPen = s.rowsWithCursor(), s.emu.CursorPosition(), s.pen
 		} else if !set && s.emu.IsAltScreen() {
-			s.primary, s.pen = nil, s.underPen
+			s.pen = s.underPen
+			if !s.primaryResized {
+				s.primary = nil
+			}
 		}
 	default:
 		const most = 100
@@ -139,11 +145,16 @@ func (s *Screen) fillGaps() {
 		}
 		return false
 	})
-	s.on(0, 0, 's', func(p ansi.Params) bool { return len(p) > 0 }) // side margins panic likewise
 	s.on(0, 0, 'J', func(p ansi.Params) bool {
 		switch param(p, 0, 0) {
+		case 0:
+			if !s.wrapIsPending() {
+				return false
+			}
+			s.blankFrom(s.emu.CursorPosition().Y + 1) // the cursor is past the last column
 		case 2: // x/vt would push the screen into history, which full-screen redraws would flood
-			s.blank()
+			s.blankFrom(0)
+			s.displaced = 0
 		case 3: // x/vt would clear the screen as well
 			s.emu.ClearScrollback()
 			s.history = nil
@@ -161,11 +172,12 @@ func (s *Screen) fillGaps() {
 	}
 }
 
-func (s *Screen) blank() {
+// blankFrom erases a row and all below it.
+func (s *Screen) blankFrom(top int) {
 	cell := uv.EmptyCell
 	cell.Style.Bg = s.pen.Bg
 	cols, rows := s.Size()
-	for y := range rows {
+	for y := top; y < rows; y++ {
 		for x := range cols {
 			s.emu.SetCell(x, y, &cell)
 		}
