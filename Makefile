@@ -46,7 +46,7 @@ man:
 	go test ./lib/web -run TestPageTypes -update
 
 test: tools page
-	go test -parallel 4 ./...
+	go test -timeout 20m -parallel 4 ./...
 
 # The stories and properties that are about git, again on a recent one.
 test-new-git: .tools/bin/git-new page

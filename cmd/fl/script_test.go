@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,7 @@ import (
 	"fl/lib/proc"
 )
 
-const patience = 30 * time.Second
+const patience = 60 * time.Second
 
 var update = flag.Bool("update", false, "rewrite the generated manual pages instead of comparing with them")
 
@@ -243,8 +244,15 @@ func agents(ts *testscript.TestScript, _ bool, args []string) {
 	use(ts, env, stop)
 }
 
+// heavyStories bounds how many stories run such agents at once, since each launch takes seconds of a whole core.
+var heavyStories = make(chan struct{}, runtime.NumCPU())
+
 // agent KIND [TRUSTED...] installs that real agent too.
 func oneAgent(ts *testscript.TestScript, _ bool, args []string) {
+	if ts.Getenv("MOCK_URL") == "" {
+		heavyStories <- struct{}{}
+		ts.Defer(func() { <-heavyStories })
+	}
 	need(ts, false, []string{"jq"})
 	env, stop := testkit.Agent(ts.Value("t").(testscript.T), args[0], ts.Getenv("WORK"), args[1:]...)
 	use(ts, env, stop)

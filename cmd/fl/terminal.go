@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fsutil"
@@ -42,28 +44,45 @@ func (a *app) colours() screen.Colours {
 	if strings.HasSuffix(theme, ";15") || strings.HasSuffix(theme, ";7") {
 		return screen.LightColours()
 	}
-	var last screen.Colours
+	var last keptColours
 	if theme == "" {
 		fsutil.ReadJSON(a.coloursFile(), &last)
 	}
-	return last
+	return last.Colours
 }
 
 func (a *app) coloursFile() string { return a.Store.CacheFile("colours") }
 
-// askColours keeps the terminal's answer, for the commands that the dashboard and the tabs run without one.
+// keptColours is the last answer, for the commands that the dashboard and the tabs run without a terminal.
+type keptColours struct {
+	screen.Colours
+	SilentSession int // the session of a terminal that did not answer, which is not asked again
+}
+
 func (a *app) askColours() screen.Colours {
 	if !a.atUsersTerminal() {
 		return screen.Colours{}
 	}
-	colours, asked := hold.AskColours()
-	if !asked {
-		return colours
+	var kept keptColours
+	fsutil.ReadJSON(a.coloursFile(), &kept)
+	session, _ := unix.Getsid(0) // it cannot fail for this process
+	if kept.SilentSession == session {
+		return screen.Colours{}
 	}
-	if err := fsutil.WriteJSON(a.coloursFile(), colours); err != nil {
+	answer, asked := hold.AskColours()
+	if !asked {
+		return screen.Colours{}
+	}
+	if answer.Silent {
+		kept.SilentSession = session
+	}
+	if answer.Background != "" {
+		kept.Colours = answer.Colours
+	}
+	if err := fsutil.WriteJSON(a.coloursFile(), kept); err != nil {
 		diag.Errorf("keep the terminal's colours: %v", err)
 	}
-	return colours
+	return answer.Colours
 }
 
 // prepareView is what precedes a view from which agents may be started. It opens without a query if it has had a recent answer.

@@ -53,7 +53,9 @@ func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 			return err
 		}
 	}
-	err = show(ctx, holder, hold.View{Staying: tab.Terminal, Catch: func(input []byte) []byte {
+	place, _ := s.Place()                            // a session need not be in git
+	detach, _ := DetachKey(ctx, s.Fleet, place.Repo) // a bad setting gives the usual key, and fl doctor names it
+	err = show(ctx, holder, hold.View{Staying: tab.Terminal, DetachKey: detach, Catch: func(input []byte) []byte {
 		if bytes.Contains(input, []byte(ansi.Focus)) {
 			s.arrive(key)
 		}
