@@ -16,7 +16,7 @@ import (
 
 const (
 	readyTime   = 30 * time.Second // for an agent that is starting to take a message
-	confirmTime = 10 * time.Second // for it to show that it has
+	confirmTime = 20 * time.Second // for it to show that it has, even a long one on a busy machine
 )
 
 // paste returns the input that puts text in the agent's input box.
