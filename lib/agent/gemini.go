@@ -148,14 +148,22 @@ func geminiViewAbove(rows []string) View {
 		cancel:  []string{"ℹ Request cancelled"},
 	}
 	view := layout.outcome(rows)
-	view.Blank = anyRowHas(rows, "Gemini CLI v") && lastRowWithPrefix(rows, layout.user) < 0
+	view.Blank = !slices.ContainsFunc(rows, geminiIsConversationRow) && geminiShowsStart(rows)
 	return view
+}
+
+func geminiIsConversationRow(row string) bool { return hasAnyPrefix(row, []string{" > ", "✦ "}) }
+
+// geminiShowsStart reports whether nothing has scrolled away. The banner is drawn later than the input box, or never.
+func geminiShowsStart(rows []string) bool {
+	const fewRows = 12
+	return len(rows) <= fewRows || anyRowHas(rows, "Gemini CLI v")
 }
 
 // geminiInputRow returns the first row of the input box, or -1. Earlier messages look the same, but have output below them.
 func geminiInputRow(screen []string) int {
 	for i, row := range slices.Backward(screen) {
-		if hasAnyPrefix(strings.TrimSpace(row), []string{"╰", "│", "✦", "✕"}) {
+		if hasAnyPrefix(strings.TrimSpace(row), []string{"╰", "│", "✦", "✕", "ℹ"}) {
 			break
 		}
 		if rest, found := strings.CutPrefix(row, " "); found && isInputRow(rest) {

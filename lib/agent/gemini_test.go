@@ -58,17 +58,18 @@ func TestGeminiScreens(t *testing.T) {
 	done := View{State: state.Done}
 	checkScreens(t, "gemini", []screenTest{
 		{screen: "Loading"},
+		{screen: box, want: View{State: state.Done, Blank: true}},
 		{screen: " Gemini CLI v1" + box, want: View{State: state.Done, Blank: true}},
 		{screen: " > hi|✦ there"},
 		{screen: "✕ old| > hi|✦ there|  1. Allow once" + box, want: done},
-		{screen: "  the end of a long answer" + box, want: done},
+		{screen: strings.Repeat("  a long answer|", 20) + box, want: done},
 		{screen: " > /review|✦ fine" + box, want: done},
 		{screen: "✦ there|──| * draft", want: done, draft: true},
 		{screen: "✦ there|──| !   Type your shell command", want: done, draft: true},
 		{screen: "✦ there| ⠴ Thinking... (esc to cancel, 1s)" + box, want: View{State: state.Working}},
 		{screen: "✦ there|ℹ Request cancelled." + box, want: View{State: state.Idle}},
 		{screen: "✦ there| > /nosuch|✕ Unknown" + box, want: View{State: state.Idle, Local: true}},
-		{screen: "  the end of a long error|ℹ This request failed." + box, want: View{State: state.Failed}},
+		{screen: strings.Repeat("  a long error|", 20) + "ℹ This request failed." + box, want: View{State: state.Failed}},
 		{
 			screen: ` > hi|✕ [API Error: {"error":{"message":"no|  quota"}}]|ℹ This request failed.` + box,
 			want:   View{State: state.Failed, Message: "API error: no quota"},

@@ -24,7 +24,9 @@ func (h *holder) awaitKeyboard() error {
 	// A conversation is loaded some time after the input box is first drawn, and keys are lost meanwhile.
 	h.await(readyTime, func() bool {
 		resumes := h.Plan.Conversation.Transcript != ""
-		return !resumes || !h.kind.View(h.Lines()).Blank
+		view := h.kind.View(h.Lines())
+		isLoaded := view.State != "" && !view.Blank && !h.tracker.unread
+		return !resumes || isLoaded
 	})
 	var dots int
 	var typedAt time.Time
@@ -42,7 +44,8 @@ func (h *holder) awaitKeyboard() error {
 	if !shown {
 		return fault.New(fault.Refused, "%s is not taking keys", h.Task.Name).Hint("see its screen: fl peek %s", h.Task.Name)
 	}
-	h.await(confirmTime, func() bool { return !h.hasDraft() }) // what is left is refused as a draft
+	// The box is missing from a frame that is half drawn, so only a still screen shows that the dots have gone.
+	h.await(confirmTime, func() bool { return !h.hasDraft() && !h.tracker.unread }) // what is left is refused as a draft
 	return nil
 }
 
