@@ -92,7 +92,7 @@ func (a *app) complain(err error) {
 	}
 	a.tell(message.Message{Note: err.Error(), Failed: true})
 	if hint := fault.HintOf(err); hint != "" {
-		a.tell(message.Message{Hint: hint})
+		a.tell(message.Message{Hint: hint, Action: fault.ActionOf(err)})
 	}
 }
 

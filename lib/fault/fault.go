@@ -30,9 +30,10 @@ const (
 
 // Error is a failure that the user can act on.
 type Error struct {
-	Code Code
-	Next string // what to do about it, if anything
-	err  error
+	Code   Code
+	Next   string // what to do about it, if anything
+	Action Action // the same, if a view can do it
+	err    error
 }
 
 // New formats an error as fmt.Errorf does.

@@ -163,7 +163,7 @@ func (t *Task) Compare(ctx context.Context, ours *snapshot.Snapshot, other *Task
 // Gone returns the error for a task whose directory is gone.
 func (t *Task) Gone() error {
 	return fault.New(fault.Failed, "the directory of %s is gone: %s", t.Ref, t.Path).
-		Hint("if it was moved, run git worktree repair in it; otherwise: fl rm %s", t.Ref)
+		Hint("if it was moved, run git worktree repair in it; otherwise: fl rm %s", t.Ref).Offer(fault.Remove, t.ID)
 }
 
 // CheckPresent returns an error unless an agent can be started in the task's directory.

@@ -40,13 +40,16 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 		switch {
 		case len(wanted) > 0:
 		case last == state.Dormant && t.Status.LastTurn.Unfinished != "":
-			return fault.New(fault.Failed, "%s ended before it finished", t.Ref).Hint("fl resume %s", t.Ref)
+			return fault.New(fault.Failed, "%s ended before it finished", t.Ref).Hint("fl resume %s", t.Ref).
+				Offer(fault.Resume, t.ID)
 		case last == state.Waiting && t.IsQueued():
 			return fault.New(fault.Refused, "%s cannot start: %s", t.Ref, t.Status.Message)
 		case last == state.Waiting:
-			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).Hint("fl attach %s", t.Ref)
+			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).Hint("fl attach %s", t.Ref).
+				Offer(fault.ShowTerminal, t.ID)
 		case last == state.Failed:
-			return fault.New(fault.Failed, "%s failed: %s", t.Ref, cmp.Or(t.Status.Message, "its last turn ended in an error")).Hint("fl peek %s", t.Ref)
+			return fault.New(fault.Failed, "%s failed: %s", t.Ref, cmp.Or(t.Status.Message, "its last turn ended in an error")).Hint("fl peek %s", t.Ref).
+				Offer(fault.ShowTerminal, t.ID)
 		}
 		return nil
 	}
@@ -55,7 +58,8 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 // awaitHolder pauses while a task has no holder. It will not wait without limit for a resume that may never come.
 func (f *Fleet) awaitHolder(ctx context.Context, t *Task) error {
 	if _, limited := ctx.Deadline(); !limited && !t.Status.State.Busy() && !t.Status.Held {
-		return fault.New(fault.Failed, "%s is %s, and no agent is running", t.Ref, t.Status.State).Hint("fl resume %s", t.Ref)
+		return fault.New(fault.Failed, "%s is %s, and no agent is running", t.Ref, t.Status.State).Hint("fl resume %s", t.Ref).
+			Offer(fault.Resume, t.ID)
 	}
 	select {
 	case <-time.After(50 * time.Millisecond):

@@ -42,7 +42,8 @@ func (h *holder) awaitKeyboard() error {
 	})
 	h.locked(func() { h.write([]byte(strings.Repeat(keyInput("backspace", false), dots))) })
 	if !shown {
-		return fault.New(fault.Refused, "%s is not taking keys", h.Task.Name).Hint("see its screen: fl peek %s", h.Task.Name)
+		return fault.New(fault.Refused, "%s is not taking keys", h.Task.Name).Hint("see its screen: fl peek %s", h.Task.Name).
+			Offer(fault.ShowTerminal, h.Task.ID)
 	}
 	// The box is missing from a frame that is half drawn, so only a still screen shows that the dots have gone.
 	h.await(confirmTime, func() bool { return !h.hasDraft() && !h.tracker.unread }) // what is left is refused as a draft

@@ -65,16 +65,17 @@ type request struct {
 }
 
 type response struct {
-	Version int        `json:"version"`
-	Error   string     `json:"error,omitempty"`
-	Code    fault.Code `json:"code,omitempty"`
-	Hint    string     `json:"hint,omitempty"`
-	Lines   []string   `json:"lines,omitempty"`
-	Changed bool       `json:"changed,omitempty"` // a report changed the state, or a hook was this task's
+	Version int          `json:"version"`
+	Error   string       `json:"error,omitempty"`
+	Code    fault.Code   `json:"code,omitempty"`
+	Hint    string       `json:"hint,omitempty"`
+	Action  fault.Action `json:"action,omitzero"`
+	Lines   []string     `json:"lines,omitempty"`
+	Changed bool         `json:"changed,omitempty"` // a report changed the state, or a hook was this task's
 }
 
 func respond(err error) response {
-	r := response{Version: version, Code: fault.CodeOf(err), Hint: fault.HintOf(err)}
+	r := response{Version: version, Code: fault.CodeOf(err), Hint: fault.HintOf(err), Action: fault.ActionOf(err)}
 	if err != nil {
 		r.Error = err.Error()
 	}
@@ -87,6 +88,7 @@ func (r response) err() error {
 	}
 	failure := fault.New(r.Code, "%s", r.Error)
 	failure.Next = r.Hint
+	failure.Action = r.Action
 	return failure
 }
 

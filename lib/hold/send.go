@@ -75,7 +75,8 @@ func (h *holder) awaitListening() error {
 	listens := h.await(readyTime, func() bool { return h.state() == state.Starting || h.AwaitsInput() })
 	if !listens && proc.SeesReaders {
 		return fault.New(fault.Refused, "%s is not reading its terminal", h.Task.Name).
-			Hint("see its screen: fl peek %[1]s; or type all the same: fl send %[1]s --keys TEXT enter", h.Task.Name)
+			Hint("see its screen: fl peek %[1]s; or type all the same: fl send %[1]s --keys TEXT enter", h.Task.Name).
+			Offer(fault.ShowTerminal, h.Task.ID)
 	}
 	h.await(firstDrawTime, func() bool { return !h.tracker.unread })
 	h.locked(func() { h.hasListened = h.state() != state.Starting })
@@ -141,19 +142,21 @@ func (h *holder) hasQueuedMessage() bool {
 }
 
 func (h *holder) ended() *fault.Error {
-	return fault.New(fault.Failed, "%s has ended", h.Task.Name).Hint("fl resume %s", h.Task.Name)
+	return fault.New(fault.Failed, "%s has ended", h.Task.Name).Hint("fl resume %s", h.Task.Name).
+		Offer(fault.Resume, h.Task.ID)
 }
 
 // typedBut is the error for a message that may yet arrive.
 func (h *holder) typedBut(trouble string) error {
 	return fault.New(fault.Failed, "the message was typed, but %s %s", h.Task.Name, trouble).
-		Hint("see its screen before sending again: fl peek %s", h.Task.Name)
+		Hint("see its screen before sending again: fl peek %s", h.Task.Name).Offer(fault.ShowTerminal, h.Task.ID)
 }
 
 func (h *holder) dialogRefusal() error {
 	if c := h.tracker.current(); c.dialog {
 		return fault.New(fault.Refused, "%s has a dialog up, which Enter would answer: %s", h.Task.Name, c.message).
-			Hint("see it with: fl peek %[1]s; answer it with: fl send %[1]s --keys enter (or esc)", h.Task.Name)
+			Hint("see it with: fl peek %[1]s; answer it with: fl send %[1]s --keys enter (or esc)", h.Task.Name).
+			Offer(fault.ShowTerminal, h.Task.ID)
 	}
 	return nil
 }
@@ -166,17 +169,21 @@ func (h *holder) refusal(text string) error {
 	}
 	switch {
 	case h.queued():
-		return fault.New(fault.Refused, "%s is queued", name).Hint("fl wait %[1]s; or start it now: fl resume --now %[1]s", name)
+		return fault.New(fault.Refused, "%s is queued", name).Hint("fl wait %[1]s; or start it now: fl resume --now %[1]s", name).
+			Offer(fault.StartNow, h.Task.ID)
 	case h.kind.HidesDialogs():
 		return fault.New(fault.Refused, "fl cannot tell whether %s has a dialog up, which Enter would answer", name).
-			Hint("type it there: fl attach %[1]s; or look with fl peek %[1]s, and press keys: fl send %[1]s --keys KEY...", name)
+			Hint("type it there: fl attach %[1]s; or look with fl peek %[1]s, and press keys: fl send %[1]s --keys KEY...", name).
+			Offer(fault.ShowTerminal, h.Task.ID)
 	case h.state() == state.Starting:
-		return fault.New(fault.Refused, "%s is still starting", name).Hint("see its screen: fl peek %s", name)
+		return fault.New(fault.Refused, "%s is still starting", name).Hint("see its screen: fl peek %s", name).
+			Offer(fault.ShowTerminal, h.Task.ID)
 	case h.tracker.current().dialog:
 		return h.dialogRefusal()
 	case h.hasDraft():
 		return fault.New(fault.Refused, "%s has unsent text in its input box, which this would join", name).
-			Hint("finish it with: fl attach %[1]s; or clear it with: fl send %[1]s --keys ctrl-u", name)
+			Hint("finish it with: fl attach %[1]s; or clear it with: fl send %[1]s --keys ctrl-u", name).
+			Offer(fault.ShowTerminal, h.Task.ID)
 	case h.lineMode() && slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return len(line) > proc.MaxLine }):
 		return fault.New(fault.Failed, "%s reads a line at a time, and its terminal would cut one longer than %d bytes", name, proc.MaxLine).
 			Hint("break the line, or put the text in a file and send its name")

@@ -40,5 +40,6 @@ func (e Expectation) Check(ctx context.Context, t *fleet.Task, s *snapshot.Snaps
 	if err != nil || slices.Contains(e.ids, now.ID()) || s.Covers(ctx, e.had[t.ID], now) {
 		return err
 	}
-	return fault.New(fault.Refused, "%s has changed since you saw it", t.Ref).Hint("read it again: fl diff %s", t.Ref)
+	return fault.New(fault.Refused, "%s has changed since you saw it", t.Ref).Hint("read it again: fl diff %s", t.Ref).
+		Offer(fault.ShowDiff, t.ID)
 }

@@ -51,11 +51,13 @@ func (m *merging) vetApproval(ctx context.Context, approval *state.Approval, s *
 	if !m.Approved {
 		return nil
 	} else if approval == nil {
-		return fault.New(fault.Refused, "%s is not approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref)
+		return fault.New(fault.Refused, "%s is not approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref).
+			Offer(fault.ShowDiff, m.t.ID)
 	}
 	now, err := s.Identity(ctx)
 	if err == nil && !fleet.Covers(ctx, approval, s.Work, now) {
-		return fault.New(fault.Refused, "%s has changed since it was approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref)
+		return fault.New(fault.Refused, "%s has changed since it was approved", m.t.Ref).Hint("fl diff %[1]s; then: fl approve %[1]s", m.t.Ref).
+			Offer(fault.ShowDiff, m.t.ID)
 	}
 	return err
 }
@@ -109,7 +111,8 @@ func (m *merging) vetTurn(ctx context.Context, s *snapshot.Snapshot) error {
 		return err
 	}
 	return fault.New(fault.Refused, "the last turn of %s %s, so its work may be half done", t.Ref, turn.Unfinished.Describe()).
-		Hint("have it go on: fl resume %[1]s; or land it as it is: fl merge --unfinished %[1]s", t.Ref)
+		Hint("have it go on: fl resume %[1]s; or land it as it is: fl merge --unfinished %[1]s", t.Ref).
+		Offer(fault.Resume, t.ID)
 }
 
 func refuseBusy(t *fleet.Task) error {

@@ -5,6 +5,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"fl/lib/fault"
 )
 
 // Option, before the name of a command, has it write its messages to stderr as JSON, one a line.
@@ -12,11 +14,12 @@ const Option = "--_messages"
 
 // Message is one thing that a command says.
 type Message struct {
-	Note     string `json:"note,omitempty"`     // a remark or an error
-	Failed   bool   `json:"failed,omitempty"`   // the note is an error
-	Undo     string `json:"undo,omitempty"`     // the command that takes back what the note reports
-	Hint     string `json:"hint,omitempty"`     // the next step after the error before it
-	Snapshot string `json:"snapshot,omitempty"` // the id of the work that the result shows
+	Note     string       `json:"note,omitempty"`     // a remark or an error
+	Failed   bool         `json:"failed,omitempty"`   // the note is an error
+	Undo     string       `json:"undo,omitempty"`     // the command that takes back what the note reports
+	Hint     string       `json:"hint,omitempty"`     // the next step after the error before it
+	Action   fault.Action `json:"action,omitzero"`    // what the hint advises
+	Snapshot string       `json:"snapshot,omitempty"` // the id of the work that the result shows
 }
 
 // Text returns the message as a user reads it, or "" if it is only for programs.

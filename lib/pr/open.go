@@ -98,7 +98,8 @@ func (o *opening) vetContent(ctx context.Context) error {
 		return err
 	}
 	if merged.Empty {
-		return fault.New(fault.Failed, "%s has nothing that %s lacks", t.Ref, t.Target).Hint("fl diff %s", t.Ref)
+		return fault.New(fault.Failed, "%s has nothing that %s lacks", t.Ref, t.Target).Hint("fl diff %s", t.Ref).
+			Offer(fault.ShowDiff, t.ID)
 	}
 	base, err := s.Base(ctx)
 	if err != nil {

@@ -73,7 +73,7 @@ func checkSameConfinement(f *fleet.Fleet, t *fleet.Task) error {
 		return nil
 	}
 	return fault.New(fault.Refused, "%s has been started already, with another sandbox or wrapper", t.Ref).
-		Hint("stop it first: fl stop %s", t.Ref)
+		Hint("stop it first: fl stop %s", t.Ref).Offer(fault.Stop, t.ID)
 }
 
 func sameConfinement(a, b *state.Task) bool { return a.Sandbox == b.Sandbox && a.Wrap == b.Wrap }

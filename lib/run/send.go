@@ -33,7 +33,7 @@ func Explain(t *fleet.Task, err error) error {
 		return fault.New(fault.Refused, "%s was started by hand, in a terminal that fl does not hold", t.Ref).
 			Hint("go to it there, or exit it and run: fl resume %s", t.Ref)
 	}
-	return fault.New(fault.Failed, "%s is not running", t.Ref).Hint("fl resume %s", t.Ref)
+	return fault.New(fault.Failed, "%s is not running", t.Ref).Hint("fl resume %s", t.Ref).Offer(fault.Resume, t.ID)
 }
 
 // runsByHand reports whether the task's agent is running in a terminal where the user started it.

@@ -39,7 +39,8 @@ func Prepare(ctx context.Context, f *fleet.Fleet, t *state.Task, output io.Write
 	}
 	argv := []string{"/bin/sh", "-c", script}
 	if err := runGroup(ctx, argv, t.Path, task.EnvironmentOf(f.Store, t), output); err != nil {
-		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name)
+		return fault.New(fault.Failed, "the setup of %s failed: %w", t.Name, err).Hint("it runs again at: fl resume %s", t.Name).
+			Offer(fault.Resume, t.ID)
 	}
 	if err := fsutil.Replace(hold.PreparedFile(f.Store, t.ID), nil); err != nil {
 		return fmt.Errorf("record that %s is set up: %w", t.Name, err)

@@ -19,7 +19,8 @@ func Fork(ctx context.Context, f *fleet.Fleet, t *fleet.Task, req Request) (Orde
 		return Order{}, err
 	}
 	if t.IsQueued() {
-		return Order{}, fault.New(fault.Refused, "%s is queued, so there is nothing to fork yet", t.Ref).Hint("fl wait %s", t.Ref)
+		return Order{}, fault.New(fault.Refused, "%s is queued, so there is nothing to fork yet", t.Ref).Hint("fl wait %s", t.Ref).
+			Offer(fault.StartNow, t.ID)
 	}
 	if err := task.Adopt(ctx, f, t); err != nil {
 		return Order{}, err

@@ -101,7 +101,7 @@ func (s *spawning) checkNameIsFree() error {
 		return nil
 	}
 	return fault.New(fault.Failed, "task %s already exists", other.Name).
-		Hint("go on with it: fl resume %s; or choose another --branch", other.Name)
+		Hint("go on with it: fl resume %s; or choose another --branch", other.Name).Offer(fault.ShowTerminal, other.ID)
 }
 
 // applyOrigin has the task start from o, and be confined like the code that it starts with.
@@ -160,7 +160,8 @@ func (s *spawning) findReusableWorktree(ctx context.Context) (*git.Worktree, err
 	}
 	owner := lookup.First(s.inventory.tasks, func(t *fleet.Task) bool { return t.Recorded && t.ID == w.Owner })
 	if owner != nil {
-		return nil, fault.New(fault.Failed, "branch %s belongs to task %s", branch, owner.Name).Hint("fl resume %s", owner.Name)
+		return nil, fault.New(fault.Failed, "branch %s belongs to task %s", branch, owner.Name).Hint("fl resume %s", owner.Name).
+			Offer(fault.ShowTerminal, owner.ID)
 	}
 	if err := w.Verify(); err != nil {
 		return nil, err

@@ -76,9 +76,11 @@ func (o *Outcome) read(stderr *os.File, exit error) error {
 	if err != nil {
 		return err
 	}
-	var hint string
+	var advice message.Message
 	for _, m := range message.Parse(said) {
-		hint = cmp.Or(m.Hint, hint)
+		if m.Hint != "" {
+			advice = m
+		}
 		o.Snapshot = cmp.Or(m.Snapshot, o.Snapshot)
 		if m.Note != "" {
 			o.Notes = append(o.Notes, m.Text())
@@ -86,7 +88,8 @@ func (o *Outcome) read(stderr *os.File, exit error) error {
 	}
 	if exit != nil {
 		failure := fault.New(o.Code, "%s", cmp.Or(strings.Join(o.Notes, "\n"), exit.Error()))
-		failure.Next = hint
+		failure.Next = advice.Hint
+		failure.Action = advice.Action
 		o.Err = failure
 	}
 	_, err = o.Stdout.Seek(0, io.SeekStart)

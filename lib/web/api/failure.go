@@ -14,6 +14,7 @@ type Failure struct {
 	Status  int             `json:"-"`
 	Message string          `json:"error"`
 	Hint    string          `json:"hint,omitempty"`
+	Action  fault.Action    `json:"action,omitzero"`
 	Code    fault.Code      `json:"code,omitempty"` // of a command
 	Result  json.RawMessage `json:"result,omitempty"`
 	Job     string          `json:"taskId,omitempty"`
@@ -31,7 +32,7 @@ func Describe(err error) *Failure {
 	if known, ok := errors.AsType[*Failure](err); ok {
 		return new(*known)
 	}
-	return &Failure{Status: statusOf(err), Message: err.Error(), Hint: fault.HintOf(err)}
+	return &Failure{Status: statusOf(err), Message: err.Error(), Hint: fault.HintOf(err), Action: fault.ActionOf(err)}
 }
 
 func statusOf(err error) int {

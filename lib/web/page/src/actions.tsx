@@ -95,7 +95,7 @@ export function fleetActions() {
 export function ActionButton({ of, class: look }: { of: Action; class?: string }) {
   if (of.when === false) return null;
   return (
-    <button class={look} title={of.key && `${of.label} (${of.key})`} onClick={of.run} {...leavesFocus}>
+    <button type="button" class={look} title={of.key && `${of.label} (${of.key})`} onClick={of.run} {...leavesFocus}>
       {of.label}
     </button>
   );

@@ -11,11 +11,18 @@ export interface Offer {
   run: () => Promise<unknown>;
 }
 
+/** The step that a failure's hint advises. */
+export interface Advised {
+  verb: "diff" | "terminal" | "resume" | "start-now" | "stop" | "remove";
+  task: string;
+}
+
 /** fl's exit codes. */
 export const Code = { conflict: 3, checkFailed: 4, refused: 5 };
 
 export class Failure extends Error {
   hint?: string;
+  action?: Advised;
   code?: number;
   offer?: Offer;
 
@@ -30,8 +37,8 @@ export async function request(path: string, init?: RequestInit): Promise<Respons
   });
   if (response.ok) return response;
   if (response.status === 401) loggedIn.value = false;
-  const body = (await response.json().catch(() => ({}))) as { error?: string; hint?: string; code?: number };
-  throw Object.assign(new Failure(body.error ?? `The server answered ${response.status}.`), { hint: body.hint, code: body.code });
+  const body = (await response.json().catch(() => ({}))) as { error?: string; hint?: string; action?: Advised; code?: number };
+  throw Object.assign(new Failure(body.error ?? `The server answered ${response.status}.`), { hint: body.hint, action: body.action, code: body.code });
 }
 
 export function query(path: string, params: Record<string, string>): string {

@@ -2,6 +2,7 @@
 import { signal, type Signal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { Advice } from "./advice";
 import { Failure, type Offer } from "./api";
 
 const ICONS = {
@@ -54,14 +55,20 @@ export function Link({ to, children }: { to: string; children: ComponentChildren
   );
 }
 
+/** Text in which each line that is a web address is a link. */
+export function Linked({ text }: { text: string }) {
+  const parts = text.split(/^(https?:\/\/\S+)$/m);
+  return <span>{parts.map((part, i) => (i % 2 === 0 ? part : <Link key={i} to={part}>{part}</Link>))}</span>;
+}
+
 export function Problem({ failure, take }: { failure: Failure; take?: (offer: Offer) => void }) {
-  const { message, hint, offer } = failure;
+  const { message, offer } = failure;
   const [first, ...rest] = message.split("\n");
   return (
     <div class="problem" role="alert">
       <p>{first}</p>
       {rest.length > 0 && <pre tabIndex={0}>{rest.join("\n")}</pre>}
-      {hint && <p class="dim">{hint}</p>}
+      {!offer && <Advice failure={failure} />}
       {offer && take && (
         <button type="button" class={offer.danger ? "danger" : ""} onClick={() => take(offer)}>
           {offer.label}

@@ -1,7 +1,7 @@
 // Tells how an action went, without taking the focus from wherever the user is typing.
 import { signal } from "@preact/signals";
 import { Failure, type Offer } from "./api";
-import { Icon, Problem } from "./parts";
+import { Icon, Linked, Problem } from "./parts";
 
 const SHOWN_MS = 8000;
 
@@ -51,7 +51,7 @@ export function Toasts() {
           <div key={id} class={busy ? "toast busy" : "toast"}>
             {busy && <span class="spinner" />}
             <div class="grow">
-              {failure ? <strong>{text} failed</strong> : busy ? `${text}…` : text}
+              {failure ? <strong>{text} failed</strong> : busy ? `${text}…` : <Linked text={text} />}
               {failure && <Problem failure={failure} take={take} />}
             </div>
             {offer && <button onClick={() => take(offer)}>{offer.label}</button>}
