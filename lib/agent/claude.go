@@ -154,7 +154,7 @@ func claudePlan(k Kind, l Launch) (Invocation, error) {
 
 // claudeOpen returns the arguments that open the launch's conversation, and that conversation unless the user chooses it.
 func claudeOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
-	if slices.ContainsFunc(l.Args, claudeChoosesConversation) {
+	if hasFlag(l.Args, "--resume", "-r", "--continue", "-c", "--session-id", "--from-pr") {
 		return nil, state.Conversation{}
 	}
 	if k.locate(l.Conversation) != "" {
@@ -166,11 +166,6 @@ func claudeOpen(k Kind, l Launch) (args []string, opened state.Conversation) {
 		args = append(args, "--resume", l.Forked.Conversation, "--fork-session")
 	}
 	return args, opened
-}
-
-func claudeChoosesConversation(arg string) bool {
-	flag, _, _ := strings.Cut(arg, "=")
-	return slices.Contains([]string{"--resume", "-r", "--continue", "-c", "--session-id", "--from-pr"}, flag)
 }
 
 var claudeOnlyShells = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+ shells? still running$`) })

@@ -43,7 +43,7 @@ func claudeCutSettings(args []string) (rest, values []string) {
 
 // claudeCutCommand is claudeCutSettings for a table's command, where a wrapper may come first with a --settings of its own.
 func claudeCutCommand(command []string) (rest, values []string) {
-	program := max(0, slices.IndexFunc(command, func(word string) bool { return filepath.Base(word) == "claude" }))
+	program := max(0, programIndex(command, "claude"))
 	rest, values = claudeCutSettings(command[program+1:])
 	return slices.Concat(command[:program+1], rest), values
 }

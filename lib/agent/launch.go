@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -101,10 +102,28 @@ func unlikeSubcommand(prompt string) string {
 
 // isGiven reports whether the user has given the agent any of the flags, in its command or for the task.
 func (k Kind) isGiven(l Launch, flags ...string) bool {
-	return slices.ContainsFunc(slices.Concat(k.Command[1:], l.Args), func(arg string) bool {
+	return hasFlag(slices.Concat(k.flagsInCommand(), l.Args), flags...)
+}
+
+func hasFlag(args []string, flags ...string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
 		flag, _, _ := strings.Cut(arg, "=")
 		return slices.Contains(flags, flag)
 	})
+}
+
+// flagsInCommand returns the words of the kind's command that are meant for the agent, and not for a wrapper before it.
+// Where the agent is not named, a short flag is taken for the wrapper's, as in sh -c.
+func (k Kind) flagsInCommand() []string {
+	if program := programIndex(k.Command, k.profile.spec.Command[0]); program >= 0 {
+		return k.Command[program+1:]
+	}
+	return slices.DeleteFunc(slices.Clone(k.Command), func(word string) bool { return !strings.HasPrefix(word, "--") })
+}
+
+// programIndex returns where a command line names a program, or -1.
+func programIndex(command []string, name string) int {
+	return slices.IndexFunc(command, func(word string) bool { return filepath.Base(word) == name })
 }
 
 // Fitting returns a prompt if it fits in an argument or a variable, and otherwise one that points to its file.
