@@ -78,6 +78,7 @@ type profile struct {
 	defaultHome  string // that folder otherwise, from ~
 	homes        func(k Kind) []Home
 	trusts       func(k Kind, repo string) bool // without it, the agent never asks about trust
+	trustsByPath bool                           // see Kind.TrustsByPath
 
 	transcripts transcriptFormat
 }

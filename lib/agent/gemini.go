@@ -42,6 +42,7 @@ var gemini = profile{
 	defaultHome:  "~",
 	homes:        geminiHomes,
 	trusts:       geminiTrusts,
+	trustsByPath: true,
 
 	transcripts: transcriptFormat{
 		pattern:     geminiTranscriptPattern,

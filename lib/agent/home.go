@@ -72,6 +72,9 @@ func (k Kind) Trusts(repo string) bool {
 // AsksAboutTrust reports whether Trusts can ever be false.
 func (k Kind) AsksAboutTrust() bool { return k.profile.trusts != nil }
 
+// TrustsByPath reports whether an answer in one worktree says nothing of the repository, or of its other worktrees.
+func (k Kind) TrustsByPath() bool { return k.profile.trustsByPath }
+
 // HomeVariables returns the variables that say where agents keep their settings.
 func HomeVariables() (names []string) {
 	for _, p := range builtIn {

@@ -44,6 +44,7 @@ var pi = profile{
 	defaultHome:  "~/.pi/agent",
 	homes:        piHomes,
 	trusts:       piTrusts,
+	trustsByPath: true,
 
 	transcripts: transcriptFormat{
 		pattern:     piTranscriptPattern,

@@ -44,6 +44,7 @@ var qwen = profile{
 	defaultHome:  "~/.qwen",
 	homes:        qwenHomes,
 	trusts:       qwenTrusts,
+	trustsByPath: true,
 
 	transcripts: transcriptFormat{
 		pattern:     qwenTranscriptPattern,

@@ -152,22 +152,45 @@ func (e *examination) agents(ctx context.Context) {
 			e.add("agents", Fine, kind.Name+" at "+path, "")
 			continue
 		}
-		limited, cancel := context.WithTimeout(ctx, 10*time.Second)
-		version, err := exec.CommandContext(limited, path, slices.Concat(kind.Command[1:], []string{"--version"})...).Output()
-		if cancel(); err != nil {
-			e.add("agents", Broken, fmt.Sprintf("%s --version: %v", path, err), "install "+kind.Name+" again")
-			continue
+		if e.agentRuns(ctx, kind, path) {
+			e.trust(kind)
 		}
+	}
+}
+
+// agentRuns asks an agent for its version, and reports whether its program is sound as far as that shows.
+func (e *examination) agentRuns(ctx context.Context, kind agent.Kind, path string) bool {
+	const limit = 10 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, slices.Concat(kind.Command[1:], []string{"--version"})...)
+	cmd.WaitDelay = time.Second // a launcher's child may keep the pipe open
+	version, err := cmd.Output()
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
 		e.add("agents", Fine, fmt.Sprintf("%s at %s: %s", kind.Name, path, text.Headline(string(version), 60)), "")
-		if e.repo == nil {
-			continue
-		}
-		if kind.Trusts(e.repo.Root) {
-			e.add("trust", Fine, kind.Name+" trusts this repository, and so its worktrees", "")
-		} else {
-			e.add("trust", Warning, kind.Name+" does not trust this repository yet, so its first task will wait at a dialog",
-				"run "+kind.Name+" once in "+e.repo.Root+", or answer with fl attach")
-		}
+	case ctx.Err() != nil:
+		e.add("agents", Warning, fmt.Sprintf("%s --version did not answer within %v", path, limit), "try again when the machine is less busy")
+	default:
+		e.add("agents", Broken, fmt.Sprintf("%s --version: %v", path, err), "install "+kind.Name+" again")
+		return false
+	}
+	return true
+}
+
+func (e *examination) trust(kind agent.Kind) {
+	if e.repo == nil || !kind.AsksAboutTrust() {
+		return
+	}
+	untrusted := kind.Name + " does not trust this repository yet, so "
+	runOnce := "run " + kind.Name + " once in " + e.repo.Root
+	switch {
+	case kind.Trusts(e.repo.Root):
+		e.add("trust", Fine, kind.Name+" trusts this repository, and so its worktrees", "")
+	case kind.TrustsByPath():
+		e.add("trust", Warning, untrusted+"each of its tasks will wait at a dialog", runOnce)
+	default:
+		e.add("trust", Warning, untrusted+"its first task will wait at a dialog", runOnce+", or answer with fl attach")
 	}
 }
 
