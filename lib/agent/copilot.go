@@ -206,7 +206,9 @@ func copilotFooterState(footer string) state.State {
 	switch {
 	case slices.ContainsFunc([]string{"interrupt", "esc esc", "stop agents"}, says):
 		return state.Working
-	case slices.ContainsFunc([]string{"Loading", "Applying", "Cancel", "Resuming"}, says):
+	case says("Loading"), says("Resuming"):
+		return state.Starting
+	case says("Applying"), says("Cancel"):
 		return ""
 	}
 	return state.Idle
@@ -261,6 +263,7 @@ func copilotHomes(k Kind) []Home {
 		Secrets: []string{"config.json", "mcp-oauth-config"},
 		Scratch: []string{
 			"ide", "logs", "crash-context", "sidebar-sessions-state", "open-sessions-state.json", "session-store.db*", "*.lock",
+			"plugin-data", // it loads no hooks of a plugin for which it cannot make a folder there
 		},
 	}}
 }

@@ -44,7 +44,7 @@ func TestCopilotScreens(t *testing.T) {
 		{"╻▄▄▄|┃ Execute shell command|╹▀▀▀| Shell · ? help · esc exit shell mode", state.Waiting, "choose from a menu", true},
 		{" other │╻▄▄▄|       │┃|       │╹▀▀▀|       │ ← use sidebar", state.Idle, "", false},
 		{" other │╻▄▄▄|       │┃|       │╹▀▀▀| n new │ → focus timeline", state.Waiting, "choose from a menu", true},
-		{"───|❯|───| ◎ Loading: 1 plugin", "", "", false},
+		{"───|❯|───| ◎ Loading: 1 plugin", state.Starting, "", false},
 		{"╭──╮|│ Run this command? │|│ ❯ 1. Yes │|│ enter to select │|╰──╯", state.Waiting, "Run this command?", true},
 		{"───| Copilot needs information.|| Which?| ❯ Red| enter accept · esc cancel|───", state.Waiting, "answer: Which?", true},
 		{"Why?| ───| ❯ Search models…| ───| enter to select · esc to cancel", state.Waiting, "choose from a menu", true},

@@ -9,7 +9,7 @@ import (
 
 // View is what an agent's screen shows. It makes up for what the agent does not tell.
 type View struct {
-	// State is working, waiting at a dialog or, at the input box, how the last turn ended: done, failed or idle.
+	// State is starting, working, waiting at a dialog or, at the input box, how the last turn ended: done, failed or idle.
 	// A kind whose hooks tell that gives idle for all three. It is "" for a screen that shows none of these.
 	State   state.State
 	Message string

@@ -22,8 +22,12 @@ func (t *tracker) seeWork(s sight) {
 	if !mayBeAnswered && !mayHaveBegun {
 		return
 	}
-	if t.kind.View(s.Lines()).State == state.Working {
+	shown := t.kind.View(s.Lines()).State
+	if shown == state.Working {
 		t.active(condition{state: state.Working})
+	}
+	if shown == state.Starting && t.said.state == state.Starting {
+		t.since = t.now // it has not stalled
 	}
 }
 

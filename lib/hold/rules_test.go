@@ -61,6 +61,11 @@ func TestRules(t *testing.T) {
 			shows ───|❯|───|/ commands
 			after 1s => idle
 			turn stopped`},
+		{"a start that is slow has stalled only once the screen stands still", "copilot", "", `
+			after 10s
+			shows ───|❯|───|Loading
+			after 10s => starting
+			after 10s => waiting: start-up has not finished: see its screen`},
 		{"an input box that was drawn before the hook ends nothing", "copilot", "", `
 			shows ───|❯|───|/ commands
 			hook UserPromptSubmit => working
