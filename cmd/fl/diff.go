@@ -43,11 +43,8 @@ func (a *app) diff() *command {
 				return err
 			}
 			d := s.Diff
-			if len(d.Conflicts) > 0 {
-				a.note("%s conflicts with %s in %s; these are its own changes", t.Ref, t.Target, fault.List(d.Conflicts))
-			}
-			if len(s.Nested) > 0 {
-				a.note("left out, being other repositories: %s", fault.List(s.Nested))
+			for _, note := range s.Notes(t.Ref) {
+				a.note("%s", note)
 			}
 			if len(s.Held) > 0 {
 				a.note("held back: %s; to land one, git add it or give fl merge --include PATH", fault.List(s.Held))

@@ -6,25 +6,20 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/exec"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/fsutil"
 	"fl/lib/include"
 	"fl/lib/run"
 	"fl/lib/side"
 	"fl/lib/snapshot"
 	"fl/lib/state"
 	"fl/lib/task"
-	"fl/lib/text"
 )
 
 // Checked is the outcome of a check.
@@ -76,18 +71,22 @@ func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, 
 	}
 	inputs := []string{tree, record.Command, record.Included, c.Get(config.Setup), c.Get(config.CheckKeep), poolOf(t, "side")}
 	stem := t.Git.Private("checks", fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(inputs, "\x00")))))
-	record.Log = stem + ".log"
-	cached := fsutil.Exists(stem + ".passed")
+	var cached bool
 	var failure error
+	record.Log, cached = findPass(stem)
 	if !cached {
+		record.Log = newLog(stem)
+		endRun, err := announceRun(t, record)
+		if err != nil {
+			return Checked{}, err
+		}
+		defer endRun() // once the result is on record, so that a viewer always finds the one or the other
 		switch failure = runCheck(ctx, f, t, c, s.Tip, tree, record.Log); {
 		case failure == nil:
-			err = fsutil.Replace(stem+".passed", nil)
+			err = savePass(stem, record.Log)
 		case fault.CodeOf(failure) == fault.CheckFailed:
 			record.Result = state.NotPassed
-			said := cmp.Or(logTail(record.Log, 20), "it printed nothing")
-			failure = fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, failure, said).
-				Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", record.Log, t.Ref)
+			failure = checkError(t, record.Log, failure)
 		default:
 			err = failure
 		}
@@ -98,7 +97,14 @@ func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, 
 	}
 	t.Check = record
 	err = f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Check = record })
-	return Checked{t.Ref, record.Result, tree, cached, record.Log}, cmp.Or(failure, err)
+	return Checked{Name: t.Ref, Result: record.Result, Tree: tree, Cached: cached, Log: record.Log}, cmp.Or(failure, err)
+}
+
+// checkError tells the user of a check that has failed.
+func checkError(t *fleet.Task, log string, cause error) error {
+	said := cmp.Or(logTail(log, 20), "it printed nothing")
+	return fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, cause, said).
+		Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", log, t.Ref)
 }
 
 // poolOf returns the pool of side checkouts for one use of a task's code. What a stranger's code or a sandbox's leaves there must reach no other.
@@ -114,9 +120,6 @@ func poolOf(t *fleet.Task, use string) string {
 
 // runCheck returns an error with the code CheckFailed if the work is at fault, and any other if the check could not be run.
 func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, tip, tree, logPath string) error {
-	if err := fsutil.Replace(logPath, nil); err != nil {
-		return err
-	}
 	log, err := os.OpenFile(logPath, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
@@ -172,19 +175,4 @@ func openForCheck(ctx context.Context, t *fleet.Task, c config.Config, tip, tree
 		return nil, err
 	}
 	return checkout, nil
-}
-
-// logTail returns the last lines of a log of any size.
-func logTail(path string, n int) string {
-	const most = 16 << 10
-	f, err := os.Open(path)
-	if err != nil {
-		return err.Error()
-	}
-	defer f.Close()
-	size, _ := f.Seek(0, io.SeekEnd)
-	end := make([]byte, min(size, most))
-	read, _ := f.ReadAt(end, size-int64(len(end)))
-	lines := strings.Split(strings.TrimSpace(text.Printable(ansi.Strip(strings.ToValidUTF8(string(end[:read]), "")))), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }

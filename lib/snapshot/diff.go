@@ -59,6 +59,9 @@ func (d Diff) Changes(ctx context.Context) ([]Change, error) {
 	return d.ChangesBetween(ctx, d.From, d.To)
 }
 
+// patchSettings keep the user's settings from changing the form of a patch.
+var patchSettings = []string{"core.quotePath=false", "diff.suppressBlankEmpty=false"}
+
 // Write streams the diff in a format of git's, such as --patch or --stat. An uncoloured patch is one that git can apply.
 func (d Diff) Write(ctx context.Context, w io.Writer, colour bool, format ...string) error {
 	appliable := !colour && slices.Contains(format, "--patch")
@@ -73,7 +76,7 @@ func (d Diff) Write(ctx context.Context, w io.Writer, colour bool, format ...str
 		args = append(args, "--textconv")
 	}
 	args = append(args, d.From, d.To)
-	return d.Repo.Git().Config("core.quotePath=false", "diff.suppressBlankEmpty=false").Stream(ctx, w, args...)
+	return d.Repo.Git().Config(patchSettings...).Stream(ctx, w, args...)
 }
 
 // conflictMarker matches the first and the last line of a conflict.

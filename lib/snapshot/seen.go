@@ -43,7 +43,12 @@ func (s *Snapshot) SinceSeen(ctx context.Context) (d Diff, seenBefore bool, err 
 		d, err = s.Diff(ctx)
 		return d, false, err
 	}
-	return Diff{Work: s.Work, From: s.withTakenFromTarget(ctx, seen), To: s.Tree}, true, nil
+	return s.since(ctx, seen), true, nil
+}
+
+// since returns what the task has done since a commit of its earlier work.
+func (s *Snapshot) since(ctx context.Context, commit string) Diff {
+	return Diff{Work: s.Work, From: s.withTakenFromTarget(ctx, commit), To: s.Tree}
 }
 
 // withTakenFromTarget adds to an earlier commit what the task has since taken from its target, since that is not its work.

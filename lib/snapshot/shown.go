@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"fl/lib/fault"
 	"fl/lib/fsutil"
 )
 
@@ -26,6 +27,23 @@ type Shown struct {
 	cached    *cachedDiff  // nil if the diff is not to be cached
 	newEntry  cacheEntry   // set if the worktree has been stamped anew. Write saves it
 	awaitSeen func() error // set while the work is being marked as seen
+}
+
+// Notes returns what a reader must know beside the diff and the held files, given the task's name.
+func (s Shown) Notes(name string) []string {
+	notes := []string{}
+	if conflicts := s.Diff.Conflicts; len(conflicts) > 0 {
+		notes = append(notes, fmt.Sprintf("%s conflicts with %s in %s; these are its own changes", name, s.Diff.Target, fault.List(conflicts)))
+	}
+	if len(s.Nested) > 0 {
+		notes = append(notes, s.NestedNote())
+	}
+	return notes
+}
+
+// NestedNote names the repositories inside the worktree.
+func (s Shown) NestedNote() string {
+	return "left out, being other repositories: " + fault.List(s.Nested)
 }
 
 // cachedDiff is a Shown that holds for as long as its Key does.

@@ -51,7 +51,7 @@ func deleteRemains(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *st
 		failures = append(failures, deleteRefs(ctx, repo, snapshot.TaskRefs(step.Task.ID)))
 	}
 	failures = append(failures, forgetLandings(ctx, f, repo))
-	forgetChecks(repo)
+	failures = append(failures, forgetChecks(f, repo))
 	_, _ = spare.Drop(ctx, repo, retention) // fl gc says why not
 	return errors.Join(failures...)
 }
@@ -138,13 +138,24 @@ func forgetLandings(ctx context.Context, f *fleet.Fleet, repo *git.Repo) error {
 	return deleteMatchingRefs(ctx, repo, isOlder, git.Landed, git.Undone, snapshot.LandedPins)
 }
 
-// forgetChecks drops the logs and passes of checks that have expired. One that stays only takes up space.
-func forgetChecks(repo *git.Repo) {
+// forgetChecks drops the logs and passes of checks that have expired, except the log of each task's last check.
+func forgetChecks(f *fleet.Fleet, repo *git.Repo) error {
+	records, err := f.Store.Load()
+	if err != nil {
+		return err
+	}
+	inUse := map[string]bool{}
+	for _, t := range records.Tasks {
+		if t.Check != nil {
+			inUse[filepath.Base(t.Check.Log)] = true
+		}
+	}
 	entries, _ := os.ReadDir(repo.Private("checks"))
 	for _, entry := range entries {
 		info, err := entry.Info()
-		if err == nil && time.Since(info.ModTime()) > retention {
-			_ = os.Remove(repo.Private("checks", entry.Name()))
+		if err == nil && time.Since(info.ModTime()) > retention && !inUse[entry.Name()] {
+			_ = os.Remove(repo.Private("checks", entry.Name())) // one that stays only takes up space
 		}
 	}
+	return nil
 }

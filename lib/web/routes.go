@@ -17,11 +17,18 @@ func (s *server) routes() http.Handler {
 		"/api/auth/status": {get: s.loginStatus},
 	}.Mount(mux, anyone)
 	private := api.Routes{
-		"/api/terminal/socket": {get: s.terminalSocket},
-		"/api/events":          {get: api.Reading(s.fleet, s.streamEvents)},
-		"/api/fleet":           {get: api.Reading(s.fleet, s.listFleet)},
-		"/api/fleet/agents":    {get: s.listAgents},
-		"/api/fleet/edit":      {post: api.Reading(s.fleet, s.edit)},
+		"/api/terminal/socket":     {get: s.terminalSocket},
+		"/api/events":              {get: api.Reading(s.fleet, s.streamEvents)},
+		"/api/fleet":               {get: api.Reading(s.fleet, s.listFleet)},
+		"/api/fleet/changes":       {get: api.Reading(s.fleet, s.listChanges)},
+		"/api/fleet/changes/patch": {get: s.filePatch},
+		"/api/fleet/changes/image": {get: s.fileImage},
+		"/api/fleet/changes/seen":  {post: s.markSeen},
+		"/api/fleet/snapshot":      {get: s.currentSnapshot},
+		"/api/fleet/check/follow":  {get: s.followCheck},
+		"/api/fleet/check/log":     {get: s.downloadCheckLog},
+		"/api/fleet/agents":        {get: s.listAgents},
+		"/api/fleet/edit":          {post: api.Reading(s.fleet, s.edit)},
 	}
 	for name, c := range commands() {
 		private["/api/fleet/"+name] = api.Methods{c.method: s.command(c)}

@@ -94,6 +94,7 @@ type server struct {
 	logins   *logins
 	agentrix *agentrix.Service
 	events   *hub
+	listings listings
 }
 
 // Serve runs the server until ctx ends. It tells announce of each line that the user needs: first of all, its URL.

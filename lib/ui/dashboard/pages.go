@@ -130,6 +130,9 @@ func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v 
 	if len(shown.Held) > 0 {
 		lines = append(lines, s.Paint("held back: "+ui.Text(fault.List(shown.Held)), color.FgYellow))
 	}
+	if len(shown.Nested) > 0 {
+		lines = append(lines, s.Paint(ui.Text(shown.NestedNote()), color.FgYellow))
+	}
 	d := shown.Diff
 	if len(d.Conflicts) > 0 {
 		lines = append(lines, s.Paint("conflicts with "+ui.Text(t.Target)+" in "+fault.List(d.Conflicts), color.FgRed))

@@ -1,17 +1,13 @@
 // Comments on the lines of a diff, which go to the agent as one message. Each is a draft from its first letter.
-import { computed, useSignal } from "@preact/signals";
+import { batch, computed, useSignal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import { send } from "./commands";
 import { draft, spend } from "./drafts";
 import { bind, Icon, plural, submitOnCtrlEnter } from "./parts";
 import type { Line } from "./patch";
+import { findAgain, neighboursOf, pathOf, placeOf, type Neighbours } from "./places";
 import { toast, track } from "./toasts";
 import type { Task } from "./types";
-
-/** A comment's place is also its heading in the message. It quotes the line, so it cannot slip onto other code. */
-export function placeOf(path: string, line: Line): string {
-  return `${path}:${line.after ?? `${line.before} (removed line)`}\n> ${line.code.trim()}`;
-}
 
 /** The unsent comments on one task. */
 export class Review {
@@ -30,21 +26,55 @@ export class Review {
     return draft(`comment:${this.id}:${place}`);
   }
 
-  open(place: string) {
+  private neighbours(place: string) {
+    return draft(`neighbours:${this.id}:${place}`);
+  }
+
+  /** The places in a file that has had any of these paths. */
+  placesIn(paths: string[]): string[] {
+    return [...this.places.value].filter((place) => paths.includes(pathOf(place)));
+  }
+
+  open(path: string, line: Line, lines: Line[]) {
+    const place = placeOf(path, line);
     this.opening = place;
+    this.neighbours(place).value = JSON.stringify(neighboursOf(line, lines));
     this.keep([...new Set(this.places.value).add(place)]);
   }
 
   discard(place: string) {
     this.text(place).value = "";
+    this.neighbours(place).value = "";
     this.keep([...this.places.value].filter((other) => other !== place));
+  }
+
+  /** Moves the comments on a file to where their lines are now. Its present path comes first. */
+  follow(paths: string[], lines: Line[]) {
+    const moves = this.placesIn(paths).flatMap((from) => {
+      const neighbours = JSON.parse(this.neighbours(from).value || "[]") as Neighbours;
+      const line = findAgain(from, neighbours, lines);
+      return line ? [{ from, line, text: this.text(from).value }] : [];
+    });
+    batch(() => {
+      for (const { from } of moves) this.discard(from); // all first, since one may move to where another was
+      for (const { line, text } of moves) {
+        const place = placeOf(paths[0]!, line);
+        this.text(place).value = [this.text(place).value, text].filter(Boolean).join("\n");
+        this.neighbours(place).value = JSON.stringify(neighboursOf(line, lines));
+        this.keep([...new Set(this.places.value).add(place)]);
+      }
+    });
+  }
+
+  discardEmpty() {
+    for (const place of this.places.value) if (!this.text(place).value.trim()) this.discard(place);
   }
 
   written(): string[] {
     return [...this.places.value].filter((place) => this.text(place).value.trim());
   }
 
-  keep(places: string[]) {
+  private keep(places: string[]) {
     this.stored.value = places.length > 0 ? JSON.stringify(places) : "";
   }
 }
@@ -66,6 +96,17 @@ export function Comment({ review, place }: { review: Review; place: string }) {
   );
 }
 
+/** The comments whose lines have changed or gone. They are still sent. */
+export function Strays({ review, places }: { review: Review; places: string[] }) {
+  return places.map((place) => (
+    <section key={place} class="stray">
+      <p class="dim">This line is not in the diff now. The comment will still be sent.</p>
+      <pre>{place}</pre>
+      <Comment review={review} place={place} />
+    </section>
+  ));
+}
+
 export function ReviewForm({ task, review, children }: { task: Task; review: Review; children: ComponentChildren }) {
   const note = draft(`review:${task.id}`);
   const sending = useSignal(false);
@@ -77,7 +118,7 @@ export function ReviewForm({ task, review, children }: { task: Task; review: Rev
     const message = [comments.length > 0 && "Please address these review comments.", ...comments, note.value.trim()].filter(Boolean).join("\n\n");
     sending.value = true;
     await spend([note, ...written.map((place) => review.text(place))], () => send(task, message)).finally(() => (sending.value = false));
-    review.keep(review.written());
+    review.discardEmpty();
     toast(`Sent your review to ${task.name}.`);
   }
 

@@ -7,7 +7,7 @@ import type { Task } from "./types";
 export function Conflicts({ of }: { of: { repo: string } | { task: string } }) {
   const { value, failure } = useLoad(
     () => get<{ a: string; b: string | null; files: string[] }[]>(query("fleet/conflicts", of)),
-    [JSON.stringify(tasks.value?.filter(({ rivals }) => rivals.length > 0).map(({ id, rivals }) => [id, rivals]).sort() ?? [])],
+    [JSON.stringify(tasks.value?.filter(({ rivals }) => rivals.length > 0).map(({ id, rivals, review }) => [id, rivals, review?.snapshot]).sort() ?? [])],
   );
   return (
     <>
@@ -81,7 +81,7 @@ export function Details({ task }: { task: Task }) {
         </dl>
         {task.error && <pre>{task.error}</pre>}
         {review && <Conflicts of={{ task: id }} />}
-        {review && <Timeline title="Commits" load={commits} inputs={[review.ahead]} />}
+        {review && <Timeline title="Commits" load={commits} inputs={[review.snapshot, review.ahead]} />}
         <Timeline title="History" load={history} inputs={[task.since, task.stage, task.approved, task.check]} />
       </div>
     </div>

@@ -1,7 +1,5 @@
 // Reads git's unified diff.
-import { request, textOf } from "./api";
 
-const MAX_CHARS = 2_000_000;
 const MAX_LINE = 1000;
 const MAX_HUNK = 250; // a longer one is split, so that each part is quick to colour and draw
 
@@ -10,6 +8,9 @@ export interface Line {
   before?: number;
   after?: number;
   code: string;
+  /** What is left of a line that is too long to show at once. */
+  rest: string;
+  crlf: boolean;
 }
 
 export interface Hunk {
@@ -20,9 +21,9 @@ export interface Hunk {
 
 export interface FileDiff {
   path: string;
-  notes: string[];
-  added: number;
-  deleted: number;
+  binary: boolean;
+  /** Its new mode, if that is worth telling. */
+  mode?: string;
   hunks: Hunk[];
 }
 
@@ -36,19 +37,32 @@ function unquote(path: string): string {
 }
 
 /** Spells out the characters that could hide code or reorder it, or act as keys once quoted to an agent. */
-function visible(text: string): string {
+export function visible(text: string): string {
   return text.replace(/(?!\t)[\p{Cc}\p{Bidi_Control}]/gu, (char) => {
     const code = char.charCodeAt(0);
     return code < 0x20 ? String.fromCharCode(0x2400 + code) : `<U+${code.toString(16).toUpperCase().padStart(4, "0")}>`;
   });
 }
 
+function startFile(header: string): FileDiff {
+  // The two names are the same but for a rename, whose own header follows; so the second is the latter half.
+  const names = header.slice("diff --git ".length);
+  const path = unquote(names.slice(Math.ceil(names.length / 2))).slice("b/".length);
+  return { path, binary: false, hunks: [] };
+}
+
 function readHeader(file: FileDiff, text: string) {
-  const [, what, value = ""] = /^(rename from|rename to|new file|deleted file|new mode|GIT binary|Binary files) (.*)/s.exec(text) ?? [];
-  if (what === "rename to") file.path = visible(unquote(value));
-  else if (what === "rename from") file.notes.push(`renamed from ${visible(unquote(value))}`);
-  else if (what === "new mode") file.notes.push(`mode ${value}`);
-  else if (what) file.notes.push(what.endsWith(" file") ? what.split(" ")[0]! : "binary");
+  const [, what, value = ""] = /^(rename to|new mode|new file mode|Binary files) (.*)/s.exec(text) ?? [];
+  if (what === "rename to") file.path = unquote(value);
+  if (what === "Binary files") file.binary = true;
+  if (what?.endsWith("mode")) file.mode = value;
+  if (what === "new file mode" && value === "100644") file.mode = undefined; // the usual one
+}
+
+function readLine(text: string): Line {
+  const crlf = text.endsWith("\r");
+  const code = text.slice(1, crlf ? -1 : undefined);
+  return { sign: text[0] as Line["sign"], code: visible(code.slice(0, MAX_LINE)), rest: visible(code.slice(MAX_LINE)), crlf };
 }
 
 export function parse(patch: string): FileDiff[] {
@@ -59,34 +73,30 @@ export function parse(patch: string): FileDiff[] {
     let hunk = file?.hunks.at(-1);
     const range = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
     if (text.startsWith("diff --git ")) {
-      // The two names are the same but for a rename, whose own header follows; so the second is the latter half.
-      const names = text.slice("diff --git ".length);
-      files.push({ path: visible(unquote(names.slice(Math.ceil(names.length / 2))).slice("b/".length)), notes: [], added: 0, deleted: 0, hunks: [] });
+      files.push(startFile(text));
     } else if (file && range) {
       [before, after] = [Number(range[1]), Number(range[2])];
-      file.hunks.push({ header: visible(text), lines: [] });
+      file.hunks.push({ header: visible(text.trimEnd()), lines: [] });
     } else if (file && !hunk) {
       readHeader(file, text);
     } else if (file && hunk && text) {
-      if (hunk.lines.length === MAX_HUNK) file.hunks.push((hunk = { header: "", lines: [] }));
-      const sign = text[0] as Line["sign"];
-      const code = visible(text.slice(1, MAX_LINE + 1)) + (text.length > MAX_LINE + 1 ? " … (line cut)" : "");
-      hunk.lines.push({ sign, code, before: " -".includes(sign) ? before++ : undefined, after: " +".includes(sign) ? after++ : undefined });
-      if (sign === "+") file.added++;
-      if (sign === "-") file.deleted++;
+      if (hunk.lines.length === MAX_HUNK) {
+        hunk = { header: "", lines: [] };
+        file.hunks.push(hunk);
+      }
+      const line = readLine(text);
+      if (" -".includes(line.sign)) line.before = before++;
+      if (" +".includes(line.sign)) line.after = after++;
+      hunk.lines.push(line);
     }
   }
   return files;
 }
 
-/** Snapshot is the id of the work that the patch is of. */
-export async function loadPatch(path: string): Promise<{ files: FileDiff[]; cut: boolean; snapshot: string }> {
-  const response = await request(path);
-  const snapshot = response.headers.get("FL-Snapshot") ?? "";
-  let patch = "";
-  for await (const text of textOf(response)) {
-    patch += text;
-    if (patch.length > MAX_CHARS) return { files: parse(patch.slice(0, patch.lastIndexOf("\n", MAX_CHARS))), cut: true, snapshot };
-  }
-  return { files: parse(patch), cut: false, snapshot };
+/** Reads the patch of one file. It comes in two parts if the file changed its type, and with others if a folder took its place. */
+export function parseFile(patch: string, path: string): FileDiff {
+  const all = parse(patch);
+  const named = all.filter((file) => file.path === path);
+  const parts = named.length > 0 ? named : all; // a name that is not UTF-8 may be spelled in two ways
+  return { path, binary: parts.some((part) => part.binary), mode: parts.at(-1)?.mode, hunks: parts.flatMap((part) => part.hunks) };
 }
