@@ -1,5 +1,4 @@
 // The log of a task's check: live while it runs, and afterwards for as long as its result stands.
-import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Failure, get, query } from "./api";
 import { Empty, Problem } from "./parts";
@@ -79,8 +78,7 @@ function Log({ check }: { check: Followed }) {
   );
 }
 
-/** The children are what the user can do about a check that is not running. */
-export function CheckLog({ task, children }: { task: Task; children?: ComponentChildren }) {
+export function CheckLog({ task }: { task: Task }) {
   const { check, failure } = useCheck(task);
   return (
     <>
@@ -102,7 +100,7 @@ export function CheckLog({ task, children }: { task: Task; children?: ComponentC
           <Problem failure={failure} />
         </div>
       )}
-      {check === null && <Empty>This work has not been checked as it is now.{children}</Empty>}
+      {check === null && <Empty>This work has not been checked as it is now.</Empty>}
       {check && <Log key={check.run} check={check} />}
     </>
   );

@@ -64,6 +64,7 @@ export async function merge(task: Task, flags: MergeFlags) {
 }
 
 export async function check(task: Task) {
+  go("task", task.id, "check");
   const expect = shownOf(task);
   await offering(post("fleet/check", { task: task.id }), (code) => (code === Code.refused ? undefined : mergeOffer(task, { expect }, code)));
   toast(`${task.name} passed the check.`);

@@ -49,10 +49,10 @@ export class Review {
   }
 
   /** Moves the comments on a file to where their lines are now. Its present path comes first. */
-  follow(paths: string[], lines: Line[]) {
+  follow(paths: string[], lines: Line[], complete: boolean) {
     const moves = this.placesIn(paths).flatMap((from) => {
       const neighbours = JSON.parse(this.neighbours(from).value || "[]") as Neighbours;
-      const line = findAgain(from, neighbours, lines);
+      const line = findAgain(from, neighbours, lines, complete);
       return line ? [{ from, line, text: this.text(from).value }] : [];
     });
     batch(() => {

@@ -92,7 +92,7 @@ function useFile(listing: Listing, index: number, review: Review, extent: Extent
     const stop = new AbortController();
     function loaded(file: LoadedFile) {
       if (stop.signal.aborted) return;
-      review.follow(pathsOf(listing.files[index]!), linesOf(file.hunks));
+      review.follow(pathsOf(listing.files[index]!), linesOf(file.hunks), !listing.new && !file.cut);
       setResult({ of: listing.listing, file });
     }
     function failed(error: unknown) {

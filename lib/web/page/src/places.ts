@@ -34,8 +34,11 @@ export function neighboursOf(line: Line, lines: Line[]): Neighbours {
   return REACH.map((distance) => side.get(numberOf(line) + distance) ?? null);
 }
 
-/** Of the lines with the same code, returns the one that has kept most of its neighbours, and then the nearest. */
-export function findAgain(place: string, neighbours: Neighbours, lines: Line[]): Line | undefined {
+/**
+ * Of the lines with the same code, returns the one that has kept most of its neighbours, and then the nearest.
+ * Complete says that the lines are all of the file's diff, so that a lone match is the only one.
+ */
+export function findAgain(place: string, neighbours: Neighbours, lines: Line[], complete: boolean): Line | undefined {
   const { number, removed, code } = readPlace(place);
   const side = sideOf(lines, removed);
   const signs = removed ? "-" : "+ ";
@@ -48,6 +51,6 @@ export function findAgain(place: string, neighbours: Neighbours, lines: Line[]):
     }));
   const [best] = candidates.sort((a, b) => b.kept - a.kept || a.moved - b.moved);
   if (!best) return undefined;
-  const unmistakable = candidates.length === 1 && /\p{L}/u.test(code); // one brace is like another
+  const unmistakable = complete && candidates.length === 1 && /\p{L}/u.test(code); // one brace is like another
   return best.kept > 0 || best.moved === 0 || unmistakable ? best.line : undefined;
 }

@@ -2,6 +2,7 @@
 import { useRef } from "preact/hooks";
 import { ActionButton, Menu, taskActions } from "./actions";
 import { Badges, Mark, trouble } from "./badges";
+import { CheckLog } from "./checklog";
 import { Details } from "./details";
 import { openDialog } from "./dialog";
 import { Diff } from "./diff";
@@ -25,7 +26,7 @@ interface Tab {
 export function tabsOf(task: Task): Tab[] {
   return [
     { id: "agent", label: "Agent", key: "a" },
-    ...(task.target ? [{ id: "diff", label: "Diff", key: "d" }] : []),
+    ...(task.target ? [{ id: "diff", label: "Diff", key: "d" }, { id: "check", label: "Check", key: "c" }] : []),
     { id: "plan", label: "Plan", key: "p" },
     { id: "details", label: "Details", key: "t" },
     ...shellsOf(task).map(({ id, label }, i) => ({ id, label, key: i < 9 ? `${i + 1}` : undefined, shell: true })),
@@ -62,6 +63,7 @@ function ShellPane({ tab }: { tab: Tab }) {
 
 function Pane({ task, tab }: { task: Task; tab: Tab }) {
   if (tab.id === "diff") return <Diff task={task} />;
+  if (tab.id === "check") return <CheckLog task={task} />;
   if (tab.id === "plan") return <Plans task={task} />;
   if (tab.id === "details") return <Details task={task} />;
   if (tab.shell) return <ShellPane tab={tab} />;

@@ -5,7 +5,7 @@ import { LAPTOP, play, sh, status, until } from "./kit.mjs";
 
 await play(LAPTOP, async ({ page, dialog, button, see, tab, submit, logIn }) => {
   const log = page.getByRole("region", { name: "Log of the check" });
-  const finished = (content) => until(() => sh("cat $W/notes/notes.py || :") === content && status("notes").state === "done");
+  const finished = (content) => until(() => sh("cat $W/notes/notes.py || :") === content && ["done", "idle"].includes(status("notes").state));
   await logIn();
 
   // The mock model answers with what follows SAY. So that is the plan, and the agent carries it out.

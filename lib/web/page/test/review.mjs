@@ -49,7 +49,7 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, submit, logIn, 
 
   sh("echo later >$W/hostile/later.txt");
   await button("What’s new").click();
-  await see("1 file since you last looked");
+  await see("1 file since the version you saw before");
   assert.deepEqual(await page.locator(".file[aria-label] strong").allTextContents(), ["later.txt"]);
 
   sh("git config fl.editor 'echo editing; cat; :'");
@@ -59,10 +59,13 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, submit, logIn, 
   await row("huge").click();
   await see("huge", ".head h1");
   await tab("Diff");
-  await see("fl diff huge", ".banner");
+  await see("1 file +400000 −0", ".diff");
+  await button("This file is cut short. Load all of it").waitFor();
   assert.equal(await page.locator(".line").count(), 500);
   await page.getByRole("button", { name: "Show more" }).click();
   await until(async () => (await page.locator(".line").count()) === 1000);
+  await button("This file is cut short. Load all of it").click();
+  await button("Show more (399,000 lines left)").waitFor();
 
   // The confirmation stays with its task when the page moves on.
   await page.keyboard.press("X");
