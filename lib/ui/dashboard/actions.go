@@ -143,9 +143,17 @@ func (d *dashboard) resolve(tasks []*fleet.Row) {
 	}
 }
 
+// approve asks first, since its key may be a letter that was meant for an agent.
 func (d *dashboard) approve() {
-	if tasks := d.chosen(); len(tasks) > 0 {
-		d.start(job{doing: "approving " + names(tasks) + "…"}, append([]string{"approve"}, d.asShown(tasks)...))
+	tasks := d.chosen()
+	if len(tasks) == 0 {
+		return
+	}
+	args := append([]string{"approve"}, d.asShown(tasks)...)
+	d.question = &question{
+		text: "Approve " + names(tasks) + "?",
+		yes:  func() { d.start(job{doing: "approving " + names(tasks) + "…"}, args) },
+		back: d.view,
 	}
 }
 
