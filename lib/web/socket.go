@@ -21,7 +21,7 @@ import (
 // terminalSocket makes a browser one more viewer of a holder. A client that gives its size is one that shows the terminal.
 func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
-	holder, err := s.agentrix.Holder(query.Get("sessionId"))
+	holder, err := s.agentrix.HolderToView(r.Context(), query.Get("sessionId"))
 	if err != nil {
 		return err
 	}

@@ -36,6 +36,22 @@ func (s *Service) Holder(sessionID string) (hold.Client, error) {
 	return client, nil
 }
 
+// HolderToView is Holder, but also knows the terminal of a task that has never run, such as a worktree made by hand.
+func (s *Service) HolderToView(ctx context.Context, sessionID string) (hold.Client, error) {
+	client, err := s.Holder(sessionID)
+	if !errors.Is(err, errNoSession) {
+		return client, err
+	}
+	tasks, err := s.Tasks(ctx)
+	if err != nil {
+		return hold.Client{}, err
+	}
+	if !slices.ContainsFunc(tasks, func(t *fleet.Task) bool { return t.ID == sessionID }) {
+		return hold.Client{}, errNoSession
+	}
+	return hold.Client{Store: s.Fleet.Store, ID: sessionID}, nil
+}
+
 // opening is a request for a terminal.
 type opening struct {
 	Address

@@ -67,6 +67,15 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, connected, subm
   await until(() => sh("cat $WORK/heard").includes("Thanks"));
   assert.equal(sh("cat $WORK/heard"), "Proceed\nThanks");
 
+  // The second half of a double click does not confirm what the first has opened.
+  await choose("shop", "Remove");
+  posts.length = 0;
+  await button("Remove", dialog).hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await button("Cancel", dialog).click();
+  assert.deepEqual(posts, []);
+
   // Back takes a dialog away.
   await tab("Details");
   await button("Merge").click();
@@ -76,7 +85,7 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, connected, subm
 
   // An agent that is started from its dialog gets the keyboard.
   await row("bare").click();
-  await choose("bare", "Start an agent");
+  await button("Start an agent").click();
   await see("shell", "dialog select");
   await submit("Start");
   await terminalFocused();
