@@ -15,36 +15,68 @@ func (a *app) undo() *command {
 		branch, commits, staged and unstaged edits, untracked and ignored files (but for caches such as node_modules)
 		and the conversation. If the name has been taken since, the task gets a number after it.
 
-		The target moves back only if nothing came after the merge and it was not pushed, and keeps your unrelated edits.`,
+		The target moves back only if nothing came after the merge and it was not pushed, and keeps your unrelated edits.
+
+		A script or a view names the very step that it means with --step, which takes an id from --list --json.`,
 		`fl undo --list`)
 	list := c.FlagSet.Bool("list", false, "list what can be undone, last first")
+	asJSON := c.jsonFlag()
+	step := c.FlagSet.String("step", "", "reverse the step with this `ID`; exit 5 if it is gone, or its task has a later one")
 	c.needs = needs{takes: operands{kind: stepName, count: anyNumber, separable: true}, effect: changesWork, freesQueue: true}
 	return c.runs(func(ctx context.Context, args []string) error {
-		if *list {
-			return a.listUndoable()
-		}
-		namesAnother := slices.ContainsFunc(args, func(name string) bool { return !slices.Contains(a.finishedUndos, name) })
-		if len(a.finishedUndos) > 0 && !namesAnother {
-			return nil // the user is only trying again
-		}
-		names, err := a.names(args)
 		switch {
-		case err != nil || len(args) > 0 && len(names) == 0:
-			return err
-		case slices.Contains(names, ""):
-			return c.misuse("the name is empty")
+		case *list && *asJSON:
+			return a.printUndoable(ctx)
+		case *list:
+			return a.listUndoable()
+		case *asJSON:
+			return c.misuse("--json needs --list")
+		case c.given("step") && len(args) > 0:
+			return c.misuse("give names or --step, not both")
+		case c.given("step"):
+			defer a.busy("undoing")()
+			return a.reportUndone(undo.ByID(ctx, a.Fleet, *step))
 		}
-		defer a.busy("undoing")()
-		done, err := undo.Last(ctx, a.Fleet, names)
-		if len(done) == 0 && err == nil {
-			a.note("nothing to undo")
-		}
-		for _, u := range done {
-			a.note("%s", ui.Undone(u))
-			_ = a.print(a.Addressed(u.Name)) // a closed pipe changes nothing
-		}
-		return err
+		return a.undoLast(ctx, c, args)
 	})
+}
+
+func (a *app) undoLast(ctx context.Context, c *command, args []string) error {
+	namesAnother := slices.ContainsFunc(args, func(name string) bool { return !slices.Contains(a.finishedUndos, name) })
+	if len(a.finishedUndos) > 0 && !namesAnother {
+		return nil // the user is only trying again
+	}
+	names, err := a.names(args)
+	switch {
+	case err != nil:
+		return err
+	case len(args) > 0 && len(names) == 0:
+		return nil
+	case slices.Contains(names, ""):
+		return c.misuse("the name is empty")
+	}
+	defer a.busy("undoing")()
+	return a.reportUndone(undo.Last(ctx, a.Fleet, names))
+}
+
+// reportUndone tells what an undo did, and passes on the error that ended it.
+func (a *app) reportUndone(done []undo.Result, err error) error {
+	if len(done) == 0 && err == nil {
+		a.note("nothing to undo")
+	}
+	for _, u := range done {
+		a.note("%s", ui.Undone(u))
+		_ = a.print(a.Addressed(u.Name)) // a closed pipe changes nothing
+	}
+	return err
+}
+
+func (a *app) printUndoable(ctx context.Context) error {
+	entries, err := undo.List(ctx, a.Fleet)
+	if err != nil {
+		return err
+	}
+	return a.printJSON(entries)
 }
 
 func (a *app) listUndoable() error {

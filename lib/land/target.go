@@ -15,9 +15,19 @@ import (
 // Stays says why that would be wrong; err, why it cannot be done now. The caller holds LockTargets.
 func ResetTarget(ctx context.Context, repo *git.Repo, target string, l state.Landing) (stays, err error) {
 	tip, err := repo.Git().Resolve(ctx, git.Heads+target)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	stays, err = WhyStays(ctx, repo, target, tip, l)
+	if stays != nil || err != nil || tip == l.Before {
+		return stays, err
+	}
+	return nil, moveTargetBack(ctx, repo, target, l)
+}
+
+// WhyStays says why it would be wrong to take a landing back out of a target that is at tip, or returns nil.
+func WhyStays(ctx context.Context, repo *git.Repo, target, tip string, l state.Landing) (stays, err error) {
+	switch {
 	case tip == l.Before:
 		return nil, nil
 	case tip == "":
@@ -32,7 +42,7 @@ func ResetTarget(ctx context.Context, repo *git.Repo, target string, l state.Lan
 	if pushed {
 		return errors.New("it has been pushed"), nil
 	}
-	return nil, moveTargetBack(ctx, repo, target, l)
+	return nil, nil
 }
 
 // isPushed reports whether a remote branch has any of the commits that a landing added.

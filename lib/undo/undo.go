@@ -3,8 +3,10 @@ package undo
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
+	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/state"
 	"fl/lib/task"
@@ -32,11 +34,47 @@ func Last(ctx context.Context, f *fleet.Fleet, names []string) ([]Result, error)
 	if err != nil {
 		return nil, err
 	}
+	return reverse(ctx, f, steps)
+}
+
+// ByID reverses the step with that id, and refuses if the step is no longer the one to undo for its task.
+func ByID(ctx context.Context, f *fleet.Fleet, id string) ([]Result, error) {
+	if err := trash.FollowMove(ctx, f); err != nil {
+		return nil, err
+	}
+	records, err := f.Store.Load()
+	if err != nil {
+		return nil, err
+	}
+	step := records.Step(id)
+	if step == nil {
+		return nil, fault.New(fault.Refused, "that step is not on record; it may have been undone already, or have expired")
+	}
+	if err := checkIsLast(records.Steps, step); err != nil {
+		return nil, fault.New(fault.Refused, "cannot undo the %s of %s: %w", step.Kind(), step.Task.Name, err)
+	}
+	return reverse(ctx, f, []*state.Step{step})
+}
+
+// checkIsLast returns an error if the step's task has a later step, which builds on this one.
+func checkIsLast(all []*state.Step, step *state.Step) error {
+	for _, later := range slices.Backward(all) {
+		if later.ID == step.ID {
+			break
+		}
+		if later.Task.ID == step.Task.ID {
+			return fmt.Errorf("its later %s must be undone first", later.Kind())
+		}
+	}
+	return nil
+}
+
+func reverse(ctx context.Context, f *fleet.Fleet, steps []*state.Step) ([]Result, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
 	var results []Result
-	err = task.WithIntent(f.Store, state.Intent{Op: task.OpUndo, Steps: steps}, func() error {
+	err := task.WithIntent(f.Store, state.Intent{Op: task.OpUndo, Steps: steps}, func() error {
 		for _, step := range steps {
 			result, err := undoStep(ctx, f, step)
 			if err != nil {
