@@ -23,14 +23,16 @@ type command struct {
 	method string
 	argv   []string
 	stdin  bool // its text may be long
+	global bool // it needs neither a task nor a repository
 }
 
 func commands() map[string]command {
 	all := map[string]command{
-		"patch": {method: http.MethodGet, argv: []string{"diff"}},
-		"spawn": {http.MethodPost, []string{"spawn", "--json"}, true},
-		"fork":  {http.MethodPost, []string{"fork", "--json"}, true},
-		"send":  {http.MethodPost, []string{"send"}, true},
+		"patch":    {method: http.MethodGet, argv: []string{"diff"}},
+		"spawn":    {method: http.MethodPost, argv: []string{"spawn", "--json"}, stdin: true},
+		"fork":     {method: http.MethodPost, argv: []string{"fork", "--json"}, stdin: true},
+		"send":     {method: http.MethodPost, argv: []string{"send"}, stdin: true},
+		"undoable": {method: http.MethodGet, argv: []string{"undo", "--list", "--json"}, global: true},
 	}
 	add := func(method, names string, flags ...string) {
 		for name := range strings.FieldsSeq(names) {
@@ -113,7 +115,8 @@ func (s *server) command(c command) api.Handler {
 				call.repo = cmp.Or(call.repo, t.Repo)
 			}
 		}
-		if call.repo == "" && len(call.tasks) == 0 && !call.hasText || c.argv[0] == "spawn" && call.repo == "" {
+		textMayNameTask := call.hasText && c.argv[0] != "spawn"
+		if call.repo == "" && len(call.tasks) == 0 && !textMayNameTask && !c.global {
 			return api.Require("task or repo", "")
 		}
 		if c.stdin && (call.hasText || c.argv[0] == "send") {

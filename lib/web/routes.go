@@ -33,11 +33,22 @@ func (s *server) routes() http.Handler {
 	for name, c := range commands() {
 		private["/api/fleet/"+name] = api.Methods{c.method: s.command(c)}
 	}
-	private.Mount(mux, s.logins.Admit)
-	s.agentrix.Mount(mux, s.logins)
+	door := entrance{logins: s.logins, replies: s.replies}
+	private.Mount(mux, door.Admit)
+	s.agentrix.Mount(mux, door)
+	api.Routes{"/api/outcome": {post: s.replies.outcome}}.Mount(mux, s.logins.Admit)
 	mux.Handle("/api/", s.logins.Admit(notFound))
 	return mux
 }
+
+// entrance is what a private request passes through.
+type entrance struct {
+	*logins
+	replies *replies
+}
+
+// Admit admits a request that has a login, unless it has been carried out before.
+func (e entrance) Admit(next api.Handler) api.Handler { return e.logins.Admit(e.replies.once(next)) }
 
 func notFound(http.ResponseWriter, *http.Request) error {
 	return api.Refuse(http.StatusNotFound, "Not Found")

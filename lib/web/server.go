@@ -92,6 +92,7 @@ type server struct {
 	fleet    *fleet.Fleet // as seen from no repository
 	hosts    []string
 	logins   *logins
+	replies  *replies
 	agentrix *agentrix.Service
 	events   *hub
 	listings listings
@@ -165,7 +166,8 @@ func Serve(ctx context.Context, f *fleet.Fleet, o Options, announce func(line st
 
 func newServer(ctx context.Context, f *fleet.Fleet, o Options, bound *net.TCPAddr) *server {
 	workspace := agentrix.NewWorkspace(ctx, f, o.Workdir)
-	s := &server{Options: o, fleet: workspace.Fleet, hosts: allowedHosts(o, bound), logins: newLogins(f.Store, o.Password)}
+	s := &server{Options: o, fleet: workspace.Fleet, hosts: allowedHosts(o, bound), logins: newLogins(f.Store, bound.Port, o.Password)}
+	s.replies = newReplies(ctx, f.Store)
 	s.events = newHub(s.watch)
 	s.agentrix = agentrix.New(ctx, workspace, o.APIKey, s.events)
 	return s
