@@ -11,6 +11,7 @@ import { Icon } from "./parts";
 import { shownOf } from "./shown";
 import { toast, track } from "./toasts";
 import type { Repo, Task } from "./types";
+import { UndoForm, undoMergeAction } from "./undo";
 
 export interface Action {
   label: string;
@@ -59,7 +60,7 @@ export function taskActions(task: Task) {
     revoke: { label: "Revoke approval", when: landable && task.approved, run: now("Revoking the approval of", () => revoke(task)) },
     check: { label: "Check", key: "C", when: landable, run: now("Checking", () => check(task)) },
     merge: { label: "Merge", key: "m", when: landable, run: ask(<forms.MergeForm task={task} />) },
-    undo: { label: "Undo the merge", when: task.stage === "merged", run: now("Undoing", () => command("undo", { repo: task.repo, text: task.name })) },
+    undo: undoMergeAction(task),
     pr: { label: "Pull request", when: landable, run: ask(<forms.PullRequestForm task={task} />) },
     shell: { label: "New shell", key: "!", when: !gone, run: now("Opening a shell in", () => openTerminal(task, "terminal/open", { newSession: true })) },
     edit: { label: "Open in the editor", key: "e", when: !gone, run: now("Opening the editor in", () => openTerminal(task, "fleet/edit")) },
@@ -86,7 +87,7 @@ export function fleetActions() {
   return {
     spawn: { label: "New task", key: "n", when, run: ask(<forms.SpawnForm />) },
     clone: { label: "Add a repository", run: ask(<forms.CloneForm />) },
-    undo: { label: "Undo the last merge or removal", key: "u", when, run: ask(<forms.UndoForm />) },
+    undo: { label: "Undo a merge or removal", key: "u", run: ask(<UndoForm />) },
     notices: { label: "Turn on notifications", when: permission.value !== "granted", run: () => void allowNotices() },
     logOut: { label: "Log out", run: () => (hasDrafts() ? openDialog(<forms.LogOutForm />) : track("Logging out", logOut())) },
   } satisfies Record<string, Action>;

@@ -1,8 +1,8 @@
 // Requests to the server.
-import { signal } from "@preact/signals";
+import { deliver, JSON_BODY } from "./delivery";
+import { loggedIn } from "./session";
 
-/** Undefined until the server has said. */
-export const loggedIn = signal<boolean>();
+export { loggedIn };
 
 /** A way out of a failure, which the user may take. */
 export interface Offer {
@@ -35,6 +35,11 @@ export async function request(path: string, init?: RequestInit): Promise<Respons
   const response = await fetch(`/api/${path}`, init).catch(() => {
     throw new Failure("The server cannot be reached.");
   });
+  return accepted(response);
+}
+
+/** Passes a good reply on, and throws what a bad one says. */
+export async function accepted(response: Response): Promise<Response> {
   if (response.ok) return response;
   if (response.status === 401) loggedIn.value = false;
   const body = (await response.json().catch(() => ({}))) as { error?: string; hint?: string; action?: Advised; code?: number };
@@ -49,8 +54,16 @@ export async function get<T>(path: string, init?: RequestInit): Promise<T> {
   return (await (await request(path, init)).json()) as T;
 }
 
-export function post<T>(path: string, body: object = {}, method = "POST"): Promise<T> {
-  return get<T>(path, { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+/** Asks for a change, which is made at most once. If the connection breaks, this waits to learn what became of it. */
+export async function post<T>(path: string, body: object = {}, method = "POST"): Promise<T> {
+  const response = await accepted(await deliver({ method, path, body: JSON.stringify(body) }));
+  return (await response.json()) as T;
+}
+
+/** Logs in or out. Either is safe to repeat, and the server keeps no reply for a client without a login. */
+export async function authenticate(action: "login" | "logout", body: object = {}) {
+  await request(`auth/${action}`, { method: "POST", headers: JSON_BODY, body: JSON.stringify(body) });
+  loggedIn.value = action === "login";
 }
 
 /** Yields a reply's text as it arrives. Leaving the loop ends the request. */

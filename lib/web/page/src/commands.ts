@@ -1,9 +1,10 @@
 // fl's commands, with what to say when they succeed and what to offer when they fail.
-import { Code, Failure, loggedIn, post, type Offer } from "./api";
+import { authenticate, Code, Failure, post, type Offer } from "./api";
 import { shellsOf, tasks, turnsUp } from "./live";
 import { plural } from "./parts";
 import { currentTask, go, route } from "./route";
 import { shownOf } from "./shown";
+import { fetchSteps, refreshSteps, type Step } from "./steps";
 import { toast } from "./toasts";
 import type { Task } from "./types";
 
@@ -29,8 +30,21 @@ function latest(task: Task): Task {
   return tasks.value?.find(({ id }) => id === task.id) ?? task;
 }
 
-function undoOffer(task: Task): Offer {
-  return { label: "Undo", run: () => command("undo", { repo: task.repo, text: task.name }) };
+/** Undoes that very step, or fails if it is no longer there. */
+export function undo(step: Step) {
+  return command("undo", { repo: step.repo, step: step.id }).finally(refreshSteps);
+}
+
+/** Offers to undo the task's merge with that commit or, with null, its removal. */
+function undoOffer(task: Task, commit: string | null): Offer {
+  async function run() {
+    const steps = await fetchSteps();
+    const step = steps.find(({ repo, name }) => repo === task.repo && name === task.name);
+    const isSame = commit ? step?.commit === commit : step?.what === "rm";
+    if (!step || !isSame) throw new Failure(`That is no longer the last thing that was done to ${task.name}.`);
+    await undo(step);
+  }
+  return { label: "Undo", run };
 }
 
 export interface MergeFlags {
@@ -60,7 +74,7 @@ export async function merge(task: Task, flags: MergeFlags) {
   const [landed] = await offering(work, (code) => mergeOffer(task, flags, code));
   if (landed?.result !== "merged") return toast(`${task.name} has nothing to merge.`);
   const held = landed.held.length > 0 ? ` Held back: ${landed.held.join(", ")}.` : "";
-  toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.${held}`, undoOffer(task));
+  toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.${held}`, undoOffer(task, landed.commit));
 }
 
 export async function check(task: Task) {
@@ -71,7 +85,7 @@ export async function check(task: Task) {
 }
 
 export async function remove(task: Task, force = false) {
-  await offering(command("rm", { task: task.id, force }, undoOffer(task)), (code) =>
+  await offering(command("rm", { task: task.id, force }, undoOffer(task, null)), (code) =>
     code === Code.refused && !force ? { label: `Remove ${task.name} anyway`, danger: true, run: () => remove(task, true) } : undefined,
   );
   if (route.value.id === task.id) go();
@@ -91,7 +105,6 @@ export async function openTerminal(task: Task, path: "terminal/open" | "fleet/ed
   });
 }
 
-export async function logOut() {
-  await post("auth/logout");
-  loggedIn.value = false;
+export function logOut() {
+  return authenticate("logout");
 }

@@ -6,7 +6,7 @@ import "./style/dialog.css";
 import { Failure } from "./api";
 import { Icon, Problem, submitOnCtrlEnter } from "./parts";
 import { onTraversal } from "./route";
-import { track } from "./toasts";
+import { Doubt, track } from "./toasts";
 
 const shown = signal<{ key: number; view: VNode }>();
 let count = 0;
@@ -114,6 +114,7 @@ export function Form({ title, verb, danger, submit, children }: FormProps) {
         }}
       >
         {children}
+        {pending.value && <Doubt />}
         {failure.value && <Problem failure={failure.value} take={(offer) => void run(offer.run)} />}
         <footer class="row">
           <button type="button" onClick={closeDialog}>

@@ -174,16 +174,6 @@ export function UnlistForm({ repo }: { repo: Repo }) {
   );
 }
 
-export function UndoForm() {
-  const repo = useSignal(nearestRepo());
-  return (
-    <Form title="Undo" verb="Undo" submit={() => command("undo", { repo: repo.value })}>
-      <p>This reverses the repository’s last merge, removal or rewind, and brings its tasks back.</p>
-      <RepoField path={repo} />
-    </Form>
-  );
-}
-
 export function StartForm({ task }: { task: Task }) {
   const agent = useSignal("");
   return (

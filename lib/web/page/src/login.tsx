@@ -1,7 +1,7 @@
 // The form that shows whenever the server wants a password.
 import { useSignal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { Failure, loggedIn, post } from "./api";
+import { authenticate, Failure } from "./api";
 import { Field } from "./dialog";
 import { bind, Problem } from "./parts";
 
@@ -14,10 +14,7 @@ export function Login() {
   }, [failure.value]);
   function submit(event: Event) {
     event.preventDefault();
-    post("auth/login", { password: password.value }).then(
-      () => (loggedIn.value = true),
-      (error: unknown) => (failure.value = Failure.from(error)),
-    );
+    authenticate("login", { password: password.value }).catch((error: unknown) => (failure.value = Failure.from(error)));
   }
   return (
     <form class="login stack" onSubmit={submit}>

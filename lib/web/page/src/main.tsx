@@ -16,8 +16,10 @@ import { announce } from "./notices";
 import { Home, RepoView } from "./overview";
 import { Empty } from "./parts";
 import { currentRepo, currentTask, href, route } from "./route";
+import { followSteps } from "./steps";
 import { TaskView } from "./task";
 import { Toasts } from "./toasts";
+import { reportUnanswered } from "./unanswered";
 
 function Main() {
   if (currentTask.value) return <TaskView key={currentTask.value.id} task={currentTask.value} />;
@@ -45,6 +47,7 @@ function Connection() {
 
 function Workspace() {
   useLayoutEffect(follow, []);
+  useLayoutEffect(followSteps, []);
   useLayoutEffect(listenForKeys, []);
   useLayoutEffect(() => closeDialog, []);
   return (
@@ -77,4 +80,5 @@ get<{ authenticated: boolean }>("auth/status").then(
   () => (loggedIn.value = false),
 );
 announce();
+reportUnanswered();
 render(<App />, document.body);

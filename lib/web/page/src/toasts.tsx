@@ -1,6 +1,7 @@
 // Tells how an action went, without taking the focus from wherever the user is typing.
 import { signal } from "@preact/signals";
 import { Failure, type Offer } from "./api";
+import { inDoubt } from "./delivery";
 import { Icon, Linked, Problem } from "./parts";
 
 const SHOWN_MS = 8000;
@@ -39,6 +40,12 @@ export function track(text: string, work: Promise<unknown>) {
   work.catch((error: unknown) => show({ text, failure: Failure.from(error) })).finally(show({ text, busy: true }));
 }
 
+/** Says why a change is taking so long, while the server cannot be asked about it. */
+export function Doubt() {
+  if (inDoubt.value.length === 0) return null;
+  return <p class="warn">The connection is lost. The result will show once it is back.</p>;
+}
+
 export function Toasts() {
   return (
     <div class="toasts" role="status">
@@ -51,6 +58,8 @@ export function Toasts() {
           <div key={id} class={busy ? "toast busy" : "toast"}>
             {busy && <span class="spinner" />}
             <div class="grow">
+              {failure ? <strong>{text} failed</strong> : busy ? `${text}…` : text}
+              {busy && <Doubt />}
               {failure ? <strong>{text} failed</strong> : busy ? `${text}…` : <Linked text={text} />}
               {failure && <Problem failure={failure} take={take} />}
             </div>

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { chromium } from "playwright-core";
+import { HttpsProxy } from "./https.mjs";
 import { Network } from "./network.mjs";
 
 const PATIENCE_MS = 30_000;
@@ -25,7 +26,7 @@ export async function until(check) {
   }
 }
 
-class Server {
+export class Server {
   url;
 
   constructor(flags) {
@@ -48,7 +49,7 @@ class Server {
 }
 
 /** The ways in which a user finds things on the page. */
-function user(page) {
+export function user(page) {
   const dialog = page.getByRole("dialog");
   const button = (name, within = page) => within.getByRole("button", { name, exact: true });
   const row = (name) => page.locator(".fleet .task").filter({ has: page.getByText(name, { exact: true }) });
@@ -76,19 +77,21 @@ function user(page) {
 
 /**
  * Plays a story in Chromium. It fails on any page error, policy violation, alert or request to another site.
- * With proxied among the options, the page reaches the server through the story's network.
+ * With proxied among the options, the page reaches the server through the story's network; with https, through a proxy that ends TLS.
  */
-export async function play({ proxied, ...options }, story) {
+export async function play({ proxied, https, ...options }, story) {
   sh("mkdir ~/src");
-  const network = new Network();
+  const network = https ? new HttpsProxy() : new Network();
   const proxy = await network.open();
-  const server = new Server(proxied ? ["--allow-hosts", proxy] : []);
-  const site = () => (proxied ? `http://${proxy}` : server.url);
+  const direct = !proxied && !https;
+  const server = new Server(direct ? [] : ["--allow-hosts", proxy]);
+  const site = () => (direct ? server.url : `${https ? "https" : "http"}://${proxy}`);
   const env = { ...process.env, TMPDIR: process.env.TMUX_TMPDIR }; // the script's folder for sockets, whose path is short enough
-  const browser = await chromium.launch({ executablePath: sh("command -v chromium"), env });
-  const page = await browser.newPage(options);
+  const args = https ? [network.trustFlag] : [];
+  const browser = await chromium.launch({ executablePath: sh("command -v chromium"), env, args });
+  const page = await (await browser.newContext(options)).newPage();
   const faults = [];
-  page.setDefaultTimeout(PATIENCE_MS);
+  page.context().setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("dialog", (alert) => faults.push(`alert: ${alert.message()}`));
   page.on("request", (request) => request.url().startsWith(site()) || faults.push(`request: ${request.url()}`));

@@ -7,6 +7,7 @@ export class Network {
   target;
   #links = new Set();
   #stalled = false;
+  #cut = false;
   #cutsReplyTo;
   #server = createServer((client) => this.#accept(client));
 
@@ -30,6 +31,7 @@ export class Network {
   /** Delivers what was held. With onlyNew, the old connections stay silent for good, as after a change of address. */
   restore({ onlyNew = false } = {}) {
     this.#stalled = false;
+    this.#cut = false;
     if (!onlyNew) this.#links.forEach((link) => link.sockets.forEach((socket) => socket.resume()));
   }
 
@@ -38,12 +40,19 @@ export class Network {
     this.#links.forEach((link) => link.sockets.forEach((socket) => socket.destroy()));
   }
 
+  /** Closes every connection, and each new one until it is restored. */
+  cut() {
+    this.#cut = true;
+    this.drop();
+  }
+
   /** Delivers the next request that matches, and closes its connection in place of the reply. */
   loseReplyTo(pattern) {
     this.#cutsReplyTo = pattern;
   }
 
   #accept(client) {
+    if (this.#cut) return client.destroy();
     const server = connect(this.target, "127.0.0.1");
     const link = { sockets: [client, server], losesReply: false };
     this.#links.add(link);

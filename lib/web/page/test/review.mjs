@@ -101,6 +101,7 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, submit, logIn, 
   await row("right").waitFor();
 
   await page.keyboard.press("u");
+  await dialog.getByRole("radio", { name: "Merge of" }).first().check();
   await submit("Undo");
   assert.equal(sh("head -1 f"), "1");
 
