@@ -116,7 +116,7 @@ export function Form({ title, verb, danger, submit, children }: FormProps) {
         {children}
         {pending.value && <Doubt />}
         {failure.value && <Problem failure={failure.value} take={(offer) => void run(offer.run)} />}
-        <footer class="row">
+        <footer class="row wrap">
           <button type="button" onClick={closeDialog}>
             {pending.value ? "Continue in the background" : "Cancel"}
           </button>
