@@ -73,6 +73,7 @@ await play(LAPTOP, async ({ page, server, dialog, button, see, connected, submit
 
   await button("Approve").click();
   await see("approved", ".head");
+  await keyboard.press("Control+]"); // the click left the keyboard with the terminal
   await keyboard.press("m");
   await dialog.getByLabel("Commit message").fill("Add notes");
   await submit("Merge into main");
