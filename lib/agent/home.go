@@ -6,6 +6,7 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/fsutil"
+	"fl/lib/state"
 )
 
 // Home is a folder, or a file, of settings that all agents of a kind read. The names are of what is directly in it.
@@ -74,6 +75,9 @@ func (k Kind) AsksAboutTrust() bool { return k.profile.trusts != nil }
 
 // TrustsByPath reports whether an answer in one worktree says nothing of the repository, or of its other worktrees.
 func (k Kind) TrustsByPath() bool { return k.profile.trustsByPath }
+
+// TrustsTask is Trusts for a task, whose worktree the user may also have trusted through the folder that holds it.
+func (k Kind) TrustsTask(t *state.Task) bool { return k.Trusts(t.Repo) || k.Trusts(t.Path) }
 
 // HomeVariables returns the variables that say where agents keep their settings.
 func HomeVariables() (names []string) {

@@ -51,7 +51,7 @@ func (h *holder) watchTrust() {
 }
 
 func (h *holder) pollTrust() {
-	trusted := h.kind.Trusts(h.Task.Repo)
+	trusted := h.kind.TrustsTask(&h.Task)
 	h.locked(func() {
 		h.trust.poll = nil
 		switch {
@@ -105,7 +105,7 @@ func (h *holder) release() {
 	var dependsOnTrust, wasTrusted bool
 	h.locked(func() { dependsOnTrust, wasTrusted = h.Queued && h.Recipe != nil, h.Trusted })
 	var err error
-	if dependsOnTrust && h.kind.Trusts(h.Task.Repo) != wasTrusted {
+	if dependsOnTrust && h.kind.TrustsTask(&h.Task) != wasTrusted {
 		err = h.remakePlan(!wasTrusted)
 	}
 	h.locked(func() { h.leaveQueue(err) })

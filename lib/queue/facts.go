@@ -58,5 +58,5 @@ func (p fleetProbes) hasNoChanges(id string) bool {
 
 func (p fleetProbes) agentTrustsRepo(id string) bool {
 	t := p.task(id)
-	return agent.Of(&t.Task).Trusts(t.Repo)
+	return agent.Of(&t.Task).TrustsTask(&t.Task)
 }

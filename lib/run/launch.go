@@ -42,7 +42,7 @@ const maxEventPrompt = 100
 
 // Start starts a task's agent under a holder. If the task is queued, the holder waits for the queue.
 func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
-	trusted := l.Kind.Trusts(t.Repo) // before the command line is made, so that no later answer is missed
+	trusted := l.Kind.TrustsTask(t) // before the command line is made, so that no later answer is missed
 	recipe, err := recipeFor(t, l, trusted)
 	if err != nil {
 		return err
