@@ -21,7 +21,12 @@ func (a *app) undo() *command {
 		`fl undo --list`)
 	list := c.FlagSet.Bool("list", false, "list what can be undone, last first")
 	asJSON := c.jsonFlag()
-	step := c.FlagSet.String("step", "", "reverse the step with this `ID`; exit 5 if it is gone, or its task has a later one")
+	var steps []string
+	const stepUsage = "reverse the step with this `ID`; exit 5 if it is gone, or its task has a later one; may be repeated"
+	c.FlagSet.Func("step", stepUsage, func(id string) error {
+		steps = append(steps, id)
+		return nil
+	})
 	c.needs = needs{takes: operands{kind: stepName, count: anyNumber, separable: true}, effect: changesWork, freesQueue: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		switch {
@@ -31,11 +36,11 @@ func (a *app) undo() *command {
 			return a.listUndoable()
 		case *asJSON:
 			return c.misuse("--json needs --list")
-		case c.given("step") && len(args) > 0:
+		case len(steps) > 0 && len(args) > 0:
 			return c.misuse("give names or --step, not both")
-		case c.given("step"):
+		case len(steps) > 0:
 			defer a.busy("undoing")()
-			return a.reportUndone(undo.ByID(ctx, a.Fleet, *step))
+			return a.reportUndone(undo.ByID(ctx, a.Fleet, steps))
 		}
 		return a.undoLast(ctx, c, args)
 	})

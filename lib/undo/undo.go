@@ -37,8 +37,8 @@ func Last(ctx context.Context, f *fleet.Fleet, names []string) ([]Result, error)
 	return reverse(ctx, f, steps)
 }
 
-// ByID reverses the step with that id, and refuses if the step is no longer the one to undo for its task.
-func ByID(ctx context.Context, f *fleet.Fleet, id string) ([]Result, error) {
+// ByID reverses the steps with those ids. It reverses none unless each is still the one to undo for its task.
+func ByID(ctx context.Context, f *fleet.Fleet, ids []string) ([]Result, error) {
 	if err := trash.FollowMove(ctx, f); err != nil {
 		return nil, err
 	}
@@ -46,14 +46,18 @@ func ByID(ctx context.Context, f *fleet.Fleet, id string) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	step := records.Step(id)
-	if step == nil {
-		return nil, fault.New(fault.Refused, "that step is not on record; it may have been undone already, or have expired")
+	var steps []*state.Step
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		step := records.Step(id)
+		if step == nil {
+			return nil, fault.New(fault.Refused, "that step is not on record; it may have been undone already, or have expired")
+		}
+		if err := checkIsLast(records.Steps, step); err != nil {
+			return nil, fault.New(fault.Refused, "cannot undo the %s of %s: %w", step.Kind(), step.Task.Name, err)
+		}
+		steps = append(steps, step)
 	}
-	if err := checkIsLast(records.Steps, step); err != nil {
-		return nil, fault.New(fault.Refused, "cannot undo the %s of %s: %w", step.Kind(), step.Task.Name, err)
-	}
-	return reverse(ctx, f, []*state.Step{step})
+	return reverse(ctx, f, steps)
 }
 
 // checkIsLast returns an error if the step's task has a later step, which builds on this one.
@@ -69,10 +73,12 @@ func checkIsLast(all []*state.Step, step *state.Step) error {
 	return nil
 }
 
+// reverse undoes the newest step first, since a target goes back a step at a time.
 func reverse(ctx context.Context, f *fleet.Fleet, steps []*state.Step) ([]Result, error) {
 	if len(steps) == 0 {
 		return nil, nil
 	}
+	slices.SortStableFunc(steps, func(a, b *state.Step) int { return b.Time.Compare(a.Time) })
 	var results []Result
 	err := task.WithIntent(f.Store, state.Intent{Op: task.OpUndo, Steps: steps}, func() error {
 		for _, step := range steps {
@@ -87,7 +93,7 @@ func reverse(ctx context.Context, f *fleet.Fleet, steps []*state.Step) ([]Result
 	return results, err
 }
 
-// findSteps returns the steps to reverse. The newest is first, since a target goes back a step at a time.
+// findSteps returns the steps to reverse.
 func findSteps(ctx context.Context, f *fleet.Fleet, names []string) ([]*state.Step, error) {
 	if names == nil {
 		names = []string{""}
@@ -101,6 +107,5 @@ func findSteps(ctx context.Context, f *fleet.Fleet, names []string) ([]*state.St
 		}
 		steps = append(steps, found...)
 	}
-	slices.SortStableFunc(steps, func(a, b *state.Step) int { return b.Time.Compare(a.Time) })
 	return steps, nil
 }

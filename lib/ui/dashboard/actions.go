@@ -12,6 +12,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/shells"
+	"fl/lib/task"
 	"fl/lib/text"
 	"fl/lib/ui"
 )
@@ -171,13 +172,39 @@ func (d *dashboard) remove() {
 	})
 }
 
+// undo asks about the last command, and then reverses just those steps. Another machine's steps are not known here,
+// so its undo follows only what was done to it from this dashboard.
 func (d *dashboard) undo() {
+	last := d.undoneIn
+	d.undoneIn = nil
+	if last != nil && last.Host != "" {
+		d.start(job{doing: "undoing…"}, append(where(last, ""), "undo"))
+		return
+	}
 	dir := d.fleet.Dir
 	if records, err := d.fleet.Store.Load(); err == nil && d.all && len(records.Steps) > 0 {
 		dir = records.Steps[len(records.Steps)-1].Task.Repo // what was last done anywhere is what the user means
 	}
-	d.start(job{doing: "undoing…"}, append(where(d.undoneIn, dir), "undo"))
-	d.undoneIn = nil
+	steps, err := task.LastSteps(d.ctx, fleet.At(d.ctx, d.fleet.Store, dir), "")
+	if err != nil {
+		d.complain(err.Error())
+		return
+	}
+	if len(steps) == 0 {
+		d.tell("nothing to undo")
+		return
+	}
+	args := []string{"-C", dir, "undo"}
+	var tasks []string
+	for _, step := range steps {
+		args = append(args, "--step", step.ID)
+		tasks = append(tasks, step.Task.Name)
+	}
+	d.question = &question{
+		text: fmt.Sprintf("Undo the %s of %s in %s?", steps[0].Kind(), fault.List(tasks), ui.Home(steps[0].Task.Repo)),
+		yes:  func() { d.start(job{doing: "undoing…"}, args) },
+		back: d.view,
+	}
 }
 
 func (d *dashboard) stop() {
