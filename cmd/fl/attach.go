@@ -20,7 +20,7 @@ func (a *app) attach() *command {
 		Shows the agent's own screen and passes it every key but Ctrl-] (or Ctrl-5), which detaches. The detach-key
 		setting names another. The agent goes on running
 		when you detach or close the terminal. Several terminals can be attached at once; the one that was last
-		typed in sets the size.`)
+		typed in sets the size, and a smaller one meanwhile shows the screen wrapped to fit.`)
 	c.needs = needs{takes: oneTask}
 	return c.runs(func(ctx context.Context, args []string) error {
 		return a.withTask(ctx, c, args, func(t *fleet.Task) error { return a.view(ctx, t) })

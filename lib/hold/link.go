@@ -2,6 +2,8 @@ package hold
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"net"
 
@@ -13,14 +15,39 @@ import (
 // Link is a viewer's connection to a terminal, whatever draws it.
 type Link struct {
 	session
-	ctx   context.Context
-	modes screen.Modes
+	ctx     context.Context
+	modes   screen.Modes
+	resized func(Sizing) error
 }
 
 // Link attaches a viewer of that size, until ctx ends or the link is closed. Its first output is a whole repaint.
+// While the agent draws for a larger terminal, the output is pictures of the screen that fit this one.
 func (c Client) Link(ctx context.Context, size Size, view View) (*Link, error) {
-	s, _, err := c.open(ctx, request{Op: opAttach, Size: size, Looking: view.Looking, Text: view.Greeting}, answerTime)
-	return &Link{s, ctx, screen.NewModes()}, err
+	return c.link(ctx, request{Size: size, Looking: view.Looking, Text: view.Greeting, Coping: copePicture})
+}
+
+// Stream is Link for a viewer that always gets the output itself, and is looking if it has a size. If resized is not nil,
+// Next calls it ahead of the output for each new size. A holder that an older fl started tells no sizes.
+func (c Client) Stream(ctx context.Context, size Size, resized func(Sizing) error) (*Link, error) {
+	req := request{Size: size, Looking: size != Size{}, Coping: copeRaw}
+	if resized != nil {
+		req.Coping = copeResize
+	}
+	link, err := c.link(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	link.resized = resized
+	return link, nil
+}
+
+func (c Client) link(ctx context.Context, req request) (*Link, error) {
+	req.Op = opAttach
+	s, _, err := c.open(ctx, req, answerTime)
+	if err != nil {
+		return nil, err
+	}
+	return &Link{session: s, ctx: ctx, modes: screen.NewModes()}, nil
 }
 
 // Close detaches.
@@ -39,6 +66,12 @@ func (l *Link) Next() ([]byte, error) {
 	if err != nil {
 		return nil, explain(l.ctx, err)
 	}
+	if kind == frameResize {
+		if err := l.tellSizing(output); err != nil {
+			return nil, err
+		}
+		return l.Next()
+	}
 	var before []byte
 	if kind == frameRepaint {
 		before = append(l.modes.Undo(), ansi.SetModeFocusEvent...)
@@ -51,6 +84,14 @@ func (l *Link) Next() ([]byte, error) {
 		output = append(before, output...)
 	}
 	return output, nil
+}
+
+func (l *Link) tellSizing(payload []byte) error {
+	var sizing Sizing
+	if err := json.Unmarshal(payload, &sizing); err != nil {
+		return fmt.Errorf("read the terminal's size: %w", err)
+	}
+	return l.resized(sizing)
 }
 
 // Type passes bytes to the program as they are, and returns once the holder has them.

@@ -22,7 +22,7 @@ const version = 1
 const (
 	frameJSON    = 'J' // a request, a response or a status
 	frameData    = 'D' // bytes to or from the terminal
-	frameResize  = 'R' // a Size
+	frameResize  = 'R' // a viewer's Size, or to a viewer that has asked for it a Sizing
 	frameRepaint = 'P' // bytes for a terminal in its default modes, which replace all that was queued
 
 	maxFrame = 8 << 20 // JSON can make six bytes of each in a 1 MiB message
@@ -59,6 +59,7 @@ type request struct {
 	History int         `json:"history,omitempty"`
 	Size    Size        `json:"size,omitzero"`
 	Looking bool        `json:"looking,omitempty"`
+	Coping  coping      `json:"coping,omitempty"` // an older holder ignores it
 	Sentry  bool        `json:"sentry,omitempty"`
 	State   state.State `json:"state,omitempty"`
 	Hook    agent.Hook  `json:"hook,omitzero"`

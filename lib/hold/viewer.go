@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/creack/pty"
 )
 
 // viewer is an attached terminal.
@@ -18,8 +17,12 @@ type viewer struct {
 	size    Size
 	focused bool // its terminal has said so. Merely being attached proves nothing: the pane may be hidden
 	pasting bool
-	garbled bool      // it has been sent output that was meant for another size
 	active  time.Time // when the user last did something in it
+
+	coping       coping
+	sizing       Sizing // what its output is drawn for
+	getsPictures bool
+	pictureDue   bool
 }
 
 // presenceTime is how long after the user last did something a focused terminal counts as watched.
@@ -42,7 +45,11 @@ func (h *holder) broadcast(output []byte) {
 	if len(h.viewers) > 0 {
 		frames := frame(frameData, output)
 		for _, v := range h.viewers {
-			v.push(frames)
+			if v.getsPictures {
+				h.drawPictureSoon(v)
+			} else {
+				v.push(frames)
+			}
 		}
 	}
 }
@@ -50,15 +57,15 @@ func (h *holder) broadcast(output []byte) {
 func (h *holder) view(conn net.Conn, in *bufio.Reader, req request) {
 	var v *viewer
 	h.locked(func() {
-		v = &viewer{size: req.Size}
-		v.outbox = h.newOutbox(conn, func() []byte { return frame(frameRepaint, h.screen.Repaint(false)) })
+		v = &viewer{size: req.Size, coping: req.Coping}
+		v.outbox = h.newOutbox(conn, func() []byte { return h.repaint(v, false) })
 		if v.size.usable() && req.Looking { // a hidden pane takes neither the size nor the queries from another
 			h.viewers = append(h.viewers, v)
 		} else {
 			h.viewers = slices.Insert(h.viewers, 0, v)
 		}
 		h.fit()
-		v.push(frame(frameRepaint, h.screen.Repaint(true)))
+		v.push(h.repaint(v, true))
 		h.greet(v, req.Text)
 		if req.Looking {
 			h.tracker.look()
@@ -100,28 +107,12 @@ func (h *holder) greet(v *viewer, words string) {
 	}
 	v.push(frame(frameData, h.screen.Overlay(words)))
 	time.AfterFunc(moment, func() {
-		h.locked(func() { v.push(frame(frameData, h.screen.Overlay(""))) })
+		h.locked(func() {
+			if !v.getsPictures {
+				v.push(frame(frameData, h.screen.Overlay("")))
+			}
+		})
 	})
-}
-
-// fit gives the agent the size of the viewer that owns it.
-func (h *holder) fit() {
-	if len(h.viewers) == 0 {
-		return
-	}
-	if size := h.viewers[len(h.viewers)-1].size; size.usable() && size != h.Size {
-		h.Size, h.resized = size, time.Now()
-		h.screen.Resize(size.Cols, size.Rows)
-		if h.terminal != nil {
-			_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
-		}
-	}
-	for _, v := range h.viewers {
-		if v.garbled && v.size == h.Size {
-			v.push(frame(frameRepaint, h.screen.Repaint(false)))
-		}
-		v.garbled = v.size != h.Size
-	}
 }
 
 // input notes what a viewer's input says about the user, and returns the part that is for the agent.
@@ -136,8 +127,11 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 			v.pasting, acted = text == ansi.BracketedPasteStart, true
 		case v.pasting:
 		case text == ansi.Focus || text == ansi.Blur:
+			// Some terminals repeat their focus at each repaint, and two of those would take the size from each other for ever.
+			gained := text == ansi.Focus && !v.focused
 			v.focused = text == ansi.Focus
-			if acted = acted || v.focused; !h.screen.WantsFocus() {
+			acted = acted || gained
+			if !h.screen.WantsFocus() {
 				continue
 			}
 		case h.tracker.reports && (text == "\x1a" || text == "\x1b[122;5u" || text == "\x1b[27;5;122~"):

@@ -37,16 +37,28 @@ func (s *server) terminalSocket(w http.ResponseWriter, r *http.Request) error {
 	size.Cols, _ = strconv.Atoi(query.Get("cols"))
 	size.Rows, _ = strconv.Atoi(query.Get("rows"))
 
-	link, err := holder.Link(ctx, size, hold.View{Looking: size != hold.Size{}})
+	var resized func(hold.Sizing) error
+	if query.Get("sizes") == "1" {
+		resized = func(s hold.Sizing) error {
+			return wsjson.Write(ctx, socket, api.Object{"type": "size", "cols": s.Cols, "rows": s.Rows, "own": s.Own})
+		}
+	}
+
+	link, err := holder.Stream(ctx, size, resized)
 	if errors.Is(err, hold.ErrGone) {
 		lines, _ := holder.Screen(ctx, screen.HistoryLines) // there may be none
 		_ = wsjson.Write(ctx, socket, api.Object{"type": "init", "log": strings.Join(lines, "\r\n"), "closed": true})
 		_ = holder.Look(ctx)
 	} else if err == nil {
 		defer link.Close()
+		var beats *heartbeat
+		if query.Get("heartbeat") == "1" {
+			beats = &heartbeat{start: time.Now()}
+			go beats.send(ctx, socket)
+		}
 		go func() {
 			defer cancel()
-			forward(ctx, socket, link)
+			forward(ctx, socket, link, beats)
 		}()
 		go keepAlive(ctx, socket, cancel)
 		err = show(ctx, socket, link)
@@ -85,8 +97,12 @@ func show(ctx context.Context, socket *websocket.Conn, link *hold.Link) error {
 	return err
 }
 
-// forward passes on input and sizes until the socket ends.
-func forward(ctx context.Context, socket *websocket.Conn, link *hold.Link) {
+// statusLateInput closes a socket whose input came too late.
+const statusLateInput websocket.StatusCode = 4408
+
+// forward passes on input and sizes until the socket ends. Beats is nil for a client that has asked for none.
+// Late input ends the socket, so that the rest of a message cannot follow the part that was dropped.
+func forward(ctx context.Context, socket *websocket.Conn, link *hold.Link, beats *heartbeat) {
 	for {
 		kind, data, err := socket.Read(ctx)
 		if err != nil {
@@ -94,11 +110,17 @@ func forward(ctx context.Context, socket *websocket.Conn, link *hold.Link) {
 		}
 		var message struct {
 			Type, Data string
+			At         int64
 			hold.Size
 		}
 		switch structured := kind == websocket.MessageText && json.Unmarshal(data, &message) == nil; {
 		case structured && message.Type == "resize":
 			link.Resize(message.Size)
+		case structured && message.Type == "seen" && beats != nil:
+			beats.see(message.At)
+		case beats != nil && beats.late():
+			_ = socket.Close(statusLateInput, "input came too late") // a client that has gone needs no reason
+			return
 		case structured && message.Type == "input":
 			link.Type([]byte(message.Data))
 		default:

@@ -19,7 +19,7 @@ export function TaskLink({ task, id, withRepo }: { task: Task; id?: string; with
         <span class="clip dim grow">{[withRepo && repoName(task.repo), task.label].filter(Boolean).join(" · ")}</span>
         <Age of={task.since} />
       </span>
-      <span class="clip gist">{trouble(task) ?? [task.stage === "queued" && task.message, task.title].filter(Boolean).join(": ")}</span>
+      <span class={trouble(task) ? "gist trouble" : "clip gist"}>{trouble(task) ?? [task.stage === "queued" && task.message, task.title].filter(Boolean).join(": ")}</span>
       <span class="facts">
         <span class={`state ${task.state}`}>{task.state}</span>
         <Badges task={task} />

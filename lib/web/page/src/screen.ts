@@ -2,19 +2,22 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { Unicode11Addon } from "@xterm/addon-unicode11";
 import { Terminal } from "@xterm/xterm";
-import { query } from "./api";
+import { Link, type Size } from "./link";
+import { Typing } from "./typing";
 
 const RETRY_MS = 1000;
-const MAX_BACKLOG = 4 << 20; // bytes not yet drawn, past which a repaint is quicker
-const RESET = "\x1bc"; // in band, so that it comes after any output still queued
+const ROWS_BELOW_CURSOR = 6; // a dialog's other choices, or a status line
 
 export type Status = { is: "connecting" | "live" | "lost" } | { is: "ended"; why?: string };
 
-type Message =
-  | { type: "init"; log: string; closed: boolean }
-  | { type: "ready" }
-  | { type: "exit"; code: number | null; error?: string | null }
-  | { type: "error"; message: string };
+/** What a screen tells the view around it. */
+export interface Reports {
+  status: (status: Status) => void;
+  /** Whether the last keys were dropped, or may have been. */
+  dropped: (dropped: boolean) => void;
+  /** Whether the program draws for another window's size. */
+  foreign: (foreign: boolean) => void;
+}
 
 const PALETTE = { red: "#f2666b", green: "#4cc38a", yellow: "#e0b341", blue: "#6c95f7", magenta: "#c481e3", cyan: "#3dbdcd", brightBlack: "#7a8394" };
 
@@ -23,30 +26,36 @@ export class Screen {
   private readonly fit = new FitAddon();
   private readonly disposed = new AbortController();
   private readonly observer = new ResizeObserver(() => this.sync());
-  private socket?: WebSocket;
+  private readonly typing: Typing;
+  private link?: Link;
   private retry?: number;
+  private timeouts = 0;
+  private status: Status = { is: "connecting" };
   private ended = false;
-  /** Keys typed before the first connection. Later ones are not held: they would answer a screen that has moved on. */
-  private early?: Uint8Array<ArrayBuffer>[] = [];
+  private cursorRow?: number;
 
   constructor(
     private readonly host: HTMLElement,
     private readonly session: string,
-    private readonly report: (status: Status) => void,
+    private readonly report: Reports,
   ) {
     const { fontFamily, fontSize, color, backgroundColor } = getComputedStyle(host);
     const theme = { ...PALETTE, foreground: color, cursor: color, background: backgroundColor };
-    const terminal = new Terminal({ theme, fontFamily, fontSize: parseFloat(fontSize), allowProposedApi: true, scrollback: 5000 });
+    const terminal = new Terminal({ theme, fontFamily, fontSize: parseFloat(fontSize), allowProposedApi: true, scrollback: 5000, reflowCursorLine: true });
     this.terminal = terminal;
     terminal.loadAddon(this.fit);
     terminal.loadAddon(new Unicode11Addon());
     terminal.unicode.activeVersion = "11";
     terminal.open(host);
-    terminal.onData((text) => this.send(new TextEncoder().encode(text)));
-    terminal.onBinary((text) => this.send(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
+    this.typing = new Typing((input) => this.link?.send(input), report.dropped);
+    terminal.onWriteParsed(() => this.panToCursor());
+    terminal.onData((text) => this.typing.type(new TextEncoder().encode(text)));
+    terminal.onBinary((text) => this.typing.type(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
 
     const { signal } = this.disposed;
     document.addEventListener("visibilitychange", () => this.sync(), { signal });
+    host.addEventListener("click", () => this.takeSize(), { signal });
+    host.addEventListener("mousedown", (event) => this.keepClickFromProgram(event), { signal, capture: true });
     this.scrollByTouch(signal);
     this.observer.observe(host);
   }
@@ -54,8 +63,14 @@ export class Screen {
   /** Connects afresh, as when another program has taken the session's place. */
   reconnect() {
     this.ended = false;
+    this.typing.reset();
     this.disconnect();
     this.sync();
+  }
+
+  /** Has the program draw for this window. Empty input tells the holder that the user is here. */
+  takeSize() {
+    if (this.status.is === "live") this.link?.send(new Uint8Array());
   }
 
   dispose() {
@@ -63,6 +78,14 @@ export class Screen {
     this.observer.disconnect();
     this.disconnect();
     this.terminal.dispose();
+  }
+
+  /** The click that takes the size must not also choose from a menu. */
+  private keepClickFromProgram(event: MouseEvent) {
+    if (!this.host.classList.contains("foreign") || this.terminal.modes.mouseTrackingMode === "none") return;
+    event.stopPropagation();
+    event.preventDefault();
+    this.terminal.focus();
   }
 
   /** xterm.js scrolls only by the wheel. A full-screen program scrolls itself, so it gets wheel events. */
@@ -83,60 +106,72 @@ export class Screen {
   /** Connecting counts as looking at the agent, and sets its size, so a terminal that is out of sight lets go. */
   private sync() {
     if (document.hidden || !this.host.clientWidth || !this.host.clientHeight) return this.disconnect();
-    this.fit.fit();
-    const { cols, rows } = this.terminal;
-    if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify({ type: "resize", cols, rows }));
-    else if (!this.socket && !this.ended) this.connect(cols, rows);
+    const size = this.fit.proposeDimensions() ?? { cols: this.terminal.cols, rows: this.terminal.rows };
+    if (!this.link?.tellsSize) this.drawAt(size, true);
+    if (this.link) this.link.resize(size);
+    else if (!this.ended) this.connect(size);
   }
 
-  private connect(cols: number, rows: number) {
+  private drawAt({ cols, rows }: Size, own: boolean) {
+    this.terminal.resize(cols, rows);
+    this.host.classList.toggle("foreign", !own);
+    this.host.scrollTo(0, 0);
+    this.cursorRow = undefined;
+    this.report.foreign(!own);
+  }
+
+  /** Keeps the cursor of a taller screen in sight. While it stays on its row, the user may pan elsewhere. */
+  private panToCursor() {
+    const row = this.terminal.buffer.active.cursorY;
+    if (row === this.cursorRow || !this.host.classList.contains("foreign")) return;
+    this.cursorRow = row;
+    const rowHeight = this.host.scrollHeight / this.terminal.rows;
+    this.host.scrollTop = (row + 1 + ROWS_BELOW_CURSOR) * rowHeight - this.host.clientHeight;
+  }
+
+  private connect(size: Size) {
     clearTimeout(this.retry);
-    const path = query("/api/terminal/socket", { sessionId: this.session, cols: `${cols}`, rows: `${rows}` });
-    const socket = (this.socket = new WebSocket(location.origin.replace(/^http/, "ws") + path));
-    let backlog = 0;
-    socket.binaryType = "arraybuffer";
-    socket.onopen = () => {
-      if (cols !== this.terminal.cols || rows !== this.terminal.rows) this.sync();
-    };
-    socket.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
-      if (typeof data === "string") return this.receive(JSON.parse(data) as Message);
-      if ((backlog += data.byteLength) > MAX_BACKLOG) return this.lose();
-      this.terminal.write(new Uint8Array(data), () => (backlog -= data.byteLength));
-    };
-    socket.onclose = () => this.lose();
+    this.link = new Link(this.session, size, this.timeouts, {
+      draw: (output, drawn) => this.terminal.write(output, drawn),
+      sized: (size, own) => this.terminal.write("", () => this.drawAt(size, own)),
+      flowing: () => {
+        this.timeouts = 0;
+        this.typing.flow();
+        this.setStatus({ is: "live" });
+      },
+      stalled: () => this.halt(),
+      lost: (droppedKeys) => {
+        if (this.link?.timedOut) this.timeouts++;
+        this.halt(droppedKeys);
+        this.disconnect();
+        this.retry = setTimeout(() => this.sync(), RETRY_MS);
+      },
+      ended: (why) => {
+        this.ended = true;
+        this.disconnect();
+        this.typing.reset();
+        this.setStatus({ is: "ended", why });
+      },
+    });
   }
 
-  private receive(message: Message) {
-    if (message.type === "init") return this.terminal.write(RESET + message.log);
-    const early = this.early;
-    this.early = undefined;
-    if (message.type === "ready") {
-      early?.forEach((keys) => this.send(keys));
-      return this.report({ is: "live" });
-    }
-    this.ended = true;
-    this.disconnect();
-    const why = message.type === "error" ? message.message : message.error || (message.code ? `It exited with code ${message.code}.` : undefined);
-    this.report({ is: "ended", why });
+  private halt(droppedKeys = false) {
+    this.typing.halt(droppedKeys);
+    this.setStatus({ is: "lost" });
   }
 
-  private send(keys: Uint8Array<ArrayBuffer>) {
-    if (this.early) this.early.push(keys);
-    else if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(keys);
-  }
-
-  private lose() {
-    this.early = undefined;
-    this.disconnect();
-    this.report({ is: "lost" });
-    this.retry = setTimeout(() => this.sync(), RETRY_MS);
+  private setStatus(status: Status) {
+    const repeats = status.is === this.status.is && status.is !== "ended";
+    if (repeats) return;
+    this.status = status;
+    this.report.status(status);
   }
 
   private disconnect() {
     clearTimeout(this.retry);
-    if (!this.socket) return;
-    this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
-    this.socket.close();
-    this.socket = undefined;
+    this.link?.close();
+    this.link = undefined;
+    this.typing.rest();
+    if (this.status.is === "live") this.setStatus({ is: "connecting" });
   }
 }

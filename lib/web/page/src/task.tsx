@@ -128,7 +128,7 @@ export function TaskView({ task }: { task: Task }) {
         )}
       </nav>
       {/* The terminal shows its own question, and a banner would resize it just as the user answers. */}
-      {problem && !(open.id === "agent" && task.state === "waiting") && <p class="banner bad clip">{problem}</p>}
+      {problem && !(open.id === "agent" && task.state === "waiting") && <p class="banner bad trouble">{problem}</p>}
       <Pane key={open.id} task={task} tab={open} />
     </>
   );

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useTerminalFocus } from "./focus";
 import { Screen, type Status } from "./screen";
+import "./style/terminal.css";
 
 const KEYS = [
   ["Esc", "Escape", "\x1b"],
@@ -28,9 +29,11 @@ export function TerminalView({ session, pid, children }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const screen = useRef<Screen>();
   const [status, setStatus] = useState<Status>({ is: "connecting" });
+  const [dropped, setDropped] = useState(false);
+  const [foreign, setForeign] = useState(false);
 
   useLayoutEffect(() => {
-    const created = (screen.current = new Screen(host.current!, session, setStatus));
+    const created = (screen.current = new Screen(host.current!, session, { status: setStatus, dropped: setDropped, foreign: setForeign }));
     return () => created.dispose();
   }, [session]);
 
@@ -53,6 +56,20 @@ export function TerminalView({ session, pid, children }: Props) {
       <p class="leave dim">
         <kbd>Ctrl ]</kbd> leaves the terminal
       </p>
+      {status.is === "live" && (
+        <div class="notes">
+          {dropped && (
+            <p class="warn" role="alert">
+              Some keys may not have arrived. Read the screen before you type again.
+            </p>
+          )}
+          {foreign && (
+            <button onMouseDown={(event) => event.preventDefault()} onClick={() => screen.current?.takeSize()}>
+              Fit to this window
+            </button>
+          )}
+        </div>
+      )}
       {status.is === "lost" && (
         <p class="overlay row" role="status">
           <span class="spinner" /> Reconnecting. Keys are not being sent.
