@@ -58,9 +58,8 @@ export function Toasts() {
           <div key={id} class={busy ? "toast busy" : "toast"}>
             {busy && <span class="spinner" />}
             <div class="grow">
-              {failure ? <strong>{text} failed</strong> : busy ? `${text}…` : text}
-              {busy && <Doubt />}
               {failure ? <strong>{text} failed</strong> : busy ? `${text}…` : <Linked text={text} />}
+              {busy && <Doubt />}
               {failure && <Problem failure={failure} take={take} />}
             </div>
             {offer && <button onClick={() => take(offer)}>{offer.label}</button>}

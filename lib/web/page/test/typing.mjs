@@ -40,7 +40,7 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, connected, subm
   await keyboard.press("Control+Enter");
   await button("Approved").waitFor();
   await choose("shop", "Revoke approval");
-  await see("shop is no longer approved", ".toast");
+  await see(/^shop is no longer approved\.$/, ".toast");
 
   // A second tap on Approve does nothing, and the button does not take the keyboard.
   await tab("Agent");
