@@ -256,6 +256,7 @@ func oneAgent(ts *testscript.TestScript, _ bool, args []string) {
 	need(ts, false, []string{"jq"})
 	env, stop := testkit.Agent(ts.Value("t").(testscript.T), args[0], ts.Getenv("WORK"), args[1:]...)
 	use(ts, env, stop)
+	ts.Setenv("PATH", ts.Getenv("PATH")+":"+testkit.ToolFolders())
 }
 
 // github CI starts a mock of GitHub, whose checks have the conclusion that the file holds.

@@ -60,7 +60,9 @@ type keptColours struct {
 }
 
 func (a *app) askColours() screen.Colours {
-	if !a.atUsersTerminal() {
+	// Zellij can answer seconds late, which would type the answer at the prompt. A tab may be in it, and fl up has asked already.
+	answersLate := os.Getenv("ZELLIJ") != "" || os.Getenv(env.Tab) != ""
+	if !a.atUsersTerminal() || answersLate {
 		return screen.Colours{}
 	}
 	var kept keptColours

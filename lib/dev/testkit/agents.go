@@ -22,6 +22,10 @@ func tool(name string) string {
 
 func modules() string { return tool("agents/node_modules") }
 
+// ToolFolders returns the folders that the agents run from, in the form of a PATH. They hold no program directly.
+// A sandbox hides /tmp, where the source tree may be, but shows all that is on PATH.
+func ToolFolders() string { return tool("node") + string(filepath.ListSeparator) + modules() }
+
 // Agents puts the pinned Claude Code and Codex in dir/bin, set up to use a mock model and to trust the given folders.
 // It returns the variables that they need, and the mock's Close.
 func Agents(t T, dir string, trusted ...string) (env []string, stop func()) {
