@@ -7,6 +7,7 @@ import { Typing } from "./typing";
 
 const RETRY_MS = 1000;
 const ROWS_BELOW_CURSOR = 6; // a dialog's other choices, or a status line
+const ROWS_UNDER_NOTES = 12;
 
 export type Status = { is: "connecting" | "live" | "lost" } | { is: "ended"; why?: string };
 
@@ -49,6 +50,7 @@ export class Screen {
     terminal.open(host);
     this.typing = new Typing((input) => this.link?.send(input), report.dropped);
     terminal.onWriteParsed(() => this.panToCursor());
+    terminal.onWriteParsed(() => host.classList.toggle("cursor-high", terminal.buffer.active.cursorY < this.rowsUnderNotes()));
     terminal.onData((text) => this.typing.type(new TextEncoder().encode(text)));
     terminal.onBinary((text) => this.typing.type(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
 
@@ -127,6 +129,11 @@ export class Screen {
     this.cursorRow = row;
     const rowHeight = this.host.scrollHeight / this.terminal.rows;
     this.host.scrollTop = (row + 1 + ROWS_BELOW_CURSOR) * rowHeight - this.host.clientHeight;
+  }
+
+  /** How many rows at the top the view's notes may cover. */
+  private rowsUnderNotes(): number {
+    return Math.min(ROWS_UNDER_NOTES, this.terminal.rows / 2);
   }
 
   private connect(size: Size) {

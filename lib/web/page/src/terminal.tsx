@@ -21,11 +21,13 @@ interface Props {
   session: string;
   /** The agent's, when the session is an agent's. */
   pid?: number | null;
+  /** What the agent is waiting to be told, which a screen of another window's size may cut off. */
+  question?: string | null;
   /** What to offer once the program has ended. */
   children?: ComponentChildren;
 }
 
-export function TerminalView({ session, pid, children }: Props) {
+export function TerminalView({ session, pid, question, children }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const screen = useRef<Screen>();
   const [status, setStatus] = useState<Status>({ is: "connecting" });
@@ -63,6 +65,7 @@ export function TerminalView({ session, pid, children }: Props) {
               Some keys may not have arrived. Read the screen before you type again.
             </p>
           )}
+          {foreign && question && <p class="question trouble">{question}</p>}
           {foreign && (
             <button onMouseDown={(event) => event.preventDefault()} onClick={() => screen.current?.takeSize()}>
               Fit to this window

@@ -31,6 +31,7 @@ await play(PHONE, async ({ page: phone, row, tab, see, connected, logIn }) => {
   await laptop.goto(phone.url());
   await bothShow((columns) => columns > 100);
   await fitButton(phone).waitFor();
+  assert(await phone.locator(".notes .question:visible", { hasText: question }).evaluate(isWhole), "the note cuts the question");
   assert.equal((await rows(phone))[0].replace(/\s/g, " ").trim(), question);
   assert.equal(await phone.evaluate(() => document.documentElement.scrollWidth), PHONE.viewport.width);
 
