@@ -31,8 +31,9 @@ function latest(task: Task): Task {
 }
 
 /** Undoes that very step, or fails if it is no longer there. */
-export function undo(step: Step) {
-  return command("undo", { repo: step.repo, step: step.id }).finally(refreshSteps);
+export async function undo(step: Step) {
+  const { messages } = await post<{ messages: string[] }>("fleet/undo", { repo: step.repo, step: step.id }).finally(refreshSteps);
+  toast(messages.join("\n")); // its output is only the task's name again
 }
 
 /** Offers to undo the task's merge with that commit or, with null, its removal. */

@@ -89,6 +89,6 @@ await play({ ...LAPTOP, proxied: true }, async ({ page, network, dialog, button,
   await submit("Merge into main");
   assert(existsSync("../other/work"));
   await button("Undo", page.locator(".toast")).click();
-  await see("undid the merge of lost", ".toast");
+  await see(/^undid the merge of lost.*$/, ".toast");
   assert(!existsSync("../other/work"));
 });
