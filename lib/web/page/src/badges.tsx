@@ -50,5 +50,7 @@ export function stuck(task: Task): boolean {
 
 /** The agent's question or failure, or why its merge failed. */
 export function trouble(task: Task): string | null {
-  return (stuck(task) && task.message) || (task.stage === "failed" ? task.error : null);
+  if (stuck(task) && task.message) return task.message;
+  if (task.stage !== "failed" || !task.error) return null;
+  return task.error.replace(/:?\n.*/s, ""); // a log follows the first line, and the task's details have that
 }

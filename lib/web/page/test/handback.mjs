@@ -57,6 +57,7 @@ await play(LAPTOP, async ({ page, dialog, button, see, tab, submit, logIn }) => 
   // The log's last line tells the mock model how to mend it.
   await button("Merge").click();
   await button("Merge into main", dialog).click();
+  await see(/^the check failed for notes.*\(exit status 1\)$/, ".gist"); // the list quotes none of the log
   await submit("Hand it back to the agent, then merge");
   await see("Merged notes into main");
   assert.equal(sh("git show main:notes.py main:fixed"), "count=1");
