@@ -153,7 +153,7 @@ func (s *Screen) emulateCorrecting(line []byte) {
 			s.correction += s.emulatorCharset()
 			length = 1
 		}
-		s.emulate(line[:length])
+		s.emulateText(line[:length])
 		s.correct()
 		line = line[length:]
 	}
@@ -181,6 +181,10 @@ func (s *Screen) placeCursor() string {
 	at := s.emu.CursorPosition()
 	var sequence string
 	cell := s.emu.CellAt(at.X, at.Y)
+	if s.wrapIsPending() && cell != nil && cell.Width == 0 { // the second half of a wide character
+		at.X--
+		cell = s.emu.CellAt(at.X, at.Y)
+	}
 	if s.origin {
 		sequence = modeSequence(originMode, true)
 		at.Y -= s.rowFromOrigin(1) - 1

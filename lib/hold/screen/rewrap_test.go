@@ -61,3 +61,14 @@ func TestAfterAnyResizesTheScreenComesBack(t *testing.T) {
 		}
 	})
 }
+
+func TestWideCharactersThatWereWrittenNarrowComeBack(t *testing.T) {
+	const line = "一二三四五六七八九十"
+	for _, cols := range []int{7, 10, 11} {
+		s := drawn(cols, 5, line+"\r\n")
+		s.Resize(40, 5)
+		if got := s.Lines(); !slices.Equal(got, []string{line}) {
+			t.Errorf("at %d columns: got %q", cols, got)
+		}
+	}
+}

@@ -81,7 +81,7 @@ func (s *Screen) draw(text []byte) {
 		if s.mayNeedCorrecting(line) {
 			s.emulateCorrecting(line)
 		} else {
-			s.emulate(line)
+			s.emulateText(line)
 		}
 		s.scrollAhead(lines[i:])
 		s.keepHistory()

@@ -26,6 +26,8 @@ func TestText(t *testing.T) {
 		"0x9C in a link":       {"\x1b]8;;file:///✳;x\x1b\\link\x1b]8;;\x1b\\", "link"},
 		"region over the edge": {"\x1b[2;99r\x1b[4Ha\nb\x1b[L", "\n\na"},
 		"side margins":         {"\x1b[?69h\x1b[2;99sa\n\n\n\n\rb", "\n\n\nb"},
+		"wide at the edge":     {"一二三四五六七八九十", "一二三四五\n六七八九十"},
+		"wide over the edge":   {"a一二三四五六", "a一二三四\n五六"},
 		"CSI u restores":       {"a\x1b[sbc\x1b[uX", "aXc"},
 		"CSI 3 J keeps screen": {"a\x1b[3J", "a"},
 		"huge repeat":          {"a\x1b[2000000000b\x1b[2J\x1b[Hb", "b"},
@@ -71,7 +73,7 @@ var pieces = rapid.SliceOfN(rapid.SampledFrom([]string{
 	"text ", "漢✅", "\r\n", "\r\n\r\n\r\n", "\x1b[1;31m", "\x1b[44m", "\x1b[m", "\x1b[3;2H", "\x1b[K", "\x1b[2J\x1b[H", "\x1b[2;4r", "\x1b[r",
 	"\x1b[?1049h", "\x1b[?1049l", "\x1b[?1000;1006h", "\x1b[?1000l", "\x1b[?25l", "\x1b[?2004h", "\x1b=", "\x1b[>7u", "\x1b[<u", "\x1b[>4;2m",
 	"\x1b]0;✳ a;b\a", "\x1b[5 q", "\x1bP+q544e\x1b\\",
-	"\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b)0", "\x0e", "\x0f", "\x1b[?6h\x1b[2H", "\x1b[?6l", "\x1b[1;200Hz",
+	"\x1b7", "\x1b8", "\x1b(0", "\x1b(B", "\x1b)0", "\x0e", "\x0f", "\x1b[?6h\x1b[2H", "\x1b[?6l", "\x1b[1;200Hz", "\x1b[1;199H漢",
 }), 0, 30)
 
 func picture(s *Screen) []any {
