@@ -24,7 +24,12 @@ func LockIn(ctx context.Context, repo *git.Repo, name string, limit time.Duratio
 
 // AwaitSpawn waits out the moment in which an agent already runs, and the fl that started it has yet to drop its claim.
 func AwaitSpawn(ctx context.Context, t *fleet.Task) {
-	spawnIsEnding := func() bool { return t.Claim == state.ToStart && t.Status.Held }
+	spawnIsEnding := func() bool {
+		if t.Claim != state.ToStart {
+			return false
+		}
+		return t.Status.Held || t.Holder.Store.Holder(t.ID) > 0 // a holder starts its agent before it saves a status
+	}
 	if !spawnIsEnding() {
 		return
 	}
