@@ -225,6 +225,9 @@ func quiet(ts *testscript.TestScript, _ bool, _ []string) {
 
 // need PROGRAM... skips the script, or under CI fails it, if a program is missing.
 func need(ts *testscript.TestScript, _ bool, args []string) {
+	if slices.Contains(args, "bwrap") {
+		ts.Setenv("PATH", ts.Getenv("PATH")+testkit.ToolFolders())
+	}
 	for _, name := range args {
 		if _, err := os.Stat(filepath.Join(systemBin(), name)); err != nil {
 			testkit.Missing(ts.Value("t").(testscript.T), name, "install it with your package manager; for zellij and git-new, make tools does, given micromamba")
@@ -256,7 +259,6 @@ func oneAgent(ts *testscript.TestScript, _ bool, args []string) {
 	need(ts, false, []string{"jq"})
 	env, stop := testkit.Agent(ts.Value("t").(testscript.T), args[0], ts.Getenv("WORK"), args[1:]...)
 	use(ts, env, stop)
-	ts.Setenv("PATH", ts.Getenv("PATH")+":"+testkit.ToolFolders())
 }
 
 // github CI starts a mock of GitHub, whose checks have the conclusion that the file holds.

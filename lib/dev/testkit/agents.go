@@ -22,9 +22,16 @@ func tool(name string) string {
 
 func modules() string { return tool("agents/node_modules") }
 
-// ToolFolders returns the folders that the agents run from, in the form of a PATH. They hold no program directly.
-// A sandbox hides /tmp, where the source tree may be, but shows all that is on PATH.
-func ToolFolders() string { return tool("node") + string(filepath.ListSeparator) + modules() }
+// ToolFolders returns the folders that the agents and the recent git run from, to be added to a PATH.
+// They hold no program directly. A sandbox hides /tmp, where the source tree may be, but shows all that is on PATH.
+func ToolFolders() (path string) {
+	for _, folder := range []string{tool("node"), tool("git"), modules()} {
+		if folder != "" {
+			path += ":" + folder
+		}
+	}
+	return path
+}
 
 // Agents puts the pinned Claude Code and Codex in dir/bin, set up to use a mock model and to trust the given folders.
 // It returns the variables that they need, and the mock's Close.
