@@ -226,7 +226,7 @@ func quiet(ts *testscript.TestScript, _ bool, _ []string) {
 // need PROGRAM... skips the script, or under CI fails it, if a program is missing.
 func need(ts *testscript.TestScript, _ bool, args []string) {
 	if slices.Contains(args, "bwrap") {
-		ts.Setenv("PATH", ts.Getenv("PATH")+testkit.ToolFolders())
+		ts.Setenv("PATH", testkit.ShowingTools(ts.Getenv("PATH")))
 	}
 	for _, name := range args {
 		if _, err := os.Stat(filepath.Join(systemBin(), name)); err != nil {

@@ -22,16 +22,9 @@ func tool(name string) string {
 
 func modules() string { return tool("agents/node_modules") }
 
-// ToolFolders returns the folders that the agents and the recent git run from, to be added to a PATH.
-// They hold no program directly. A sandbox hides /tmp, where the source tree may be, but shows all that is on PATH.
-func ToolFolders() (path string) {
-	for _, folder := range []string{tool("node"), tool("git"), modules()} {
-		if folder != "" {
-			path += ":" + folder
-		}
-	}
-	return path
-}
+// ShowingTools returns a PATH with which a sandbox can run what make tools has installed. A sandbox hides /tmp,
+// where the source tree may be, but shows all below a folder that is on PATH. This one holds no program directly.
+func ShowingTools(path string) string { return path + ":" + filepath.Join(Root(), ".tools") }
 
 // Agents puts the pinned Claude Code and Codex in dir/bin, set up to use a mock model and to trust the given folders.
 // It returns the variables that they need, and the mock's Close.
