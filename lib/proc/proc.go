@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"fl/lib/fsutil"
 )
 
 // ID names one process for all time.
@@ -97,7 +99,7 @@ func Inside(dir string) (pids []int) {
 	all, _ := table() // it is only for a warning
 	self := program(os.Getpid())
 	for _, p := range all {
-		if !isWithin(workingDir(p.PID), dir) || p.PID == os.Getpid() {
+		if !fsutil.Within(workingDir(p.PID), dir) || p.PID == os.Getpid() {
 			continue
 		}
 		if program(p.PID) != self && !slices.Contains(environ(p.PID), DetachedMark) {
@@ -106,5 +108,3 @@ func Inside(dir string) (pids []int) {
 	}
 	return pids
 }
-
-func isWithin(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"fl/lib/fsutil"
 )
 
 // Tree is everything that one agent started.
@@ -98,7 +100,7 @@ func (s search) isOwnOrphan(p described) bool {
 	if leadsSession(s.Root) || slices.ContainsFunc(s.known, leadsSession) || s.belongs(p.session) {
 		return true
 	}
-	if s.Dir == "" || p.hasTerminal || !isWithin(p.dir, s.Dir) {
+	if s.Dir == "" || p.hasTerminal || !fsutil.Within(p.dir, s.Dir) {
 		return false
 	}
 	// It is the user's own if launchd or a shell that still runs began it, or if anything in its session is known to be theirs.
