@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"fl/lib/fleet"
+	"fl/lib/run"
 	"fl/lib/task"
 	"fl/lib/ui"
 )
@@ -31,15 +32,18 @@ type app struct {
 	streaming      bool
 	messagesAsJSON bool
 	namesIn        func() ([]byte, error) // stdin, which is read once
+	terminal       func() run.Terminal    // describeTerminal, which runs once however many agents start
 	unread         atomic.Bool            // the reader of stdout has gone
 }
 
 func newApp() *app {
 	const mostNames = 16 << 20
-	return &app{
+	a := &app{
 		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, out: ui.StyleOf(os.Stdout), settings: map[string]string{},
 		namesIn: sync.OnceValues(func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, mostNames)) }),
 	}
+	a.terminal = sync.OnceValue(a.describeTerminal)
+	return a
 }
 
 // interactive reports whether the user can be asked things. Stdout may be captured all the same.

@@ -29,8 +29,8 @@ func (a *app) present(ids ...string) {
 	}
 }
 
-// terminal describes the user's terminal to an agent that starts detached.
-func (a *app) terminal() run.Terminal {
+// describeTerminal describes the user's terminal to an agent that starts detached.
+func (a *app) describeTerminal() run.Terminal {
 	a.present()
 	return run.Terminal{Size: hold.TerminalSize(a.stderr), Colours: a.colours()}
 }
