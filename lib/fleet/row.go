@@ -55,6 +55,8 @@ type Row struct {
 	TitledByUser bool             `json:"titled_by_user"`
 	CheckLog     NullString       `json:"check_log"`
 	Rivals       []string         `json:"rivals"`
+	Reply        NullString       `json:"reply"`
+	ReplyLine    NullString       `json:"reply_line"`
 }
 
 // PR is a pull request in the published JSON.
@@ -137,6 +139,7 @@ func (t *Task) Row() *Row {
 		TitledByUser: status.Conversation.Named,
 		Rivals:       append([]string{}, t.Rivals...),
 	}
+	t.addReply(row)
 	if row.Conversation != "" {
 		row.Tokens = new(status.Conversation.Tokens)
 	}

@@ -56,4 +56,6 @@ export interface Task {
   titled_by_user: boolean;
   check_log: string | null;
   rivals: Array<string>;
+  reply: string | null;
+  reply_line: string | null;
 }

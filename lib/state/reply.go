@@ -1,0 +1,38 @@
+package state
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"fl/lib/fsutil"
+)
+
+const replyFile = "reply"
+
+// Reply returns what the task's agent said at the end of its last turn, or "".
+func (s Store) Reply(id string) string {
+	reply, _ := os.ReadFile(s.TaskFile(id, replyFile)) // there is none until a turn has ended
+	return string(reply)
+}
+
+// SetReply replaces the task's reply, or with "" clears it.
+func (s Store) SetReply(id, reply string) error {
+	path := s.TaskFile(id, replyFile)
+	if reply == "" {
+		return removeIfThere(path)
+	}
+	if err := fsutil.Replace(path, []byte(reply)); err != nil {
+		_ = os.Remove(path) // on a full disk, no reply is better than the one before
+		return fmt.Errorf("save the reply: %w", err)
+	}
+	return nil
+}
+
+// Abridge cuts the middle out of a reply of more than about limit bytes. Its opening and its close say the most.
+func Abridge(reply string, limit int) string {
+	if len(reply) <= limit {
+		return reply
+	}
+	return strings.ToValidUTF8(reply[:limit/2]+"\n\n[…]\n\n"+reply[len(reply)-limit/2:], "")
+}
