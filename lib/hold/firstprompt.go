@@ -17,6 +17,7 @@ func (h *holder) pasteFirstPrompt() {
 			return
 		}
 		h.write([]byte(h.paste(prompt) + "\r"))
+		h.submitted = h.tracker.now
 	}
 }
 

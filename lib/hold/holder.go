@@ -47,6 +47,7 @@ type holder struct {
 	viewers   []*viewer        // the last one owns the size, and answers queries
 	watchers  map[*outbox]bool // true for those that hear of output too
 	resized   time.Time
+	submitted time.Time // when fl last pressed Enter on a message
 	alarm     *time.Timer
 	alarmAt   time.Time
 	reread    *time.Timer

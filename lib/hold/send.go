@@ -41,6 +41,7 @@ func (h *holder) send(message string) error {
 	if err := h.awaitKeyboard(); err != nil {
 		return err
 	}
+	h.awaitEmptyBox()
 	pause, err := h.typeMessage(message)
 	if err != nil {
 		return err
@@ -83,6 +84,19 @@ func (h *holder) awaitListening() error {
 	return nil
 }
 
+// awaitEmptyBox gives the screen time to catch up with the last input. An agent reports its new turn before it redraws,
+// so the message that it has just taken would otherwise pass for a draft.
+func (h *holder) awaitEmptyBox() {
+	const clearTime = 5 * time.Second
+	h.await(clearTime, func() bool {
+		drawnBy := h.trust.lastKey.Add(drawTime)
+		if h.submitted.After(h.trust.lastKey) {
+			drawnBy = h.submitted.Add(clearTime)
+		}
+		return h.tracker.now.After(drawnBy) || h.tracker.current().dialog || !h.hasDraft()
+	})
+}
+
 // typeMessage puts a message in the input box, and returns how long to wait before Enter.
 func (h *holder) typeMessage(message string) (pause time.Duration, err error) {
 	err = h.ended()
@@ -108,6 +122,7 @@ func (h *holder) submit(message string) (taken func() bool, err error) {
 			return
 		}
 		h.write([]byte("\r"))
+		h.submitted = h.tracker.now
 		taken = h.tracker.signOfNextPrompt(h.hasQueuedMessage)
 		if taken == nil && h.kind.ViewCompletesSignals() { // during a turn, a message leaves the input box for the agent's queue
 			taken = func() bool { return !h.hasDraft() }
