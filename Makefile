@@ -10,7 +10,7 @@ SCRIPTS = .ci/* lib/dev/bench/mkfixture lib/dev/demo/* lib/dev/dist/* lib/dev/te
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: build linter page watch-page install dist man test test-new-git tools lint demo crash properties fuzz bench clean
+.PHONY: build linter page watch-page install dist man test test-new-git test-every-step tools lint demo crash properties fuzz bench clean
 
 build: page
 	$(BUILD) -o bin/fl ./cmd/fl
@@ -52,6 +52,10 @@ test: tools page
 test-new-git: .tools/bin/git-new page
 	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 -parallel 4 ./cmd/fl -run 'TestScript|TestNothingIsLost'
 	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot/... ./lib/forecast
+
+# make test strikes each command at every fifth step.
+test-every-step:
+	go test -count=1 -parallel 4 ./cmd/fl -run TestCrashes -stride 1
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:
@@ -95,8 +99,8 @@ lint: linter
 demo: build
 	@lib/dev/demo/demo bin/fl
 
-# Every step of spawn, merge, rm and undo is in make test. This adds 1,000 kills at random moments.
-crash:
+# Every step of spawn, merge, rm and undo, and then 1,000 kills at random moments.
+crash: test-every-step
 	go test ./cmd/fl -run TestRandomKills -kills 1000 -timeout 1h
 
 # make test runs the same few cases each time. This runs others, and prints the seed of one that fails.

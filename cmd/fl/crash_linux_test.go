@@ -14,7 +14,10 @@ import (
 	"fl/lib/dev/testkit"
 )
 
-var kills = flag.Int("kills", 8, "how many commands to kill at random moments")
+var (
+	kills  = flag.Int("kills", 8, "how many commands to kill at random moments")
+	stride = flag.Int("stride", 5, "strike each command at one step in this many")
+)
 
 // A task with every kind of work, and a user with uncommitted work of their own.
 const crashFixture = fixture + `
@@ -92,12 +95,13 @@ func crashWorld(t *testing.T, name string) func(strike func(fl func(args string)
 }
 
 func TestCrashes(t *testing.T) {
+	t.Parallel()
 	for name := range crashes {
 		for _, fault := range []testkit.Fault{testkit.Kill, testkit.DiskFull} {
 			t.Run(name+"/"+string(fault), func(t *testing.T) {
 				t.Parallel()
 				trial, step := crashWorld(t, name), 0
-				for reached := true; reached; step++ {
+				for reached := true; reached; step += *stride {
 					trial(func(fl func(string) *exec.Cmd) string {
 						var err error
 						if reached, err = testkit.RunFaulty(fl(""), fault, step+1); err != nil {
@@ -106,7 +110,8 @@ func TestCrashes(t *testing.T) {
 						return fmt.Sprint(fault, " at step ", step+1)
 					})
 				}
-				if t.Logf("%d steps", step-1); step < 6 {
+				lastTried := step - *stride
+				if lastTried < 5 {
 					t.Error("too few steps were seen")
 				}
 			})
@@ -116,6 +121,7 @@ func TestCrashes(t *testing.T) {
 
 // TestRandomKills strikes at any moment, and again at the command that comes to put things right.
 func TestRandomKills(t *testing.T) {
+	t.Parallel()
 	for name := range crashes {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -19,6 +19,7 @@ import (
 func TestNothingIsLost(t *testing.T) {
 	const streams, casesEach, steps = 4, 5, 30
 	testkit.Seed(casesEach)
+	t.Parallel()
 	for stream := range streams {
 		t.Run(fmt.Sprint(stream), func(t *testing.T) {
 			t.Parallel()

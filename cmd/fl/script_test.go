@@ -69,15 +69,17 @@ func TestAgents(t *testing.T) { runScripts(t, "testdata/agents") }
 
 // TestEveryAgent tells the same stories of each real agent, which $KIND names. [kind:NAME] marks a step for one alone.
 func TestEveryAgent(t *testing.T) {
+	t.Parallel()
 	for _, kind := range testkit.Kinds {
 		t.Run(kind, func(t *testing.T) {
-			t.Parallel()
 			runScripts(t, "testdata/every-agent", "KIND="+kind, "FL_AGENT="+kind)
 		})
 	}
 }
 
+// runScripts runs the stories of a folder beside all the others, so that no core idles while a folder's last one ends.
 func runScripts(t *testing.T, dir string, variables ...string) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
 		Condition: func(condition string) (bool, error) {
