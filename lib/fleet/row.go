@@ -28,6 +28,7 @@ type Row struct {
 	Title        NullString       `json:"title"`
 	State        state.State      `json:"state"`
 	Message      NullString       `json:"message"`
+	Question     *state.Question  `json:"question"`
 	Since        time.Time        `json:"since"`
 	Unfinished   *state.Cause     `json:"unfinished"`
 	Stage        Stage            `json:"stage"`
@@ -115,6 +116,7 @@ func (t *Task) Row() *Row {
 		Title:        NullString(t.Title()),
 		State:        status.State,
 		Message:      NullString(status.Message),
+		Question:     t.Holder.Store.Question(t.ID, status),
 		Since:        status.Since.UTC().Truncate(time.Second),
 		Unfinished:   orNull(status.LastTurn.Unfinished),
 		Stage:        t.Stage(),

@@ -99,6 +99,11 @@ func (c Client) Send(ctx context.Context, text string) error {
 	return c.tell(ctx, request{Op: opSend, Text: text}, 2*(readyTime+confirmTime))
 }
 
+// Answer answers the agent's dialog, if that is the question with that id or no id is given.
+func (c Client) Answer(ctx context.Context, choice, questionID string) error {
+	return c.tell(ctx, request{Op: opAnswer, Text: choice, Expect: questionID}, 2*(readyTime+confirmTime))
+}
+
 // Press types keys, whatever is on the screen.
 func (c Client) Press(ctx context.Context, keys []string) error {
 	return c.tell(ctx, request{Op: opKeys, Keys: keys}, 2*(readyTime+confirmTime))

@@ -34,6 +34,7 @@ const (
 	opFollow  = "follow"
 	opScreen  = "screen"
 	opSend    = "send"
+	opAnswer  = "answer"
 	opKeys    = "keys"
 	opHook    = "hook"
 	opReport  = "report"
@@ -55,6 +56,7 @@ type request struct {
 	Version int         `json:"version"`
 	Op      string      `json:"op"`
 	Text    string      `json:"text,omitempty"`
+	Expect  string      `json:"expect,omitempty"` // the id of the question that Text answers
 	Keys    []string    `json:"keys,omitempty"`
 	History int         `json:"history,omitempty"`
 	Size    Size        `json:"size,omitzero"`

@@ -40,6 +40,7 @@ func (s State) Busy() bool { return s == Starting || s == Working || s == Waitin
 type Status struct {
 	State        State        `json:"state"`
 	Message      string       `json:"message,omitempty"`
+	QuestionID   string       `json:"question,omitempty"` // see Store.Question
 	Since        time.Time    `json:"since"`
 	Process      proc.ID      `json:"process,omitzero"`
 	ExitCode     *int         `json:"exit_code,omitempty"`

@@ -14,6 +14,12 @@ export interface Task {
   title: string | null;
   state: "waiting" | "failed" | "done" | "working" | "starting" | "idle" | "dormant";
   message: string | null;
+  question: {
+    id: string;
+    kind: "permission" | "question" | "plan" | "trust" | "menu";
+    text: string;
+    options: Array<string>;
+  } | null;
   since: string;
   unfinished: "interrupted" | "error" | null;
   stage: "queued" | "active" | "ready" | "merging" | "failed" | "merged" | "missing";
