@@ -28,6 +28,9 @@ func ParseRows(host string, list []byte) ([]*Row, error) {
 			return nil, errors.New("a task of " + host + " is null")
 		}
 		row.Host = NullString(host)
+		if row.Limits == nil { // an earlier release sends none
+			row.Limits = []Limit{}
+		}
 		if row.Created == nil {
 			row.inferMissing()
 		}

@@ -56,6 +56,8 @@ type Row struct {
 	TitledByUser bool             `json:"titled_by_user"`
 	CheckLog     NullString       `json:"check_log"`
 	Rivals       []string         `json:"rivals"`
+	Usage        *Usage           `json:"usage"`
+	Limits       []Limit          `json:"limits"`
 	Reply        NullString       `json:"reply"`
 	ReplyLine    NullString       `json:"reply_line"`
 }
@@ -140,10 +142,14 @@ func (t *Task) Row() *Row {
 		Summary:      NullString(t.Summary),
 		TitledByUser: status.Conversation.Named,
 		Rivals:       append([]string{}, t.Rivals...),
+		Limits:       LimitsOf(t.Agent, status.Windows, time.Now()),
 	}
 	t.addReply(row)
 	if row.Conversation != "" {
 		row.Tokens = new(status.Conversation.Tokens)
+	}
+	if status.Usage != (state.Usage{}) {
+		row.Usage = new(UsageOf(status.Usage))
 	}
 	if t.Review != nil {
 		row.Review = &t.Review.Counts

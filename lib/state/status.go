@@ -57,6 +57,8 @@ type Status struct {
 	LastTurn     Turn         `json:"last_turn"`
 	Prompted     bool         `json:"prompted,omitempty"` // the first prompt has reached the agent
 	Conversation Conversation `json:"conversation,omitzero"`
+	Usage        Usage        `json:"usage,omitzero"` // over all of the task's conversations
+	Windows      Windows      `json:"windows,omitzero"`
 	Held         bool         `json:"-"` // a holder is running
 }
 
@@ -185,6 +187,8 @@ func (s Status) WithoutAgent() Status {
 		WasRunning:   !s.ByHand,
 		Prompted:     s.Prompted,
 		Conversation: s.Conversation,
+		Usage:        s.Usage,
+		Windows:      s.Windows,
 	}
 }
 

@@ -62,6 +62,18 @@ export interface Task {
   titled_by_user: boolean;
   check_log: string | null;
   rivals: Array<string>;
+  usage: {
+    input: number;
+    output: number;
+    cached: number;
+    cost_usd: number | null;
+  } | null;
+  limits: Array<{
+    agent: string;
+    window: string;
+    used_percent: number;
+    resets_at: string;
+  }>;
   reply: string | null;
   reply_line: string | null;
 }
