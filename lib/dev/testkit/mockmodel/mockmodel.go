@@ -2,7 +2,8 @@
 // It lets the real agents run whole turns offline.
 //
 // The last user message is the script: one directive a line, or parted by " ;; ". Each tool directive takes
-// one response, and when none is left the turn ends.
+// one response, and when none is left the turn ends. Claude Code heeds LIMIT and WINDOWS only with a subscription's
+// login: a made-up CLAUDE_CODE_OAUTH_TOKEN in place of its key.
 //
 //	SAY text         the final answer (by default "Done.")
 //	RUN cmd          a shell tool call
@@ -11,6 +12,8 @@
 //	TOOL name {json} any tool call
 //	SLEEP seconds    the next response streams for that long
 //	FAIL status      an HTTP error instead of the next response
+//	LIMIT [seconds]  a usage limit instead of the next response, which resets after that long, or does not say when
+//	WINDOWS a [b]    from here on, replies say that a% of the 5-hour window is used, and b% of the 7-day one
 //	TOKENS n         report n input tokens from here on (by default 1000), and 20 of output
 package mockmodel
 
@@ -132,6 +135,7 @@ type reply struct {
 	sleep     time.Duration
 	tokens    int
 	status    int
+	quota     quota
 }
 
 // plan runs the prompt's directives up to the first tool call not yet answered.
@@ -152,6 +156,11 @@ func plan(items []item, schema obj) reply {
 			rep.tokens, _ = strconv.Atoi(arg)
 		case "SLEEP":
 			rep.sleep, _ = time.ParseDuration(arg + "s")
+		case "WINDOWS":
+			rep.quota.useWindows(arg)
+		case "LIMIT":
+			rep.quota.reach(arg)
+			return rep
 		case "FAIL":
 			if rep.status, _ = strconv.Atoi(arg); rep.status < 400 || rep.status > 599 {
 				rep.status = http.StatusBadRequest
@@ -235,6 +244,11 @@ func offeredName(name string, offered []tool) string {
 
 func anthropic(w http.ResponseWriter, r *http.Request, req request) {
 	rep := plan(req.Messages, req.OutputConfig.Format.Schema)
+	rep.quota.writeHeaders(w.Header())
+	if rep.quota.reached {
+		rep.quota.refuse(w, "rate_limit_error")
+		return
+	}
 	if rep.status != 0 {
 		fail(w, rep.status)
 		return
@@ -274,6 +288,11 @@ func anthropic(w http.ResponseWriter, r *http.Request, req request) {
 
 func openai(w http.ResponseWriter, r *http.Request, req request) {
 	rep := plan(req.Input, req.Text.Format.Schema)
+	rep.quota.writeHeaders(w.Header())
+	if rep.quota.reached {
+		rep.quota.refuse(w, "usage_limit_reached")
+		return
+	}
 	if rep.status != 0 {
 		fail(w, rep.status)
 		return
