@@ -30,6 +30,7 @@ type Row struct {
 	Message      NullString       `json:"message"`
 	Question     *state.Question  `json:"question"`
 	Since        time.Time        `json:"since"`
+	ResumesAt    *time.Time       `json:"resumes_at"`
 	Unfinished   *state.Cause     `json:"unfinished"`
 	Stage        Stage            `json:"stage"`
 	Archived     bool             `json:"archived"`
@@ -120,6 +121,7 @@ func (t *Task) Row() *Row {
 		Message:      NullString(status.Message),
 		Question:     t.Holder.Store.Question(t.ID, status),
 		Since:        status.Since.UTC().Truncate(time.Second),
+		ResumesAt:    orNull(status.ResumesAt.UTC().Truncate(time.Second)),
 		Unfinished:   orNull(status.LastTurn.Unfinished),
 		Stage:        t.Stage(),
 		Archived:     t.Archived,

@@ -24,6 +24,7 @@ const (
 	Waiting  State = "waiting"
 	Failed   State = "failed"
 	Done     State = "done"
+	Paused   State = "paused"
 	Working  State = "working"
 	Starting State = "starting"
 	Idle     State = "idle"
@@ -31,7 +32,7 @@ const (
 )
 
 // States lists the states, most urgent first.
-var States = []State{Waiting, Failed, Done, Working, Starting, Idle, Dormant}
+var States = []State{Waiting, Failed, Done, Paused, Working, Starting, Idle, Dormant}
 
 // Busy reports whether a turn is under way, or about to be.
 func (s State) Busy() bool { return s == Starting || s == Working || s == Waiting }
@@ -42,6 +43,7 @@ type Status struct {
 	Message      string       `json:"message,omitempty"`
 	QuestionID   string       `json:"question,omitempty"` // see Store.Question
 	Since        time.Time    `json:"since"`
+	ResumesAt    time.Time    `json:"resumes_at,omitzero"` // when the usage limit that has paused it resets, if that is known
 	Process      proc.ID      `json:"process,omitzero"`
 	ExitCode     *int         `json:"exit_code,omitempty"`
 	Background   int          `json:"background,omitempty"` // shells and subagents that outlast the turn

@@ -9,6 +9,7 @@ type Cause string
 const (
 	Interrupted Cause = "interrupted"
 	Errored     Cause = "error"
+	Limited     Cause = "limit"
 )
 
 // Turn is how an agent's last turn ended. The zero Turn is one that finished, or none at all.
@@ -68,8 +69,11 @@ func (s *Status) UnmarshalJSON(data []byte) error {
 
 // Describe says what became of a turn that had this cause.
 func (c Cause) Describe() string {
-	if c == Errored {
+	switch c {
+	case Errored:
 		return "ended in an error"
+	case Limited:
+		return "met a usage limit"
 	}
 	return "was " + string(c)
 }

@@ -81,6 +81,8 @@ func lookOf(s state.State) look {
 		return look{"✖", "✖", color.FgRed}
 	case state.Done:
 		return look{"●", "✔", color.FgGreen}
+	case state.Paused:
+		return look{"‖", "‖", color.FgBlue}
 	case state.Working:
 		return look{"●", "●", color.FgYellow}
 	case state.Starting:

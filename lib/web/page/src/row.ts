@@ -12,7 +12,7 @@ export interface Task {
   target: string | null;
   agent: string | null;
   title: string | null;
-  state: "waiting" | "failed" | "done" | "working" | "starting" | "idle" | "dormant";
+  state: "waiting" | "failed" | "done" | "paused" | "working" | "starting" | "idle" | "dormant";
   message: string | null;
   question: {
     id: string;
@@ -21,7 +21,8 @@ export interface Task {
     options: Array<string>;
   } | null;
   since: string;
-  unfinished: "interrupted" | "error" | null;
+  resumes_at: string | null;
+  unfinished: "interrupted" | "error" | "limit" | null;
   stage: "queued" | "active" | "ready" | "merging" | "failed" | "merged" | "missing";
   archived: boolean;
   error: string | null;
