@@ -21,6 +21,7 @@ type command struct {
 	*ffcli.Command
 	needs
 	examples []string
+	editing  editing
 }
 
 // newCommand begins a definition. Help is paragraphs, parted by blank lines.

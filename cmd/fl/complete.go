@@ -109,6 +109,8 @@ func (a *app) values(ctx context.Context, placeholder string) (values []string) 
 		}
 	case "STATE", "STATES":
 		values = words(state.States)
+	case "TYPES":
+		values = slices.Concat(state.EventTypes, words(state.States))
 	case "MUX":
 		values = []string{"auto", "none", "tmux", "zellij"}
 	case "STAGES":

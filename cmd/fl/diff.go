@@ -19,6 +19,8 @@ func (a *app) diff() *command {
 		the patch is one that git apply takes. It is never cut short, and never touches the agent's index.
 		Files that a merge would hold back are named on stderr.
 
+		For a task that has been merged and has nothing more to bring, even a removed one, it shows what landed.
+
 		With two tasks, it shows what would turn the first one's result into the other's.`,
 		`fl diff --stat fix-login`)
 	stat := c.FlagSet.Bool("stat", false, "show a summary of each file's changes")
@@ -36,20 +38,12 @@ func (a *app) diff() *command {
 			}
 			args = args[:1]
 		}
-		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
+		return a.withTaskEver(ctx, c, args, func(t *fleet.Task) error {
 			defer a.busy("reading %s", t.Ref)()
-			s, err := diffOf(ctx, t, other, *sinceSeen, other == nil && !*stat && !*nameStatus && !*asJSON)
+			d, err := a.patchOf(ctx, t, other, *sinceSeen, other == nil && !*stat && !*nameStatus && !*asJSON)
 			if err != nil {
 				return err
 			}
-			d := s.Diff
-			for _, note := range s.Notes(t.Ref) {
-				a.note("%s", note)
-			}
-			if len(s.Held) > 0 {
-				a.note("held back: %s; to land one, git add it or give fl merge --include PATH", fault.List(s.Held))
-			}
-			a.tell(message.Message{Snapshot: s.Identity.ID()})
 			format := []string{"--patch"}
 			switch {
 			case *asJSON:
@@ -65,10 +59,42 @@ func (a *app) diff() *command {
 				format = []string{fmt.Sprint("--stat=", cmp.Or(a.out.Width, uncut)), "--stat-graph-width=50"}
 			}
 			return a.paged(ctx, t.Git, "diff", func(w io.Writer) error {
-				return s.Write(ctx, w, a.out.Colour, format...)
+				return d.Write(ctx, w, a.out.Colour, format...)
 			})
 		})
 	})
+}
+
+// patch is what fl diff shows.
+type patch interface {
+	Changes(context.Context) ([]snapshot.Change, error)
+	Write(ctx context.Context, w io.Writer, colour bool, format ...string) error
+}
+
+// patchOf returns the patch to show, and says what a reader must know beside it.
+func (a *app) patchOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (patch, error) {
+	if other == nil && !sinceSeen {
+		landed, err := a.onlyLanded(ctx, t)
+		if landed != nil || err != nil {
+			return landed, err
+		}
+	}
+	s, err := diffOf(ctx, t, other, sinceSeen, seen)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range s.Notes(t.Ref) {
+		a.note("%s", note)
+	}
+	a.noteHeld(s.Held)
+	a.tell(message.Message{Snapshot: s.Identity.ID()})
+	return s, nil
+}
+
+func (a *app) noteHeld(held []string) {
+	if len(held) > 0 {
+		a.note("held back: %s; to land one, git add it or give fl merge --include PATH", fault.List(held))
+	}
 }
 
 func diffOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (snapshot.Shown, error) {

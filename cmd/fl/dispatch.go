@@ -55,6 +55,9 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	if host != "" {
+		if edited, err := a.editOn(ctx, host, slices.Concat(dirs, args)); edited {
+			return err
+		}
 		return a.runOn(host, "", append(dirs, args...))
 	}
 	for dir := range slices.Chunk(dirs, 2) {
@@ -79,6 +82,9 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 	if c.effect == onlyPrints { // to catch signals takes two threads, which a shell prompt would wait for
 		_ = a.openFleet(ctx, alias) // it needs no home
 		return c.Run(ctx)
+	}
+	if c.editing.wanted {
+		return a.editAndRun(ctx, c, nil, args)
 	}
 	ctx = untilInterrupted(ctx)
 	addProcessorsForGit()

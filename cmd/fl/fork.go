@@ -22,6 +22,7 @@ func (a *app) fork() *command {
 	c.setting(a, config.Yolo)
 	c.setting(a, config.Sandbox)
 	c.setting(a, config.Mux)
+	c.editFlag("prompt")
 	asJSON := c.jsonFlag()
 	c.needs = needs{takes: taskAndWords, effect: changesWork, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) error {

@@ -8,26 +8,22 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+"fl/lib/snapshot"
 )
 
 func (a *app) log() *command {
 	c := newCommand("log", "[NAME]", "list the commits that a merge would bring", `
 		Newest first. Uncommitted and untracked files, which a merge brings too, are named on stderr. A pipe gets
-		commit, time, author and subject, parted by tabs.`)
+		commit, time, author and subject, parted by tabs.
+
+		For a task that has been merged and has nothing more to bring, even a removed one, it lists the commits that landed.`)
 	asJSON := c.jsonFlag()
 	c.needs = needs{takes: oneTask}
 	return c.runs(func(ctx context.Context, args []string) error {
-		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
-			s, err := t.Snapshot(ctx)
+		return a.withTaskEver(ctx, c, args, func(t *fleet.Task) error {
+			commits, err := a.commitsOf(ctx, t)
 			if err != nil {
 				return err
-			}
-			commits, err := s.Commits(ctx)
-			if err != nil {
-				return err
-			}
-			if files := s.Uncommitted(); len(files) > 0 {
-				a.note("not yet committed: %s", fault.List(files))
 			}
 			if *asJSON {
 				return a.printJSON(commits)
@@ -41,4 +37,22 @@ func (a *app) log() *command {
 			})
 		})
 	})
+}
+
+func (a *app) commitsOf(ctx context.Context, t *fleet.Task) ([]snapshot.Commit, error) {
+	landed, err := a.onlyLanded(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if landed != nil {
+		return landed.Commits(ctx)
+	}
+	s, err := t.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if files := s.Uncommitted(); len(files) > 0 {
+		a.note("not yet committed: %s", fault.List(files))
+	}
+	return s.Commits(ctx)
 }

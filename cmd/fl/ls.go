@@ -26,7 +26,7 @@ func (a *app) ls() *command {
 	all := c.FlagSet.Bool("all", false, "list every repository's tasks, and those of the remotes")
 	noGit := c.FlagSet.Bool("no-git", false, "skip the review counts; no task is then known to be ready")
 	archived := c.FlagSet.Bool("archived", false, "list archived tasks too")
-	states := list(c, "state", "list only tasks in these `STATES`", state.States)
+	states := list(c, "state", "list only tasks in these `STATES`", fleet.ListedStates)
 	stages := list(c, "stage", "list only tasks at these `STAGES`", fleet.Stages)
 	c.setting(a, config.Remotes)
 	c.needs = needs{makesGarbage: true}

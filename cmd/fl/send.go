@@ -22,6 +22,7 @@ func (a *app) send() *command {
 		`fl send fix-login "Add a test for that"`,
 		`fl send fix-login --keys down enter`)
 	keys := c.FlagSet.Bool("keys", false, "press keys, to answer a dialog or interrupt on purpose")
+	c.editFlag("message", "keys")
 	c.needs = needs{takes: operands{kind: taskName, count: 1, words: true, separable: true}}
 	return c.runs(func(ctx context.Context, args []string) error {
 		switch {

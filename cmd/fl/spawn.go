@@ -65,6 +65,7 @@ func (a *app) spawn() *command {
 		c.setting(a, s)
 	}
 	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")
+	c.editFlag("prompt", "file")
 	asJSON := c.jsonFlag()
 	c.needs = needs{takes: anyWords, effect: changesWork, runsPrograms: true}
 	return c.runs(func(ctx context.Context, args []string) (err error) {

@@ -12,9 +12,11 @@ import (
 )
 
 func (a *app) status() *command {
-	c := newCommand("status", "[NAME]", "show the repository and its counts, or one task", `
+	c := newCommand("status", "[NAME | COMMIT]", "show the repository and its counts, or one task", `
 		With no name: the checkout that you are in, where work started there lands, and the tasks. With a name: that
-		task, its timeline and its next step.`,
+		task, even a removed one, with its next step, its timeline and all of its agent's last reply. With a commit that
+		is no task's name: the task that landed it.`,
+		`fl status HEAD`,
 		`fl status --json | jq .counts.waiting`)
 	asJSON := c.jsonFlag()
 	c.needs = needs{takes: oneTask}
@@ -22,21 +24,34 @@ func (a *app) status() *command {
 		if len(args) == 0 {
 			return a.repoStatus(ctx, *asJSON)
 		}
-		return a.withTask(ctx, c, args, func(t *fleet.Task) error {
-			a.Count(ctx, []*fleet.Task{t})
-			events, err := a.Events(ctx, t)
-			if err != nil {
-				return err
-			}
-			if !*asJSON {
-				return a.print(a.out.Detail(t.Row(), events, "")...)
-			}
-			return a.printJSON(struct {
-				*fleet.Row
-				Events []state.Event `json:"events"`
-			}{t.Row(), events})
-		})
+		show := func(t *fleet.Task) error { return a.taskStatus(ctx, t, *asJSON) }
+		if len(args) > 1 || args[0] == "-" {
+			return a.withTaskEver(ctx, c, args, show)
+		}
+		t, err := a.FindByNameOrCommit(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return show(t)
 	})
+}
+
+func (a *app) taskStatus(ctx context.Context, t *fleet.Task, asJSON bool) error {
+	a.Count(ctx, []*fleet.Task{t})
+	events, err := a.Events(ctx, t)
+	if err != nil {
+		return err
+	}
+	row, reply := t.Row(), t.Reply()
+	if !asJSON {
+		row.Reply, row.ReplyLine = "", "" // it comes last, and whole
+		return a.print(append(a.out.Detail(row, events, ""), a.out.WholeReply(reply)...)...)
+	}
+	row.Reply = fleet.NullString(reply)
+	return a.printJSON(struct {
+		*fleet.Row
+		Events []state.Event `json:"events"`
+	}{row, events})
 }
 
 func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
@@ -71,7 +86,7 @@ func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
 			{"repo", ui.Text(checkout.Repo)}, {"branch", checkout.Branch}, {"head", checkout.Head},
 			{"dirty", fmt.Sprint(checkout.Dirty)}, {"target", checkout.Target},
 		}
-		for _, s := range state.States {
+		for _, s := range fleet.ListedStates {
 			rows = append(rows, []string{string(s), fmt.Sprint(counts[s])})
 		}
 		return a.print(a.out.Table(nil, rows)...)

@@ -31,6 +31,7 @@ type Hook struct {
 	Source       string   `json:"source,omitempty"`   // why a session started or ended
 	Subagent     string   `json:"subagent,omitempty"` // the id of the subagent that it comes from
 	Message      string   `json:"message,omitempty"`  // the question, the request or the error
+	Reply        string   `json:"reply,omitempty"`    // what the agent said last, at a Stop
 	Question     bool     `json:"question,omitempty"`
 	Shells       []string `json:"shells,omitempty"`  // ids of the background shells left at the end of a turn
 	Pending      int      `json:"pending,omitempty"` // other background work, after which the agent goes on

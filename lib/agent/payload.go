@@ -45,6 +45,8 @@ func ReadHook(r io.Reader) (Hook, error) {
 		h.Message, h.Question = "answer: "+p.Input.Questions[0].Question, true
 	case p.Event == "PermissionRequest":
 		h.Message = "approve " + p.Input.describe(p.Tool)
+	case p.Event == "Stop":
+		h.Reply = cleanReply(p.Last)
 	case p.Event == "StopFailure":
 		h.Message = p.Last
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+
+	"fl/lib/state"
 )
 
 // HostSeparator parts a host from a name on it. No task's name holds a colon.
@@ -33,6 +35,9 @@ func ParseRows(host string, list []byte) ([]*Row, error) {
 		}
 		if row.Created == nil {
 			row.inferMissing()
+		}
+		if row.Removed && row.State == state.Dormant { // as an earlier release has it
+			row.State = state.Merged
 		}
 	}
 	return rows, nil

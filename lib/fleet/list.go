@@ -68,7 +68,10 @@ func (t *Task) readStatus(live state.Live) {
 		t.Status.Client = client // by which a resume knows that the server still has the conversation
 	}
 	if t.Removed {
-		t.Status.State, t.Status.Since = state.Dormant, t.Merged
+		t.Status.State, t.Status.Message = state.Dormant, ""
+	}
+	if t.Removed && !t.Merged.IsZero() {
+		t.Status.State, t.Status.Since = state.Merged, t.Merged
 	}
 	if t.Status.Since.IsZero() {
 		t.Status.Since = t.Created
@@ -123,18 +126,27 @@ func (r *reading) find(ctx context.Context, name string) (*Task, error) {
 		}
 		return t, err
 	}
-	matches, err := r.search(ctx, func(t *state.Task) bool {
-		return t.Name == name || strings.Contains(name, ":") && (qualified(t) == name || t.Repo+":"+t.Name == name || ":"+t.ID == name)
-	})
+	matches, err := r.search(ctx, func(t *state.Task) bool { return isNamed(t, name) })
 	switch {
 	case err != nil:
 		return nil, err
 	case len(matches) == 0:
 		return nil, fault.New(fault.Failed, "no task is named %q", name).Hint("see: fl ls --all").Suggest(name, Refs(r.searched[true]))
 	case len(matches) > 1:
-		return nil, fault.New(fault.Usage, "%q could be any of: %s", name, fault.List(Refs(matches))).Hint("give one of those")
+		return nil, ambiguous(name, matches)
 	}
 	return matches[0], nil
+}
+
+func isNamed(t *state.Task, name string) bool {
+	if !strings.Contains(name, ":") {
+		return t.Name == name
+	}
+	return qualified(t) == name || t.Repo+":"+t.Name == name || ":"+t.ID == name
+}
+
+func ambiguous(name string, matches []*Task) error {
+	return fault.New(fault.Usage, "%q could be any of: %s", name, fault.List(Refs(matches))).Hint("give one of those")
 }
 
 // Current returns the task that fl runs in, or nil.

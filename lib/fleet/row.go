@@ -196,11 +196,14 @@ func SortRows(rows []*Row) {
 	})
 }
 
+// ListedStates lists all that the state of a row can be, most urgent first.
+var ListedStates = append(slices.Clone(state.States), state.Merged)
+
 // urgency ranks a task for listing: the lower, the sooner it needs the user.
 func urgency(agentState state.State, stage Stage, archived bool) int {
-	rank := slices.Index(state.States, agentState)*len(Stages) + slices.Index(Stages, stage)
+	rank := slices.Index(ListedStates, agentState)*len(Stages) + slices.Index(Stages, stage)
 	if archived {
-		rank += len(state.States) * len(Stages)
+		rank += len(ListedStates) * len(Stages)
 	}
 	return rank
 }
@@ -208,7 +211,7 @@ func urgency(agentState state.State, stage Stage, archived bool) int {
 // Tally returns how many rows are in each state.
 func Tally(rows []*Row) map[state.State]int {
 	counts := map[state.State]int{}
-	for _, s := range state.States {
+	for _, s := range ListedStates {
 		counts[s] = 0
 	}
 	for _, row := range rows {

@@ -47,7 +47,8 @@ func TestStages(t *testing.T) {
 			task.ErrorOfCheck = true
 		}, Ready},
 		{"being merged", func(task *Task) { task.Claim = state.ToMerge }, Merging},
-		{"merged and removed", func(task *Task) { task.Removed = true }, Merged},
+		{"merged and removed", func(task *Task) { task.Removed, task.Merged = true, time.Now() }, Merged},
+		{"removed without a merge", func(task *Task) { task.Removed = true }, Missing},
 		{"just merged and kept", func(task *Task) {
 			task.Review.Files = 0
 			task.Merged = time.Now()

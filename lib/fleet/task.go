@@ -43,7 +43,7 @@ type Task struct {
 	Review   *Review  // nil until counted, and when git cannot tell
 	Rivals   []string // what it would conflict with; only Watch sets it
 	Recorded bool     // false for a worktree that fl has had no dealings with
-	Removed  bool     // it was merged and removed, and is only shown for a while
+	Removed  bool     // it is only listed for a while after a merge, and after that only FindEver finds it
 
 	Git      *git.Repo     // nil outside git
 	Worktree *git.Worktree // nil if it has none, or git has forgotten it
@@ -65,6 +65,8 @@ func (t *Task) Stage() Stage {
 		return Active
 	case t.Claim == state.ToMerge:
 		return Merging
+	case t.Removed && t.Merged.IsZero():
+		return Missing
 	case t.Removed:
 		return Merged
 	case t.missing && t.Claim == "":
@@ -122,6 +124,9 @@ func (t *Task) workAgainst(branches func() (git.Refs, error)) (snapshot.Work, er
 	switch {
 	case t.Here:
 		return snapshot.Work{}, NoWorkOfItsOwn(t.Ref, t.Path)
+	case t.Removed && t.Merged.IsZero():
+		return snapshot.Work{}, fault.New(fault.Failed, "%s has been removed, and fl did not merge it", t.Ref).
+			Hint("bring it back with: fl undo %s", t.Ref)
 	case t.Removed:
 		return snapshot.Work{}, fault.New(fault.Failed, "%s has been merged and removed", t.Ref).Hint("bring it back with: fl undo %s", t.Ref)
 	case t.Worktree == nil:

@@ -32,6 +32,7 @@ func (h *holder) hook(hook agent.Hook) {
 	if hook.Event == "PostToolUse" {
 		h.next.Actions++
 	}
+	h.reply.hook(hook)
 	h.tracker.hook(hook)
 	h.pasteFirstPrompt()
 	h.rereadSoon()

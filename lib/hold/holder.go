@@ -54,6 +54,7 @@ type holder struct {
 	tidy      *time.Timer
 	sentry    *time.Timer
 	trust     trustWatch
+	reply     replyWatch
 	stopping  bool
 	over      bool
 	peers     sync.WaitGroup

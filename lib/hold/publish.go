@@ -4,6 +4,7 @@ import "fl/lib/state"
 
 // publish brings the status into line with the tracker and, if that changes it, has it recorded. The lock must be held.
 func (h *holder) publish() {
+	h.followReply()
 	t := h.tracker
 	justFinished := t.said.state == state.Done && h.status.State != state.Done && t.onScreen.state == ""
 	if justFinished {

@@ -73,7 +73,7 @@ func (h *holder) saveLatest() {
 func (h *holder) announce(c change) {
 	followed := c.isEvent && !h.Unfollowed
 	if followed {
-		h.Store.Log(state.NewEvent(&h.Task, "state", c.status.State, c.status.Message))
+		h.Store.Log(h.Store.StateEvent(&h.Task, c.status))
 	}
 	h.mu.Lock()
 	h.announced = c.status

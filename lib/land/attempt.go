@@ -182,7 +182,9 @@ func (m *merging) advance(ctx context.Context, s *snapshot.Snapshot, commit stri
 	if m.stays() {
 		_ = s.NoteHandOver(ctx, snapshot.ToTarget, landed) // without it the next merge is only more wary
 	}
-	m.f.Store.Log(state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit)))
+	event := state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit))
+	event.Landing = m.step.Landing
+	m.f.Store.Log(event)
 	return nil
 }
 

@@ -53,7 +53,7 @@ func Send(ctx context.Context, store state.Store, c config.Config, event state.E
 		verb := map[state.State]string{state.Waiting: " needs an answer", state.Done: " is done", state.Failed: " failed"}[event.State]
 		title = fmt.Sprintf("%s%s (%s)", event.Name, verb, filepath.Base(event.Repo))
 	}
-	title, body := text.Headline(title, text.MaxMessage), text.Headline(cmp.Or(event.Message, about), text.MaxMessage)
+	title, body := text.Headline(title, text.MaxMessage), text.Headline(cmp.Or(event.ReplyLine, event.Message, about), text.MaxMessage)
 
 	// The user's command may be slow, as a push over the network is, so the rest does not wait for it.
 	commanded := make(chan error, 1)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"fl/lib/agent"
+	"fl/lib/diag"
 	"fl/lib/env"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
@@ -160,6 +161,11 @@ func (h handHook) saveEnd(t *state.Task, was state.Status) error {
 func (h handHook) publish(t *state.Task, was state.Status) error {
 	status := h.statusAfter(was)
 	status.Client = h.client(t, was)
+	if h.MarksTurn() {
+		if err := h.store.SetReply(t.ID, h.Reply); err != nil {
+			diag.Errorf("%s: %v", t.Name, err)
+		}
+	}
 	if err := h.store.Publish(t.ID, status); err != nil {
 		return fmt.Errorf("save the status of %s: %w", t.Name, err)
 	}
@@ -167,7 +173,7 @@ func (h handHook) publish(t *state.Task, was state.Status) error {
 		return nil
 	}
 	h.store.Unmark(t.ID, "")
-	h.store.Log(state.NewEvent(t, "state", status.State, status.Message))
+	h.store.Log(h.store.StateEvent(t, status))
 	new(Follower).Follow(*t, status, false)
 	return nil
 }

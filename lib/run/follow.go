@@ -50,8 +50,13 @@ func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 	if !needsCheckpoint && !needsNotification {
 		return
 	}
+	store, err := state.Open()
+	if err != nil {
+		diag.Errorf("follow a change of %s: %v", t.Name, err)
+		return
+	}
 	change, err := json.Marshal(Change{
-		Event: state.NewEvent(&t, "state", status.State, status.Message),
+		Event: store.StateEvent(&t, status),
 		Title: cmp.Or(status.Conversation.Title, t.Summary),
 		Seen:  seen,
 	})

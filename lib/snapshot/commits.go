@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+"fl/lib/git"
 )
 
 // Commit is one of a task's commits.
@@ -25,17 +27,21 @@ func (c Commit) IsMerge() bool { return len(c.Parents) > 1 }
 
 // Commits returns the commits that a merge would bring, newest first.
 func (s *Snapshot) Commits(ctx context.Context) ([]Commit, error) {
+	if s.Tip == "" {
+		return nil, s.errNoTarget()
+	}
+	return listCommits(ctx, s.Repo, s.newCommits()...)
+}
+
+func listCommits(ctx context.Context, repo *git.Repo, revisions ...string) ([]Commit, error) {
 	const (
 		format     = "%H%x00%an%x00%aI%x00%s%x00%B%x00%ae%x00%T%x00%P%x00"
 		fieldCount = 8
 	)
-	if s.Tip == "" {
-		return nil, s.errNoTarget()
-	}
 	args := []string{"rev-list", "--topo-order", "--no-commit-header", "--encoding=UTF-8", "--format=" + format}
-	out, err := s.Repo.Git().Output(ctx, append(args, s.newCommits()...)...)
+	out, err := repo.Git().Output(ctx, append(args, revisions...)...)
 	if err != nil {
-		return nil, fmt.Errorf("list the new commits: %w", err)
+		return nil, fmt.Errorf("list the commits: %w", err)
 	}
 	commits := []Commit{}
 	for fields := range slices.Chunk(strings.Split(out, "\x00"), fieldCount) {

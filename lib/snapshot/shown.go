@@ -180,6 +180,9 @@ func (s *Shown) startMarkingSeen(ctx context.Context, w Work) {
 	s.awaitSeen = marking.Wait
 }
 
+// Changes is Diff.Changes.
+func (s Shown) Changes(ctx context.Context) ([]Change, error) { return s.Diff.Changes(ctx) }
+
 // Write is Diff.Write, and caches what it can for the next time.
 func (s Shown) Write(ctx context.Context, w io.Writer, colour bool, format ...string) error {
 	formatKey := fmt.Sprint(colour, format)

@@ -166,6 +166,6 @@ func (s *spawning) promptFor(name string) string {
 // summary returns the start of a prompt's first line.
 func summary(prompt string) string {
 	const maxLength = 100
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(text.Uncoloured(prompt)), "\n")
 	return text.Headline(firstLine, maxLength)
 }

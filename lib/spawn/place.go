@@ -83,7 +83,7 @@ func (s *spawning) chooseName() string {
 	}
 	stem := s.Stem
 	if stem == "" {
-		stem = task.Slug(cmp.Or(summary(s.promptFor("")), s.Conversation.Title, s.record.Agent))
+		stem = task.DistinctSlug(cmp.Or(summary(s.promptFor("")), s.Conversation.Title, s.record.Agent), s.inventory.tasks)
 	}
 	return s.inventory.freeName(stem + s.Suffix)
 }

@@ -27,6 +27,10 @@ type Event struct {
 	State   State     `json:"state"`
 	Message string    `json:"message"`
 
+	Reply     string `json:"reply,omitempty"` // for the end of a turn
+	ReplyLine string `json:"reply_line,omitempty"`
+
+	Landing *Landing `json:"-"` // in the log, the move of the target that a merge made or an undo took back
 	Record *Task `json:"-"` // in the log, for all but changes of state: a lost state file is rebuilt from it
 }
 
@@ -34,6 +38,13 @@ type Event struct {
 type logged struct {
 	Event
 	Record *Task `json:"record,omitempty"`
+	Landing *Landing `json:"landing,omitempty"`
+}
+
+// EventTypes lists the types of event.
+var EventTypes = []string{
+	"spawn", "resume", "state", "stop", "notify", "notify-failed", "checkpoint-failed",
+	"check", "approve", "pr", "merge", "merge-failed", "rewind", "rm", "undo",
 }
 
 // maxLog is the size at which the log becomes the one older log that is kept.
@@ -48,7 +59,10 @@ func NewEvent(t *Task, kind string, state State, message string) Event {
 	if runes := []rune(message); len(runes) > maxMessage {
 		message = string(runes[:maxMessage]) + "…"
 	}
-	event := Event{time.Now().UTC().Truncate(time.Second), kind, t.ID, t.Name, t.Repo, state, message, nil}
+	event := Event{
+		Time: time.Now().UTC().Truncate(time.Second), Type: kind,
+		ID: t.ID, Name: t.Name, Repo: t.Repo, State: state, Message: message,
+	}
 	if kind != "state" && t.Path != "" {
 		record := *t
 		record.Error, record.Approved, record.Check, event.Record = "", nil, nil, &record
@@ -64,7 +78,7 @@ func (s Store) Log(event Event) {
 }
 
 func (s Store) appendEvent(event Event) error {
-	line, _ := json.Marshal(logged{event, event.Record}) // it has only plain fields
+	line, _ := json.Marshal(logged{Event: event, Record: event.Record, Landing: event.Landing}) // it has only plain fields
 	unlock, err := Lock(context.Background(), filepath.Join(s.Dir, "events.lock"), time.Second)
 	if err != nil {
 		return err
@@ -160,7 +174,7 @@ func (r *logReader) drain(visit func(Event) error) error {
 		if r.partial = r.partial[:0]; !wanted {
 			continue
 		}
-		event.Event.Record = event.Record
+		event.Event.Record, event.Event.Landing = event.Record, event.Landing
 		if err := visit(event.Event); err != nil {
 			return err
 		}

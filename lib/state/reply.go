@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"fl/lib/fsutil"
+	"fl/lib/text"
 )
 
 const replyFile = "reply"
@@ -35,4 +36,16 @@ func Abridge(reply string, limit int) string {
 		return reply
 	}
 	return strings.ToValidUTF8(reply[:limit/2]+"\n\n[…]\n\n"+reply[len(reply)-limit/2:], "")
+}
+
+// StateEvent describes a task's change to a status. One that ends a turn has the reply, which must be saved by now.
+func (s Store) StateEvent(t *Task, status Status) Event {
+	const maxLoggedReply = 2000
+	event := NewEvent(t, "state", status.State, status.Message)
+	seenToFinish := status.State == Idle && status.TurnEnded.Equal(status.Since) && status.LastTurn.Finished()
+	if status.State == Done || seenToFinish {
+		reply := s.Reply(t.ID)
+		event.Reply, event.ReplyLine = Abridge(reply, maxLoggedReply), text.Gist(reply)
+	}
+	return event
 }

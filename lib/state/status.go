@@ -31,6 +31,9 @@ const (
 	Dormant  State = "dormant"
 )
 
+// Merged is shown in place of a state for a task that has been merged and removed. No agent is ever in it.
+const Merged State = "merged"
+
 // States lists the states, most urgent first.
 var States = []State{Waiting, Failed, Done, Paused, Working, Starting, Idle, Dormant}
 

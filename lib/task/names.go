@@ -12,40 +12,7 @@ import (
 	"fl/lib/lookup"
 )
 
-const (
-	maxSlugRunes = 32
-	maxNameBytes = 200
-)
-
-// Slug makes a name of a prompt's first words, in whatever script they are.
-func Slug(prompt string) string {
-	withoutApostrophes := strings.NewReplacer("'", "", "’", "").Replace(prompt)
-	words := strings.FieldsFunc(strings.ToLower(withoutApostrophes), separatesWords)
-	if len(words) == 0 {
-		return "task"
-	}
-	slug := []rune(words[0])
-	if len(slug) > maxSlugRunes {
-		return string(slug[:maxSlugRunes])
-	}
-	for _, word := range words[1:] {
-		next := []rune("-" + word)
-		if len(slug)+len(next) > maxSlugRunes {
-			break
-		}
-		slug = append(slug, next...)
-	}
-	return string(slug)
-}
-
-// separatesWords reports whether r is no part of a word. Combining marks are part of one, since many scripts write
-// vowels with them, but not the variation selectors that follow emoji.
-func separatesWords(r rune) bool {
-	if unicode.Is(unicode.Variation_Selector, r) {
-		return true
-	}
-	return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mn, unicode.Mc)
-}
+const maxNameBytes = 200
 
 // CheckName returns an error unless a task can have that name.
 func CheckName(ctx context.Context, name string) error {

@@ -21,7 +21,13 @@ func branches(names ...string) git.Refs {
 
 func TestSlug(t *testing.T) {
 	tests := []struct{ prompt, want string }{
-		{prompt: "Fix the login bug!", want: "fix-the-login-bug"},
+		{prompt: "Fix the login bug!", want: "fix-login-bug"},
+		{prompt: "Hi, can you please add a test for the parser?", want: "add-test-parser"},
+		{prompt: "I'd like you to try plan A", want: "plan-a"},
+		{prompt: "Fix https://example.com/o/r/issues/123", want: "fix-123"},
+		{prompt: "\x1b[1;32mFAIL\x1b[0m in login", want: "fail-login"},
+		{prompt: "can you?", want: "can-you"},
+		{prompt: "one two six ten more", want: "one-two-six-ten"},
 		{prompt: "don't drop Ann’s keys", want: "dont-drop-anns-keys"},
 		{prompt: "--force ../a.lock", want: "force-a-lock"},
 		{prompt: "Исправь вход", want: "исправь-вход"},
@@ -29,13 +35,27 @@ func TestSlug(t *testing.T) {
 		{prompt: "\u26a0\ufe0f flaky test", want: "flaky-test"},
 		{prompt: "", want: "task"},
 		{prompt: "?! 🎉", want: "task"},
-		{prompt: strings.Repeat("語", 40) + " b", want: strings.Repeat("語", 32)},
-		{prompt: strings.Repeat("a", 30) + " b c", want: strings.Repeat("a", 30) + "-b"},
-		{prompt: strings.Repeat("a", 30) + " bb c", want: strings.Repeat("a", 30)},
+		{prompt: strings.Repeat("語", 40) + " b", want: strings.Repeat("語", 24)},
+		{prompt: strings.Repeat("a", 22) + " b c", want: strings.Repeat("a", 22) + "-b"},
+		{prompt: strings.Repeat("a", 22) + " bb c", want: strings.Repeat("a", 22)},
 	}
 	for _, test := range tests {
 		if got := Slug(test.prompt); got != test.want {
 			t.Errorf("%q: got %q, want %q", test.prompt, got, test.want)
+		}
+	}
+}
+
+func TestDistinctSlug(t *testing.T) {
+	const start = "Please fix the failing test in the module for "
+	tasks := []*fleet.Task{{Task: state.Task{Name: Slug(start + "auth"), Summary: start + "auth"}}}
+	for prompt, want := range map[string]string{
+		start + "auth":    "fix-failing-test-module",
+		start + "billing": "fix-failing-test-billing",
+		"Fix the build":   "fix-build",
+	} {
+		if got := DistinctSlug(prompt, tasks); got != want {
+			t.Errorf("%q: got %q, want %q", prompt, got, want)
 		}
 	}
 }

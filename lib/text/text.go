@@ -9,9 +9,10 @@ import (
 // MaxMessage is the most characters of a message or title that are kept.
 const MaxMessage = 300
 
-// Headline makes text fit one row: control characters and runs of space become one space, and it is cut at limit characters.
+// Headline makes text fit one row: colours go, control characters and runs of space become one space, and it is cut at limit characters.
 func Headline(text string, limit int) string {
 	const bytesPerCharacter = 8 // enough for any character and some space, and it bounds the work on a long text
+	text = Uncoloured(text)
 	text = text[:min(len(text), bytesPerCharacter*limit)]
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.Join(words, " "))
@@ -21,14 +22,37 @@ func Headline(text string, limit int) string {
 	return string(runes)
 }
 
-// Printable drops the control characters, other than newline and tab, that could drive a terminal or end a paste.
+// Printable drops colours, and the control characters, other than newline and tab, that could drive a terminal or end a paste.
 // Every kind of line ending becomes a newline.
 func Printable(text string) string {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(Uncoloured(text))
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
 		}
 		return r
 	}, text)
+}
+
+// Uncoloured drops the codes that colour pasted output, of which "[32m" would be left if only the escape went.
+func Uncoloured(text string) string {
+	const introducer = "\x1b["
+	var plain strings.Builder
+	for {
+		before, code, found := strings.Cut(text, introducer)
+		if !found && plain.Len() == 0 {
+			return text
+		}
+		plain.WriteString(before)
+		if !found {
+			return plain.String()
+		}
+		final := strings.TrimLeft(code, "0123456789;:")
+		if strings.HasPrefix(final, "m") || strings.HasPrefix(final, "K") { // grep and compilers follow each colour with a K
+			text = final[1:]
+			continue
+		}
+		plain.WriteString(introducer)
+		text = code
+	}
 }

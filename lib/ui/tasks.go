@@ -105,6 +105,8 @@ func (s Style) Checkout(c fleet.Checkout) string {
 func NextStep(t *fleet.Row) string {
 	next := func(format string) string { return fmt.Sprintf(format, shellescape.Quote(Text(t.Ref))) }
 	switch stage, s := t.Stage, t.State; {
+	case stage == fleet.Missing && t.Removed:
+		return next("it has been removed; to bring it back: fl undo %s")
 	case stage == fleet.Missing:
 		return next("its directory is gone: fl rm %s")
 	case stage == fleet.Merging:

@@ -59,7 +59,8 @@ func undoStep(ctx context.Context, f *fleet.Fleet, seen *state.Step) (Result, er
 
 // run moves the target back, then brings the task back, and last puts back its files.
 func (r *reversal) run(ctx context.Context) error {
-	if r.step.Landing != nil {
+	landing := r.step.Landing
+	if landing != nil {
 		if err := r.undoLanding(ctx); err != nil {
 			return err
 		}
@@ -79,7 +80,11 @@ func (r *reversal) run(ctx context.Context) error {
 			return err
 		}
 	}
-	task.LogEvent(r.f, &r.step.Task, "undo", state.Dormant, r.result.What)
+	event := state.NewEvent(&r.step.Task, "undo", state.Dormant, r.result.What)
+	if r.result.MovedTo != "" {
+		event.Landing = landing
+	}
+	r.f.Store.Log(event)
 	return nil
 }
 

@@ -12,7 +12,7 @@ export interface Task {
   target: string | null;
   agent: string | null;
   title: string | null;
-  state: "waiting" | "failed" | "done" | "paused" | "working" | "starting" | "idle" | "dormant";
+  state: "waiting" | "failed" | "done" | "paused" | "working" | "starting" | "idle" | "dormant" | "merged";
   message: string | null;
   question: {
     id: string;

@@ -1,0 +1,77 @@
+package hold
+
+import (
+	"context"
+	"time"
+
+	"fl/lib/agent"
+	"fl/lib/diag"
+	"fl/lib/proc"
+	"fl/lib/state"
+)
+
+// A turn's start clears the reply, and its end saves the new one. Both are queued for the disk ahead of the status
+// that tells of them, so whoever hears that a turn is done finds that turn's reply.
+
+// replyPatience is how long the end of a turn waits for a transcript that does not have the reply yet.
+const replyPatience = time.Second
+
+// replyWatch follows turns for their replies.
+type replyWatch struct {
+	inTurn bool
+	said   string         // what the turn's Stop hook gave
+	taken  agent.Bookmark // the end of the last reply that came from the transcript; only for the jobs of disk
+}
+
+func (w *replyWatch) hook(hook agent.Hook) {
+	if hook.MarksTurn() {
+		w.said = hook.Reply
+	}
+}
+
+// followReply acts on the start and the end of a turn. The lock must be held.
+func (h *holder) followReply() {
+	t, w := h.tracker, &h.reply
+	atWork := t.said.state == state.Working || t.said.state == state.Waiting
+	switch {
+	case atWork && t.inTurn && !w.inTurn:
+		w.inTurn = true
+		h.disk.add(func() { h.saveReply("") })
+	case !atWork && w.inTurn:
+		said := w.said
+		w.inTurn, w.said = false, ""
+		if t.said.state != state.Failed && t.last.Unfinished == "" {
+			h.disk.add(func() { h.saveReplyOfTurn(said) })
+		}
+	}
+}
+
+func (h *holder) saveReplyOfTurn(said string) {
+	if said == "" && h.kind.Reports() {
+		said = h.awaitReply()
+	}
+	h.saveReply(said)
+}
+
+// awaitReply reads the reply from the transcript, which an agent may write a moment after it has said that it is done.
+func (h *holder) awaitReply() (reply string) {
+	h.readTranscript() // the agent may have turned to another conversation
+	h.mu.Lock()
+	conversation := h.next.Conversation
+	h.mu.Unlock()
+	after := h.reply.taken
+	if after.Transcript == "" {
+		after = agent.Bookmark{Transcript: h.Plan.Conversation.Transcript, Offset: h.Plan.Conversation.Read}
+	}
+	proc.Await(context.Background(), replyPatience, func() bool {
+		reply, h.reply.taken = h.kind.ReplyAfter(conversation, after)
+		return reply != "" || h.reply.taken.Transcript == ""
+	})
+	return reply
+}
+
+func (h *holder) saveReply(reply string) {
+	if err := h.Store.SetReply(h.Task.ID, reply); err != nil {
+		diag.Errorf("%v", err)
+	}
+}
