@@ -8,7 +8,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
-"fl/lib/snapshot"
+	"fl/lib/snapshot"
 )
 
 func (a *app) log() *command {

@@ -73,6 +73,12 @@ func (a *app) ls() *command {
 		case total == 0 && a.out.Terminal:
 			a.note(ui.HowToStart)
 		}
-		return a.print(a.out.Tasks(rows)...)
+		if err := a.print(a.out.Tasks(rows)...); err != nil {
+			return err
+		}
+		for _, note := range ui.AfterReboot(rows) {
+			a.note("%s", note)
+		}
+		return nil
 	})
 }

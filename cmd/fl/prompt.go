@@ -12,7 +12,7 @@ func (a *app) prompt() *command {
 		never runs git, and never fails for the state of the fleet.
 
 		In a template, {{STATE}} is the count of a state. {{STATE TEXT}} is TEXT, with the count in place of #, and
-		is left out when that is zero. The default is '{{waiting ?#}} {{done ✔#}} {{working ●#}}'.`,
+		is left out when that is zero. The default is '{{waiting ?#}} {{done ✔#}} {{paused ‖#}} {{working ●#}}'.`,
 		`fl prompt --format '{{waiting # need you}}'`)
 	format := c.FlagSet.String("format", ui.DefaultSegment, "use this `TEMPLATE`")
 	shell := list(c, "shell", "add colours, in the form that this `PROGRAM` needs: bash, zsh, fish or tmux", []string{"bash", "zsh", "fish", "tmux"})

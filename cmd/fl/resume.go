@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"fl/lib/agent"
@@ -19,6 +18,9 @@ func (a *app) resume() *command {
 		Reopens the conversation that the task was last in, or starts one if it has none. A --cmd program is run
 		again. A task that is already running is left alone.
 
+		After a reboot, --all also tells each agent that was working, waiting or paused to continue its turn. One that
+		was done and unread is done again.
+
 		A worktree that fl did not make has no agent yet. On a terminal fl asks which, and remembers the answer.`,
 		`fl ls -q --state dormant | fl resume -`)
 	c.setting(a, config.Agent)
@@ -31,12 +33,9 @@ func (a *app) resume() *command {
 	return c.runs(func(ctx context.Context, args []string) error {
 		if *all && len(args) > 0 {
 			return c.misuse("give names or --all, not both")
-		} else if *all {
-			tasks, err := a.Recorded(ctx)
-			return errors.Join(err, each(ctx, slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return !t.Status.WasRunning || t.Removed }), func(t *fleet.Task) error {
-				_, err := a.wake(ctx, t)
-				return err
-			}))
+		}
+		if *all {
+			return a.resumeLost(ctx)
 		}
 		return a.withEach(ctx, c, args, func(t *fleet.Task) error {
 			if *now {
@@ -56,6 +55,23 @@ func (a *app) resume() *command {
 			return err
 		})
 	})
+}
+
+// resumeLost resumes the agents that a reboot or a crash has ended, and has those that were in mid-turn go on.
+func (a *app) resumeLost(ctx context.Context) error {
+	tasks, listErr := run.Lost(ctx, a.Fleet)
+	err := each(ctx, tasks, func(t *fleet.Task) error {
+		if !run.LostMidTurn(t) {
+			_, err := a.wake(ctx, t)
+			return err
+		}
+		started, err := run.Continue(ctx, a.Fleet, t, a.terminal())
+		if started {
+			a.note("resumed %s in %s, to continue its turn", t.Agent, t.Ref)
+		}
+		return err
+	})
+	return errors.Join(listErr, err)
 }
 
 // wake resumes a task, after asking which agent if it has none and there is a choice.

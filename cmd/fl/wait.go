@@ -18,7 +18,7 @@ func (a *app) wait() *command {
 	c := newCommand("wait", "[NAME...]", "wait until agents stop working", `
 		Prints each task's ref and state as its wait ends. The exit code is 0 if the agent finished, 5 if it needs an
 		answer, 1 if it failed or was ended in mid-turn, and 124 on a timeout. Of several tasks, the first in the list
-		that did not finish decides.
+		that did not finish decides. A task that a usage limit has paused is waited for until it has gone on.
 
 		After fl spawn or fl send it waits for that very turn. With --for it waits for one of those states, and then exits 0.`,
 		`fl wait fix-login && fl merge fix-login`,

@@ -81,6 +81,7 @@ type profile struct {
 	trustsByPath bool                           // see Kind.TrustsByPath
 
 	transcripts transcriptFormat
+	usageLimits usageLimits
 }
 
 // Kind is one kind of agent: a built-in one, one that is like a built-in one, or one known only by its command line.

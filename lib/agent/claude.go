@@ -66,6 +66,8 @@ var claude = profile{
 	homes:        claudeHomes,
 	trusts:       claudeTrusts,
 
+	usageLimits: usageLimits{read: claudeFailure, continuesWithin: claudeContinuesWithin, isMenu: claudeLimitMenu},
+
 	transcripts: transcriptFormat{
 		pattern:     claudeTranscriptPattern,
 		markers:     []string{`"assistant"`, `"user"`, `-title"`, `"compact_boundary"`},

@@ -58,6 +58,8 @@ var codex = profile{
 	homes:        codexHomes,
 	trusts:       codexTrusts,
 
+	usageLimits: usageLimits{read: codexFailure},
+
 	transcripts: transcriptFormat{
 		pattern: codexTranscriptPattern,
 		markers: []string{`"event_msg"`},

@@ -31,6 +31,7 @@ type Row struct {
 	Question     *state.Question  `json:"question"`
 	Since        time.Time        `json:"since"`
 	ResumesAt    *time.Time       `json:"resumes_at"`
+	Was          *state.State     `json:"was"`
 	Unfinished   *state.Cause     `json:"unfinished"`
 	Stage        Stage            `json:"stage"`
 	Archived     bool             `json:"archived"`
@@ -122,6 +123,7 @@ func (t *Task) Row() *Row {
 		Question:     t.Holder.Store.Question(t.ID, status),
 		Since:        status.Since.UTC().Truncate(time.Second),
 		ResumesAt:    orNull(status.ResumesAt.UTC().Truncate(time.Second)),
+		Was:          orNull(status.Was),
 		Unfinished:   orNull(status.LastTurn.Unfinished),
 		Stage:        t.Stage(),
 		Archived:     t.Archived,

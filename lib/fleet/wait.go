@@ -13,6 +13,7 @@ import (
 )
 
 // Wait returns once the task is in one of the wanted states or, given none, once its agent stops working.
+// A usage limit is only a pause in that work.
 // The task's status is then the one that ended the wait. The error says if that is not a good end.
 func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 	var last state.State
@@ -23,7 +24,7 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 		if len(wanted) > 0 {
 			return slices.Contains(wanted, last) || finished && slices.Contains(wanted, state.Done)
 		}
-		return last != state.Starting && last != state.Working
+		return last != state.Starting && last != state.Working && last != state.Paused
 	}
 	for {
 		err := t.Holder.Watch(ctx, func(status state.Status) bool { return !arrived(status) })

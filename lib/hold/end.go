@@ -59,6 +59,9 @@ func (h *holder) finalStatus(code int) state.Status {
 		status.Message = ""
 		status.ExitCode = nil
 		status.LastTurn = h.turnAtStop
+		if status.WasRunning {
+			status.Was = h.stateAtStop
+		}
 		return status
 	}
 	if h.status.State.Busy() && !h.tracker.preparing {
@@ -124,6 +127,7 @@ func (h *holder) worthSaving() bool {
 func (h *holder) expectEnd(byUser bool) {
 	if !h.stopping {
 		h.stopping, h.turnAtStop = true, h.status.CutShort(byUser)
+		h.stateAtStop = h.status.State
 	}
 }
 

@@ -59,7 +59,9 @@ type holder struct {
 	over      bool
 	peers     sync.WaitGroup
 
-	turnAtStop state.Turn
+	examination examination
+	turnAtStop  state.Turn
+	stateAtStop state.State
 }
 
 // Serve is the holder's main function. It reads a Spec, tells started how the start went, and returns when the
@@ -124,6 +126,7 @@ func (h *holder) start() (lock *os.File, err error) {
 	}
 	proc.AdoptOrphans()
 	h.kind = agent.Of(&h.Task)
+	h.examination.since = time.Now()
 	h.next = state.Status{Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
 	if h.Queued {
 		h.tracker = newTracker(h.kind, "", h.LastTurn, time.Now())

@@ -38,6 +38,7 @@ func (h *holder) begin() (err error) {
 	}
 	h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
 	h.tracker.preparing, h.next.Process = h.Prepare != "", h.process
+	h.tracker.wasUnread = h.Unread
 	h.Plan.Argv = nil
 	h.begun <- true
 	return nil

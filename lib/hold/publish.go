@@ -5,9 +5,12 @@ import "fl/lib/state"
 // publish brings the status into line with the tracker and, if that changes it, has it recorded. The lock must be held.
 func (h *holder) publish() {
 	h.followReply()
+	if h.examining() {
+		return
+	}
 	t := h.tracker
 	justFinished := t.said.state == state.Done && h.status.State != state.Done && t.onScreen.state == ""
-	if justFinished {
+	if justFinished && t.pause == nil {
 		h.next.Finishes++
 		if h.watched() {
 			t.look()
@@ -21,6 +24,7 @@ func (h *holder) publish() {
 	status := h.next
 	status.State = now.state
 	status.Message = now.message
+	status.ResumesAt = t.resumesAt()
 	status.LastTurn = t.last
 	status.Background = len(t.shells) + len(t.subagents)
 	status.Subagents = len(t.subagents)
@@ -30,6 +34,9 @@ func (h *holder) publish() {
 	}
 	h.status = status
 	c := change{status: status, isEvent: now.state != was, seen: h.watched()}
+	if now.state == state.Done && t.wasUnread { // the user was told of it before
+		c.seen = true
+	}
 	h.disk.add(func() { h.record(c) })
 }
 

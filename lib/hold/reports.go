@@ -17,6 +17,7 @@ func (h *holder) report(body string) {
 	if h.tracker.preparing {
 		if body == prepared {
 			h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
+			h.tracker.wasUnread = h.Unread
 			h.disk.add(h.markPrepared)
 		}
 		return

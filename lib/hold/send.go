@@ -34,6 +34,7 @@ func (h *holder) send(message string) error {
 	h.sending.Lock()
 	defer h.sending.Unlock()
 	h.await(readyTime, func() bool { return h.state() != state.Starting || h.queued() })
+	h.closeLimitMenu()
 	h.await(briefTime, func() bool { return h.tracker.held == nil || h.tracker.onScreen.dialog })
 	if err := h.awaitListening(); err != nil {
 		return err

@@ -26,6 +26,7 @@ type Spec struct {
 	Prompt     string     // the start of the first prompt, if this launch gives one
 	Prompted   bool       // an earlier launch gave it
 	LastTurn   state.Turn // as an earlier launch left it
+	Unread     bool       // an earlier launch was lost while it was done
 	Prepare    string     // a shell script that runs first, in the same terminal and the task's path
 	Size       Size
 	Colours    screen.Colours

@@ -71,6 +71,12 @@ type tracker struct {
 	last      state.Turn // how the last turn ended, in this launch or an earlier one
 	inTurn    bool       // a turn has begun since. Local commands such as /rename are reported as work, but are no turns
 
+	failures int    // counts the turns that have ended in an error
+	pause    *pause // set while a usage limit has stopped the agent
+	refusals int    // counts the limits in a row that had no reset ahead
+
+	wasUnread bool // a turn of an earlier launch has finished, and the user has yet to look
+
 	lastHook  time.Time
 	lastError string // what that hook said, if it was an Error
 
@@ -100,6 +106,18 @@ func newTracker(kind agent.Kind, prompt string, last state.Turn, now time.Time) 
 
 // current returns the state to show.
 func (t *tracker) current() condition {
+	c := t.apparent()
+	if t.pause != nil {
+		return t.whilePaused(c)
+	}
+	if t.wasUnread && c.state == state.Idle {
+		return condition{state: state.Done}
+	}
+	return c
+}
+
+// apparent returns the state by what the agent says and shows now.
+func (t *tracker) apparent() condition {
 	c := t.said
 	if t.queued.state != "" {
 		return t.queued
@@ -153,7 +171,11 @@ func (t *tracker) active(c condition) {
 			t.turnBegan = t.now
 		}
 		t.inTurn = t.inTurn || !t.hooked
+		t.wasUnread = false
 	case state.Failed:
+		if t.inTurn {
+			t.failures++
+		}
 		t.inTurn = true
 		t.endTurn(c.state)
 	case state.Done, state.Idle:
@@ -165,7 +187,9 @@ func (t *tracker) active(c condition) {
 
 // endTurn records the state in which the turn under way, if there is one, has ended.
 func (t *tracker) endTurn(now state.State) {
-	if t.inTurn || t.last.Guessed && now == state.Done {
+	correctsGuess := t.last.Guessed && now == state.Done
+	hasEnded := t.inTurn || correctsGuess
+	if hasEnded && t.pause == nil { // a paused agent reports its failure again when a menu closes
 		t.last = t.last.After(state.Working, now)
 	}
 	t.inTurn = false
@@ -268,6 +292,7 @@ func (t *tracker) countsOnlyShells(message string) bool {
 // hook takes one of the agent's hooks.
 func (t *tracker) hook(h agent.Hook) {
 	t.hooked, t.lastHook, t.lastError = true, t.now, ""
+	t.endPauseAt(h)
 	if h.Message != "" && h.Event != "StopFailure" && h.Event != "Error" {
 		t.asked = h.Message
 	}
@@ -340,6 +365,7 @@ func (t *tracker) explainFailure(reason string) {
 
 // look records that the user has seen the agent.
 func (t *tracker) look() {
+	t.wasUnread = false
 	if t.said.state == state.Done {
 		t.set(condition{state: state.Idle})
 	}
@@ -358,6 +384,8 @@ func (t *tracker) ended(exitCode int, seen bool) condition {
 	switch s := t.said.state; {
 	case exitCode != 0:
 		return condition{state: state.Failed}
+	case t.pause != nil:
+		return condition{state: state.Dormant}
 	case s == state.Failed:
 		return t.said
 	case seen, s == state.Idle && (t.source != fromScreen || t.reports || t.isShell):

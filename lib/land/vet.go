@@ -110,6 +110,10 @@ func (m *merging) vetTurn(ctx context.Context, s *snapshot.Snapshot) error {
 	if err != nil || fleet.Covers(ctx, t.Approved, s.Work, now) {
 		return err
 	}
+	if t.Status.State == state.Paused {
+		return fault.New(fault.Refused, "%s is paused by a usage limit, so its work may be half done", t.Ref).
+			Hint("let it finish: fl wait %[1]s; or land it as it is: fl merge --unfinished %[1]s", t.Ref)
+	}
 	return fault.New(fault.Refused, "the last turn of %s %s, so its work may be half done", t.Ref, turn.Unfinished.Describe()).
 		Hint("have it go on: fl resume %[1]s; or land it as it is: fl merge --unfinished %[1]s", t.Ref).
 		Offer(fault.Resume, t.ID)

@@ -50,7 +50,12 @@ func Send(ctx context.Context, store state.Store, c config.Config, event state.E
 	ways, err := WaysOf(c)
 	title := "fl"
 	if event.Name != "" {
-		verb := map[state.State]string{state.Waiting: " needs an answer", state.Done: " is done", state.Failed: " failed"}[event.State]
+		verb := map[state.State]string{
+			state.Waiting: " needs an answer",
+			state.Done:    " is done",
+			state.Failed:  " failed",
+			state.Paused:  " is paused by a usage limit",
+		}[event.State]
 		title = fmt.Sprintf("%s%s (%s)", event.Name, verb, filepath.Base(event.Repo))
 	}
 	title, body := text.Headline(title, text.MaxMessage), text.Headline(cmp.Or(event.ReplyLine, event.Message, about), text.MaxMessage)

@@ -17,6 +17,7 @@ func factsOf(t *fleet.Task) *facts {
 		name:     t.Name,
 		repo:     t.Repo,
 		agent:    t.Agent,
+		account:  agent.Of(&t.Task).Account(),
 		batch:    t.Batch,
 		waitsFor: t.Queue,
 		state:    t.Status.State,

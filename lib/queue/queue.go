@@ -1,4 +1,4 @@
-// Package queue starts the tasks that wait for a merge, a free slot or trust.
+// Package queue starts the tasks that wait for a merge, a free slot, trust or the end of a usage limit.
 //
 // A queued task has its worktree, and a holder that has not yet started the agent. Holders decide nothing:
 // AdvanceNow does, under one lock, after whatever may have let a task start.

@@ -17,6 +17,7 @@ type facts struct {
 	id, name string
 	repo     string
 	agent    string // "" if none has been chosen
+	account  string // the agent's login, whose usage limit it shares with others
 	batch    string // set if the task waits for one of its batch to ask about trust
 	waitsFor *state.Queue
 
@@ -73,11 +74,18 @@ type scheduler struct {
 	probes probes
 	atWork map[string][]string   // the ids of the busy tasks, by repository
 	askers map[trustGroup]*facts // the task that is to ask about trust, or nil once that is settled
+	paused map[string]*facts     // a task that a usage limit has paused, by account
 }
 
 // newScheduler takes all tasks, queued or not, oldest first.
 func newScheduler(tasks []*facts, p probes) *scheduler {
-	s := &scheduler{tasks: tasks, probes: p, atWork: map[string][]string{}, askers: map[trustGroup]*facts{}}
+	s := &scheduler{
+		tasks:  tasks,
+		probes: p,
+		atWork: map[string][]string{},
+		askers: map[trustGroup]*facts{},
+		paused: map[string]*facts{},
+	}
 	for _, t := range tasks {
 		if !t.queued() {
 			s.count(t)
@@ -97,6 +105,9 @@ func (s *scheduler) count(t *facts) {
 	if t.state.Busy() {
 		s.atWork[t.repo] = append(s.atWork[t.repo], t.id)
 	}
+	if t.state == state.Paused { // it takes no slot, so that other agents go on
+		s.paused[t.account] = t
+	}
 	group := t.trustGroup()
 	atRest := t.held && !t.state.Busy()
 	if t.prompted || atRest { // its agent is past any question about trust
@@ -109,7 +120,7 @@ func (s *scheduler) count(t *facts) {
 	}
 }
 
-// decide says what is to become of a queued task. It waits first for merges, then for trust, then for a free slot.
+// decide says what is to become of a queued task. It waits for merges, trust, a usage limit and a free slot, in that order.
 func (s *scheduler) decide(t *facts) decision {
 	if !t.held && !t.claimed {
 		return decision{verdict: skip}
@@ -119,6 +130,9 @@ func (s *scheduler) decide(t *facts) decision {
 	}
 	if d := s.checkTrust(t); d.verdict != start {
 		return d
+	}
+	if paused := s.paused[t.account]; paused != nil {
+		return decision{verdict: wait, reason: "once " + paused.agent + "'s usage limit resets"}
 	}
 	return s.checkSlots(t)
 }
@@ -154,7 +168,7 @@ func (s *scheduler) checkPrerequisite(p state.Prerequisite) decision {
 	case t.state == state.Failed || t.stage == fleet.Missing:
 		return decision{verdict: needsUser, reason: p.Name + " has failed"}
 	}
-	finished := t.agent != "" && !t.queued() && !t.state.Busy()
+	finished := t.agent != "" && !t.queued() && !t.state.Busy() && t.state != state.Paused
 	if finished && s.probes.hasNoChanges(t.id) {
 		return decision{verdict: needsUser, reason: p.Name + " has no changes to merge"}
 	}

@@ -51,6 +51,7 @@ func spawnedBy(id string) change    { return func(t *facts) { t.waitsFor.Spawner
 func atStage(s fleet.Stage) change  { return func(t *facts) { t.stage = s } }
 func inState(s state.State) change  { return func(t *facts) { t.state = s } }
 func withAgent(agent string) change { return func(t *facts) { t.agent = agent } }
+func onAccount(name string) change  { return func(t *facts) { t.account = name } }
 func inBatch(t *facts)              { t.batch = "batch" }
 func elsewhere(t *facts)            { t.repo = "other" }
 func unheld(t *facts)               { t.held = false }
@@ -69,6 +70,18 @@ var ruleTests = []struct {
 		rule:  "with nothing to wait for, it starts",
 		tasks: []*facts{active("a", state.Working), queued("q")},
 		want:  []string{"starts"},
+	},
+	{
+		rule:  "a usage limit holds the tasks of its account, in any repository, and takes no slot",
+		tasks: []*facts{active("a", state.Paused), queued("o", elsewhere), queued("p"), queued("q", onAccount("b"), maxRunning(1))},
+		want:  []string{"waits: once x's usage limit resets", "waits: once x's usage limit resets", "starts"},
+	},
+	{
+		rule:  "a paused prerequisite may yet make changes",
+		tasks: []*facts{active("a", state.Paused), queued("q", after("a"), onAccount("b"))},
+		yes:   []string{"empty a"},
+		want:  []string{"waits: after a"},
+		asked: []string{"merged a"},
 	},
 	{
 		rule:  "a stopped task is left alone, and takes no slot",

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"time"
 
+	"fl/lib/agent"
 	"fl/lib/background"
 	"fl/lib/checkpoint"
 	"fl/lib/diag"
@@ -22,9 +24,10 @@ const ChangedCommand = "_changed"
 
 // Change is a change of state, as a holder hands it on.
 type Change struct {
-	Event state.Event
-	Title string
-	Seen  bool // the user was looking at the agent
+	Event  state.Event
+	Title  string
+	Resets time.Time // of the usage limit that has paused it
+	Seen   bool      // the user was looking at the agent
 }
 
 // Follower does what follows the changes of one task's state. The work is left to other processes, so that a holder stays small.
@@ -46,7 +49,8 @@ func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 	}
 
 	needsCheckpoint := !t.Here && status.TurnEnded.Equal(status.Since)
-	needsNotification := notify.Worthy(status.State) && !seen
+	mayBeNews := notify.Worthy(status.State) || status.State == state.Paused
+	needsNotification := mayBeNews && !seen
 	if !needsCheckpoint && !needsNotification {
 		return
 	}
@@ -56,9 +60,10 @@ func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 		return
 	}
 	change, err := json.Marshal(Change{
-		Event: store.StateEvent(&t, status),
-		Title: cmp.Or(status.Conversation.Title, t.Summary),
-		Seen:  seen,
+		Event:  store.StateEvent(&t, status),
+		Title:  cmp.Or(status.Conversation.Title, t.Summary),
+		Resets: status.ResumesAt,
+		Seen:   seen,
 	})
 	if err != nil {
 		diag.Errorf("encode a change of %s: %v", t.Name, err)
@@ -92,7 +97,7 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 
 	var notifying sync.WaitGroup
 	defer notifying.Wait()
-	if notify.Worthy(event.State) && !change.Seen {
+	if isNews(ctx, f.Store, record, change) {
 		notifying.Go(func() {
 			if err := notifyUser(ctx, f, record, event, change.Title); err != nil {
 				task.LogEvent(f, record, "notify-failed", event.State, err.Error())
@@ -109,4 +114,19 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 		task.LogEvent(f, record, "checkpoint-failed", event.State, err.Error())
 		diag.Errorf("make the checkpoint of %s: %v", record.Name, err)
 	}
+}
+
+// isNews reports whether the user is to be told of a change. Of a usage limit they are told once, however many tasks it pauses.
+func isNews(ctx context.Context, store state.Store, t *state.Task, change Change) bool {
+	if change.Seen {
+		return false
+	}
+	if change.Event.State != state.Paused {
+		return notify.Worthy(change.Event.State)
+	}
+	first, err := notify.FirstOfLimit(ctx, store, agent.Of(t).Account(), change.Resets)
+	if err != nil {
+		diag.Errorf("notify of the limit that has paused %s: %v", t.Name, err)
+	}
+	return first
 }

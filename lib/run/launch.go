@@ -66,6 +66,7 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 		Prompt:    text.Headline(l.Prompt, text.MaxMessage),
 		Prompted:  l.Last.Prompted,
 		LastTurn:  l.Last.LastTurn,
+		Unread:    l.Last.Was == state.Done && l.Prompt == "",
 		Prepare:   script,
 		Size:      l.Terminal.Size,
 		Colours:   l.Terminal.Colours,

@@ -24,6 +24,10 @@ const messageFile = "message"
 // Resume starts a task's agent again, in its recorded conversation if it has one, and reports whether it had to.
 // A task that has no agent yet, or is to change it, gets the one that the settings name.
 func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Terminal) (started bool, err error) {
+	return resumeUnlessHeld(ctx, f, t, "", terminal)
+}
+
+func resumeUnlessHeld(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) (bool, error) {
 	if t.Status.Held {
 		diag.Tracef("resume %s: its holder is running", t.Name)
 		return false, checkSameConfinement(f, t)
@@ -31,7 +35,7 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 	if err := task.CheckUnclaimed(ctx, t); err != nil {
 		return false, err
 	}
-	return resume(ctx, f, t, "", terminal)
+	return resume(ctx, f, t, message, terminal)
 }
 
 // StartNow takes a task out of the queue, and reports whether that has started its agent.

@@ -116,7 +116,7 @@ func saveStopped(store state.Store, t *fleet.Task, stopped bool, lastTurn state.
 	if !store.Abandoned(t.ID) && !t.Status.WasRunning {
 		return nil
 	}
-	t.Status.WasRunning = false
+	t.Status.WasRunning, t.Status.Was = false, ""
 	if stopped {
 		t.Status.LastTurn = lastTurn
 	}

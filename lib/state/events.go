@@ -31,13 +31,13 @@ type Event struct {
 	ReplyLine string `json:"reply_line,omitempty"`
 
 	Landing *Landing `json:"-"` // in the log, the move of the target that a merge made or an undo took back
-	Record *Task `json:"-"` // in the log, for all but changes of state: a lost state file is rebuilt from it
+	Record  *Task    `json:"-"` // in the log, for all but changes of state: a lost state file is rebuilt from it
 }
 
 // logged is an event as the log has it.
 type logged struct {
 	Event
-	Record *Task `json:"record,omitempty"`
+	Record  *Task    `json:"record,omitempty"`
 	Landing *Landing `json:"landing,omitempty"`
 }
 

@@ -55,6 +55,7 @@ type Status struct {
 	Finishes     int          `json:"finishes,omitempty"` // counts the turns that this launch has finished
 	TurnEnded    time.Time    `json:"turn_ended,omitzero"`
 	WasRunning   bool         `json:"was_running,omitempty"` // it was ended by a shutdown or a crash, not by the user
+	Was          State        `json:"was,omitempty"`         // its state until then
 	Automated    bool         `json:"automated,omitempty"`   // the automation API started it
 	ByHand       bool         `json:"by_hand,omitempty"`     // the user started it, and its hooks write this
 	Tab          string       `json:"tab,omitempty"`         // the terminal tab that they started it in, if any
@@ -185,7 +186,7 @@ func (s Status) orphanedUnless(held bool) Status {
 
 // WithoutAgent returns what is left of a status once its agent has gone without a word.
 func (s Status) WithoutAgent() Status {
-	return Status{
+	left := Status{
 		State:        Dormant,
 		Since:        s.Since,
 		LastTurn:     s.CutShort(false),
@@ -195,6 +196,10 @@ func (s Status) WithoutAgent() Status {
 		Usage:        s.Usage,
 		Windows:      s.Windows,
 	}
+	if left.WasRunning {
+		left.Was = s.State
+	}
+	return left
 }
 
 // Counts returns how many agents are waiting, done, working and so on, leaving out dormant ones.

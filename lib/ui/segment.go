@@ -13,7 +13,7 @@ import (
 )
 
 // DefaultSegment is the template of fl prompt.
-const DefaultSegment = "{{waiting ?#}} {{done ✔#}} {{working ●#}}"
+const DefaultSegment = "{{waiting ?#}} {{done ✔#}} {{paused ‖#}} {{working ●#}}"
 
 // Segment fills in a template, with colours for a shell or tmux if one is named.
 // It is empty if every count that the template uses is zero.

@@ -64,6 +64,8 @@ func (s Style) Gist(t *fleet.Row) string {
 	switch {
 	case stuck && t.Message != "":
 		return s.Paint(Text(t.Message), color.FgRed)
+	case Was(t) != "":
+		return s.Paint("was "+Was(t)+": ", color.FgYellow) + Text(t.Title)
 	case t.Stage == fleet.Queued && t.Message != "":
 		return s.Dim(Text(t.Message)+": ") + Text(t.Title)
 	case t.Stage == fleet.MergeFailed:
@@ -115,6 +117,10 @@ func NextStep(t *fleet.Row) string {
 		return next("let it wait, or start it now: fl resume --now %s")
 	case s == state.Waiting:
 		return next("answer it: fl attach %s")
+	case s == state.Paused:
+		return next("it goes on when its usage limit resets: fl wait %s")
+	case Was(t) != "":
+		return "a reboot or a crash has ended its agent: fl resume --all"
 	case s == state.Working || s == state.Starting:
 		return next("let it work: fl wait %s")
 	case stage == fleet.MergeFailed:

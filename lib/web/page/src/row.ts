@@ -22,6 +22,7 @@ export interface Task {
   } | null;
   since: string;
   resumes_at: string | null;
+  was: "waiting" | "failed" | "done" | "paused" | "working" | "starting" | "idle" | "dormant" | "merged" | null;
   unfinished: "interrupted" | "error" | "limit" | null;
   stage: "queued" | "active" | "ready" | "merging" | "failed" | "merged" | "missing";
   archived: boolean;
