@@ -58,6 +58,7 @@ var copilot = profile{
 		markers: []string{`"user.message"`, `"assistant.message"`, `"session.usage_record"`},
 		entry:   copilotEntry,
 		retitle: copilotRetitle,
+		late:    true,
 	},
 }
 

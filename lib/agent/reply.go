@@ -23,6 +23,9 @@ func (h Hook) MarksTurn() bool {
 	return h.Event == "UserPromptSubmit" || h.Event == "Stop"
 }
 
+// MakesTranscriptLate reports whether a conversation that has had a turn, and has no transcript, may be about to get one.
+func (k Kind) MakesTranscriptLate() bool { return k.profile.transcripts.late }
+
 // Bookmark is a place in a transcript.
 type Bookmark struct {
 	Transcript string

@@ -25,6 +25,7 @@ type transcriptFormat struct {
 	retitle     func(c *state.Conversation)                 // reads a title that is kept outside the transcript
 	promptTitle bool                                        // until it has a title, the agent's own list shows its first prompt
 	list        func(home, dir string) []state.Conversation // the conversations that were had in a directory
+	late        bool                                        // a short first turn may end before the file is made
 	unannounced bool                                        // the agent never says which conversation it has: see Follow
 }
 

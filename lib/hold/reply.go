@@ -14,18 +14,25 @@ import (
 // that tells of them, so whoever hears that a turn is done finds that turn's reply.
 
 // replyPatience is how long the end of a turn waits for a transcript that does not have the reply yet.
-const replyPatience = time.Second
+const replyPatience = 2 * time.Second
 
 // replyWatch follows turns for their replies.
 type replyWatch struct {
 	inTurn bool
+	saved  bool           // the last turn's reply has been seen to
 	said   string         // what the turn's Stop hook gave
 	taken  agent.Bookmark // the end of the last reply that came from the transcript; only for the jobs of disk
 }
 
 func (w *replyWatch) hook(hook agent.Hook) {
-	if hook.MarksTurn() {
-		w.said = hook.Reply
+	if !hook.MarksTurn() {
+		return
+	}
+	w.said = hook.Reply
+	if hook.Event != "Stop" {
+		w.saved = false
+	} else if !w.saved { // the screen may have made the turn look interrupted a moment ago
+		w.inTurn = true
 	}
 }
 
@@ -35,12 +42,13 @@ func (h *holder) followReply() {
 	atWork := t.said.state == state.Working || t.said.state == state.Waiting
 	switch {
 	case atWork && t.inTurn && !w.inTurn:
-		w.inTurn = true
+		w.inTurn, w.saved = true, false
 		h.disk.add(func() { h.saveReply("") })
 	case !atWork && w.inTurn:
 		said := w.said
 		w.inTurn, w.said = false, ""
-		if t.said.state != state.Failed && t.last.Unfinished == "" {
+		w.saved = t.said.state != state.Failed && t.last.Unfinished == ""
+		if w.saved {
 			h.disk.add(func() { h.saveReplyOfTurn(said) })
 		}
 	}
@@ -65,7 +73,10 @@ func (h *holder) awaitReply() (reply string) {
 	}
 	proc.Await(context.Background(), replyPatience, func() bool {
 		reply, h.reply.taken = h.kind.ReplyAfter(conversation, after)
-		return reply != "" || h.reply.taken.Transcript == ""
+		if h.reply.taken.Transcript == "" {
+			return !h.kind.MakesTranscriptLate()
+		}
+		return reply != ""
 	})
 	return reply
 }
