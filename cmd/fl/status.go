@@ -93,5 +93,5 @@ func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
 	case len(tasks) == 0:
 		return a.print(a.out.Checkout(checkout), ui.HowToStart)
 	}
-	return a.print(append([]string{a.out.Checkout(checkout), a.out.Counts(counts), ""}, a.out.Tasks(listed)...)...)
+	return a.print(append([]string{a.out.Checkout(checkout), a.out.Counts(listed), ""}, a.out.Tasks(listed)...)...)
 }

@@ -16,7 +16,7 @@ import (
 
 // Keys lists what is pressed with Alt in fl's own session, and what it does.
 var Keys = [][2]string{
-	{"a", "add an agent"},
+	{"a", "add an agent, in a listed directory or one that you type"},
 	{"j k Down Up", "walk the selected list, running or dormant; it wakes nothing"},
 	{"1 2 3 4 5 6 7 8 9", "jump to a row"},
 	{"Enter", "wake the selected dormant row"},

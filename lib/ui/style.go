@@ -69,36 +69,33 @@ func Text[S ~string](text S) string {
 }
 
 type look struct {
-	glyph, plain string // with colour, and without
-	colour       color.Attribute
+	glyph  string // each state has its own, so that none is told by colour alone
+	colour color.Attribute
 }
 
 func lookOf(s state.State) look {
 	switch s {
 	case state.Waiting:
-		return look{"●", "?", color.FgRed}
+		return look{glyph: "?", colour: color.FgRed}
 	case state.Failed:
-		return look{"✖", "✖", color.FgRed}
+		return look{glyph: "✖", colour: color.FgRed}
 	case state.Done:
-		return look{"●", "✔", color.FgGreen}
+		return look{glyph: "✔", colour: color.FgGreen}
 	case state.Paused:
-		return look{"‖", "‖", color.FgBlue}
+		return look{glyph: "‖", colour: color.FgBlue}
 	case state.Working:
-		return look{"●", "●", color.FgYellow}
+		return look{glyph: "●", colour: color.FgYellow}
 	case state.Starting:
-		return look{"↻", "↻", color.FgYellow}
+		return look{glyph: "↻", colour: color.FgYellow}
 	case state.Idle:
-		return look{"●", "◦", color.Faint}
+		return look{glyph: "◦", colour: color.Faint}
 	}
-	return look{"○", "○", color.Faint}
+	return look{glyph: "○", colour: color.Faint}
 }
 
-// Glyph returns a state's mark. Without colour each state has its own.
+// Glyph returns a state's mark.
 func (s Style) Glyph(of state.State) string {
 	l := lookOf(of)
-	if !s.Colour {
-		return l.plain
-	}
 	return s.Paint(l.glyph, l.colour)
 }
 
@@ -150,8 +147,20 @@ func (s Style) Badges(t *fleet.Row, short bool) string {
 	add(c.Untracked, fmt.Sprint("?", c.Untracked), color.Faint)
 	add(c.Ahead, fmt.Sprint("↑", c.Ahead), color.Faint)
 	add(c.Behind, fmt.Sprint("↓", c.Behind), color.Faint)
-	add(len(c.Held), fmt.Sprint(len(c.Held), " held"), color.FgYellow)
-	add(len(t.Rivals), "conflict", color.FgRed)
+	return strings.Join(append(badges, s.alerts(t)...), " ")
+}
+
+// alerts returns the badges that bear on whether a task can land.
+func (s Style) alerts(t *fleet.Row) (badges []string) {
+	if t.Review == nil {
+		return nil
+	}
+	if held := len(t.Review.Held); held > 0 {
+		badges = append(badges, s.Paint(fmt.Sprint(held, " held"), color.FgYellow))
+	}
+	if len(t.Rivals) > 0 {
+		badges = append(badges, s.Paint("conflict", color.FgRed))
+	}
 	if t.Check != "" {
 		badges = append(badges, s.verdict("check", t.Check))
 	}
@@ -161,7 +170,7 @@ func (s Style) Badges(t *fleet.Row, short bool) string {
 	if pr := t.PR; pr != nil {
 		badges = append(badges, s.verdict(fmt.Sprint("#", pr.Number), pr.CI)+strings.TrimSuffix(" "+pr.State, " open"))
 	}
-	return strings.Join(badges, " ")
+	return badges
 }
 
 // verdict marks a word with the result of a check, which may be pending or unknown.

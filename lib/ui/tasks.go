@@ -21,31 +21,6 @@ import (
 // HowToStart is what an empty fleet says.
 const HowToStart = `no tasks yet; start one with: fl spawn "what to do"`
 
-// Tasks returns the table of fl ls.
-func (s Style) Tasks(tasks []*fleet.Row) []string {
-	cells := make([][]string, len(tasks))
-	for i, t := range tasks {
-		cells[i] = s.taskCells(t)
-	}
-	return s.Table([]string{"STATE", "AGE", "NAME", "STAGE", "AGENT", "CHANGES", "CTX", "TITLE"}, cells)
-}
-
-func (s Style) taskCells(t *fleet.Row) []string {
-	const roomy = 100 // below this width the agent's name gives way to what it is asking
-	kind := Text(t.Agent)
-	if !s.Terminal {
-		return []string{Text(t.Ref), string(t.State), string(t.Stage), kind, Text(t.Path), Text(t.Title)}
-	}
-	short := s.Width > 0 && s.Width < roomy && kind != ""
-	if short {
-		kind = ""
-	}
-	return []string{
-		s.State(t.State), s.Dim(Age(t.Since)), s.Name(t), s.Stage(t.Stage), kind,
-		s.Badges(t, short), Tokens(t.ContextTokens()), s.Gist(t),
-	}
-}
-
 // Name returns a task's ref, with its label.
 func (s Style) Name(t *fleet.Row) string {
 	name := s.Bold(Text(t.Ref))
@@ -56,38 +31,6 @@ func (s Style) Name(t *fleet.Row) string {
 		name += s.Dim(" (archived)")
 	}
 	return name
-}
-
-// Gist returns what matters most about a task: its question or its failure, and otherwise its title.
-func (s Style) Gist(t *fleet.Row) string {
-	stuck := t.State == state.Waiting || t.State == state.Failed
-	switch {
-	case stuck && t.Message != "":
-		return s.Paint(Text(t.Message), color.FgRed)
-	case Was(t) != "":
-		return s.Paint("was "+Was(t)+": ", color.FgYellow) + Text(t.Title)
-	case t.Stage == fleet.Queued && t.Message != "":
-		return s.Dim(Text(t.Message)+": ") + Text(t.Title)
-	case t.Stage == fleet.MergeFailed:
-		first, _, _ := strings.Cut(string(t.Error), "\n")
-		return s.Paint(Text(first), color.FgRed)
-	case t.Unfinished != nil && !t.State.Busy() && !t.Removed:
-		return s.Paint("unfinished: ", color.FgYellow) + Text(t.Title)
-	case t.Background > 0:
-		return Text(t.Title) + s.Dim(fmt.Sprintf(" (%d in the background)", t.Background))
-	}
-	return Text(t.Title)
-}
-
-// Counts returns how many tasks are in each state, most urgent first.
-func (s Style) Counts(counts map[state.State]int) string {
-	var parts []string
-	for _, of := range state.States {
-		if counts[of] > 0 {
-			parts = append(parts, fmt.Sprintf("%s %d %s", s.Glyph(of), counts[of], of))
-		}
-	}
-	return strings.Join(parts, "  ")
 }
 
 // Checkout describes where work lands, in one line.

@@ -12,6 +12,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/shells"
+	"fl/lib/state"
 	"fl/lib/task"
 	"fl/lib/text"
 	"fl/lib/ui"
@@ -37,13 +38,11 @@ func where(t *fleet.Row, dir string) []string {
 
 func names(tasks []*fleet.Row) string { return fault.List(fleet.RowRefs(tasks)) }
 
-// handOver gives the terminal to a program until it ends.
-func (d *dashboard) handOver(argv ...string) string {
-	d.away = argv
-	return "execute(" + awayCommand + ")+execute-silent(back)"
-}
-
 func (d *dashboard) focus() string {
+	if d.cursor() == foldID {
+		d.toggleAll()
+		return ""
+	}
 	t := d.current()
 	if t == nil {
 		return ""
@@ -94,7 +93,7 @@ func (d *dashboard) confirm(tasks []*fleet.Row, text string, yes func()) {
 		d.undoneIn = tasks[len(tasks)-1]
 		yes()
 	}, d.view}
-	d.view, d.help = diffView, false
+	d.view, d.overlay = diffView, nil
 	d.version++
 }
 
@@ -119,6 +118,7 @@ func (d *dashboard) merge() {
 		d.start(job{
 			doing:       "merging " + names(tasks) + "… Esc cancels",
 			cancellable: true,
+			checks:      true,
 			failed:      func(code fault.Code, reason string) { d.offerHandBack(tasks, code, reason) },
 		}, append([]string{"merge"}, d.asShown(tasks)...))
 	})
@@ -150,18 +150,40 @@ func (d *dashboard) approve() {
 	if len(tasks) == 0 {
 		return
 	}
+	for _, t := range tasks {
+		if reason := unapprovable(t); reason != "" {
+			d.complain(reason)
+			return
+		}
+	}
 	args := append([]string{"approve"}, d.asShown(tasks)...)
 	d.question = &question{
-		text: "Approve " + names(tasks) + "?",
+		text: "Approve " + names(tasks) + " for merging?",
 		yes:  func() { d.start(job{doing: "approving " + names(tasks) + "…"}, args) },
 		back: d.view,
 	}
 }
 
-// onChosen runs a command on the chosen tasks.
-func (d *dashboard) onChosen(command, doing string) {
+// unapprovable returns why a task's work cannot be approved, or "".
+func unapprovable(t *fleet.Row) string {
+	switch {
+	case t.State == state.Waiting:
+		return t.Ref + " is waiting for an answer, which y, N or a digit gives; P approves finished work"
+	case t.Here || t.Removed:
+		return t.Ref + " has nothing to merge"
+	case t.Review == nil:
+		return "the changes of " + t.Ref + " have not been counted"
+	case t.Review.Files == 0:
+		return t.Ref + " has nothing to merge"
+	}
+	return ""
+}
+
+// check runs the check on the chosen tasks, with its output showing.
+func (d *dashboard) check() {
 	if tasks := d.chosen(); len(tasks) > 0 {
-		d.start(job{doing: doing + " " + names(tasks) + "…"}, append([]string{command}, byID(tasks...)...))
+		d.view, d.overlay = checkView, nil
+		d.start(job{doing: "checking " + names(tasks) + "…", checks: true}, append([]string{"check"}, byID(tasks...)...))
 	}
 }
 
@@ -241,20 +263,20 @@ func (d *dashboard) mark() {
 }
 
 func (d *dashboard) escape() {
-	if i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.cancellable }); i >= 0 && !d.help {
+	if i := slices.IndexFunc(d.jobs, func(j *job) bool { return j.cancellable }); i >= 0 && d.overlay == nil {
 		d.jobs[i].cancel()
 		return
 	}
-	if !d.help {
+	if d.overlay == nil {
 		d.filter = ""
 		clear(d.marked)
 	}
-	d.help = false
+	d.overlay = nil
 }
 
 func (d *dashboard) quit() string {
-	if d.help {
-		d.help = false
+	if d.overlay != nil {
+		d.overlay = nil
 		return ""
 	}
 	return "abort"
@@ -267,18 +289,19 @@ func (d *dashboard) startFilter() string {
 		set(text)
 		return ""
 	}}
-	return typing("/")
+	return d.typing("/")
 }
 
 func (d *dashboard) palette() string {
 	m := &menu{title: "Commands", typed: true}
 	for _, b := range keymap() {
-		if b.help != "" && !strings.HasPrefix(b.help, "scroll") && !slices.Contains([]string{"j", "[", ":", "esc"}, b.keys[0]) {
+		onlyAsKey := strings.HasPrefix(b.help, "scroll") || slices.Contains([]string{"y", "j", "[", ":", "esc"}, b.keys[0])
+		if b.help != "" && b.do != nil && !onlyAsKey {
 			m.choices = append(m.choices, choice{keyName(b.keys[0]), b.help, func() string { return b.do(d) }})
 		}
 	}
 	d.menu, d.input = m, &input{change: func(text string) { m.filter, m.selected = text, "" }}
-	return typing(":")
+	return d.typing(":")
 }
 
 // purpose is what a typed line is for.
@@ -298,10 +321,18 @@ func (d *dashboard) compose(p purpose, switchable bool) string {
 		return ""
 	}
 	in := &input{}
-	switch p {
-	case newTask:
+	switch {
+	case p == newTask:
 		in.prompt, in.submit = "new task:", func(text string) string { return d.chooseAgent(text, nil) }
-	case toAgent:
+	case p == toAgent && len(tasks) == 1 && tasks[0].Question != nil:
+		in.prompt, in.hint = "answer:", "to "+names(tasks)
+		in.submit = func(text string) string {
+			if text != "" {
+				d.answerInWords(tasks[0], text)
+			}
+			return ""
+		}
+	case p == toAgent:
 		in.prompt, in.hint = "message:", "to "+names(tasks)
 		in.submit = func(text string) string {
 			if text != "" {
@@ -318,17 +349,18 @@ func (d *dashboard) compose(p purpose, switchable bool) string {
 		in.hint = joined("  ", in.hint, "Tab switches")
 		in.next = func() string {
 			d.compose((p+1)%purposes, true)
+			d.input.labelled = in.labelled
 			return "change-prompt(" + d.input.prompt + " )"
 		}
 	}
 	d.input = in
-	return typing(in.prompt)
+	return d.typing(in.prompt)
 }
 
 func (d *dashboard) send(text string, tasks ...*fleet.Row) {
 	for _, t := range tasks {
 		d.start(job{doing: "sending to " + t.Ref + "…", done: "sent to " + t.Ref, stdin: text, failed: func(fault.Code, string) {
-			d.notice += "; not sent: " + text
+			d.notice += "; not sent: i and Ctrl-R bring the text back"
 		}}, []string{"send", byID(t)[0], "-"})
 	}
 }
@@ -368,7 +400,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Row) string {
 	if follows != nil && follows.Host != "" {
 		shown = ui.Text(string(follows.Host) + fleet.HostSeparator + follows.Repo)
 	}
-	m := &menu{title: "Which agent, in " + shown + "?  " + d.style.Dim(ui.Text(prompt)), selected: c.Get(config.Agent)}
+	m := &menu{title: "Which agent, in " + shown + "?  " + d.style.Dim(ui.Text(text.Headline(prompt, text.MaxMessage))), selected: c.Get(config.Agent)}
 	add := func(key, text string, do func()) {
 		m.choices = append(m.choices, choice{cmp.Or(key, fmt.Sprint(len(m.choices)+1)), text, func() string {
 			do()

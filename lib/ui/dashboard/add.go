@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -19,17 +20,70 @@ import (
 	"fl/lib/ui"
 )
 
-// choose lets the user pick one of some lines, and returns its index.
-func choose(prompt string, lines []string) (int, error) {
+// numbered returns lines as rows whose ids are their indexes.
+func numbered(lines []string) []string {
 	rows := make([]string, len(lines))
 	for i, line := range lines {
 		rows[i] = fmt.Sprint(i, "\t", line)
 	}
-	picked, err := runFzf(PreviewCommand, rows, "--prompt="+prompt+" ", "--footer=Enter choose · Esc cancel")
+	return rows
+}
+
+// choose lets the user pick one of some lines, and returns its index.
+func choose(prompt string, lines []string) (int, error) {
+	picked, err := runFzf(PreviewCommand, numbered(lines), "--prompt="+prompt+" ", "--footer=Enter choose · Esc cancel")
 	if err != nil {
 		return 0, err
 	}
 	return strconv.Atoi(picked[0])
+}
+
+// chooseDirectory lets the user pick one of some directories, or type the path of any other.
+// A path that is typed in full wins over the rows that happen to match it, unless the user has gone to one of those.
+func chooseDirectory(here string, dirs []string) (string, error) {
+	const moved = "moved"
+	names := make([]string, len(dirs))
+	for i, dir := range dirs {
+		names[i] = ui.Home(dir)
+	}
+	args := []string{"--prompt=directory: ", "--footer=Enter choose, or type a path · Esc cancel", "--print-query", "--bind=tab:replace-query"}
+	for key, action := range map[string]string{"up": "up", "ctrl-p": "up", "down": "down", "ctrl-n": "down", "double-click": "accept"} {
+		args = append(args, "--bind="+key+":print("+moved+")+"+action)
+	}
+	var again []string
+	for {
+		printed, err := runFzf(PreviewCommand, numbered(names), slices.Concat(args, again)...)
+		if err != nil {
+			return "", err
+		}
+		query, rest := printed[0], printed[1:]
+		index, noRow := strconv.Atoi(strings.Join(rest[max(0, len(rest)-1):], ""))
+		typed := typedDirectory(here, query)
+		looksLikePath := strings.ContainsAny(query, "/~.")
+		typedWins := typed != "" && looksLikePath && !slices.Contains(rest, moved)
+		if noRow == nil && !typedWins {
+			return dirs[index], nil
+		}
+		if typed != "" {
+			return typed, nil
+		}
+		again = []string{"--query=" + query, "--header=" + ui.Text(query) + " is not a directory"}
+	}
+}
+
+// typedDirectory returns the directory that a path names, or "".
+func typedDirectory(here, path string) string {
+	path = strings.TrimSpace(path)
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = os.Getenv("HOME") + path[1:]
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(here, path)
+	}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return ""
+	}
+	return path
 }
 
 // directories returns where an agent might be wanted: here, the repositories that have tasks, and what zoxide knows.
@@ -59,15 +113,11 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 		return nil, err
 	}
 	dirs := directories(ctx, f, tasks)
-	names := make([]string, len(dirs))
-	for i, dir := range dirs {
-		names[i] = ui.Home(dir)
-	}
-	i, err := choose("directory:", names)
+	dir, err := chooseDirectory(f.Dir, dirs)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.EvalSymlinks(dirs[i])
+	dir, err = filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -83,15 +133,19 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 		lines, kinds, requests = append(lines, line), append(kinds, kind), append(requests, req)
 	}
 	for _, kind := range agent.Installed(settings) {
-		if offer("new "+kind, kind, spawn.Request{Here: true}); place.Repo != nil {
+		if place.Repo != nil {
 			offer("new "+kind+" in a worktree", kind, spawn.Request{})
 		}
+	}
+	for _, kind := range agent.Installed(settings) {
+		offer("new "+kind+" right here", kind, spawn.Request{Here: true})
 	}
 	for _, p := range agent.PastIn(settings, dir) {
 		last, _ := p.Kind.Tail(p.Conversation, 1)
 		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind.Name, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind.Name, spawn.Request{Here: true, Conversation: p.Conversation})
 	}
-	if i, err = choose("start:", lines); err != nil {
+	i, err := choose("start:", lines)
+	if err != nil {
 		return nil, err
 	}
 	for _, t := range tasks {

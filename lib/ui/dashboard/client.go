@@ -12,13 +12,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/junegunn/fzf/src/tui"
 )
 
 // ClientCommand is the subcommand of fl that calls Client.
 const ClientCommand = "_dashboard"
 
-// awayCommand asks for the program that is to have the terminal.
-const awayCommand = "away"
+const (
+	awayCommand = "away" // asks for the program that is to have the terminal
+	backCommand = "back" // says that fzf has the terminal again
+)
 
 // call is a command that fzf ran, with what fzf said of itself.
 type call struct {
@@ -49,7 +53,7 @@ func Client(command string) error {
 		return err
 	}
 	answer, err := io.ReadAll(conn)
-	if command == awayCommand && err == nil {
+	if command == awayCommand && err == nil && len(answer) > 0 {
 		handOver(strings.Split(string(answer), "\x00"))
 		return nil
 	}
@@ -60,6 +64,9 @@ func Client(command string) error {
 // handOver gives the terminal to a program. If that fails, what it said stays up until the user has read it.
 func handOver(argv []string) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the program
+	if terminal, err := tui.TtyIn(""); err == nil {      // what fzf passes on is the relay's
+		os.Stdin = terminal
+	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {

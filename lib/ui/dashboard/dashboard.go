@@ -5,6 +5,7 @@
 // fingers can neither drop a key, as fzf's own tracking does, nor turn one on another task.
 //
 // fzf reaches this process by running fl again, as Client; this process reaches fzf through its socket.
+// fzf's terminal is a relay, through which this process sees the keys first.
 package dashboard
 
 import (
@@ -33,24 +34,28 @@ import (
 
 // dashboard is one running fl watch. All of it is guarded by mu.
 type dashboard struct {
-	ctx     context.Context
-	fleet   *fleet.Fleet
-	all     bool
-	dir     string // holds the two sockets
-	style   ui.Style
-	changed chan struct{}
-	typed   chan struct{} // the input line has changed
-	recount chan struct{}
+	ctx      context.Context
+	fleet    *fleet.Fleet
+	all      bool
+	dir      string // holds the two sockets
+	style    ui.Style
+	changed  chan struct{}
+	typed    chan struct{} // the input line has changed
+	pressed  chan struct{} // the user has typed or pasted
+	recount  chan struct{}
+	keyboard *keyboard
 
 	mu sync.Mutex
 	remote.Update
 	model
 	preview
+	decision
+	relay    *relay
 	jobs     []*job
 	undoneIn *fleet.Row // the last that was merged or removed from here, which may be on another machine
 	columns  int
 	served   []string // the ids of the rows that fzf was last given
-	away     []string // the command that has the terminal, if any
+	away     *absence
 	failure  error
 }
 
@@ -76,9 +81,11 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 	}
 	d := &dashboard{
 		ctx: ctx, fleet: f, all: all || place.Repo == nil, dir: dir, style: ui.Style{Terminal: true, Colour: ui.ColourWanted()},
-		changed: make(chan struct{}, 1), typed: make(chan struct{}, 1), recount: make(chan struct{}, 1), columns: hold.TerminalSize(os.Stdout).Cols,
+		changed: make(chan struct{}, 1), typed: make(chan struct{}, 1), recount: make(chan struct{}, 1),
+		pressed: make(chan struct{}, 1), columns: hold.TerminalSize(os.Stdout).Cols,
 	}
-	d.marked, d.view = map[string]bool{}, taskView
+	d.marked, d.answered, d.view = map[string]bool{}, map[string]string{}, taskView
+	d.keyboard = &keyboard{pressed: func() { nudge(d.pressed) }}
 	fsutil.ReadJSON(d.preferencesFile(), &d.preferences)
 	first := make(chan struct{})
 	go d.watch(sync.OnceFunc(func() { close(first) }))
@@ -88,9 +95,14 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 	if d.locked(func() { shown, err = d.frame(), d.failure; d.served = shown.ids }); err != nil {
 		return err
 	}
+	if d.relay, err = openRelay(ctx, d.keyboard); err != nil {
+		return err
+	}
+	defer d.locked(d.relay.close)
 	go d.serve(listener)
 	go d.push(shown)
 	_, err = runFzf(ClientCommand, shown.rows, append(bindings(),
+		"--tty-default="+d.relay.fzfs.Name(),
 		"--listen="+filepath.Join(dir, fzfSocket), "--read0", "--disabled", "--no-input", "--marker=", "--header-first",
 		"--header="+shown.header, "--footer="+shown.footer, "--preview=preview", "--preview-label="+shown.label, "--preview-label-pos=2")...)
 	if errors.Is(err, context.Canceled) {
@@ -134,10 +146,17 @@ func (d *dashboard) push(shown frame) {
 	defer ages.Stop()
 	// An edit of the input line can make fzf drop a reload, or its result, and it does not tell. So one follows each pause.
 	var paused <-chan time.Time
+	var ready <-chan time.Time // when the footer is to offer the deciding keys
 	for {
 		select {
 		case <-d.typed:
 			paused = time.After(150 * time.Millisecond)
+		case <-d.pressed:
+			if d.isTyping() {
+				nudge(d.typed)
+			}
+			continue
+		case <-ready:
 		case <-paused:
 			shown.rows = nil
 		case <-d.changed:
@@ -146,6 +165,9 @@ func (d *dashboard) push(shown frame) {
 			return
 		}
 		d.mu.Lock()
+		if wait, shown := d.untilReady(); shown && wait > 0 {
+			ready = time.After(wait)
+		}
 		next, away, failed := d.frame(), d.away != nil, d.failure != nil
 		d.mu.Unlock()
 		if away {
@@ -166,10 +188,21 @@ func (d *dashboard) push(shown frame) {
 		add(next.page != shown.page, "refresh-preview")
 		if slices.ContainsFunc(actions, func(action string) bool { return d.post(action) != nil }) {
 			time.AfterFunc(10*time.Millisecond, func() { nudge(d.changed) }) // fzf is not listening yet
-		} else {
-			shown = next
+			continue
 		}
+		shown = next
+		d.mu.Lock()
+		if d.noteOnScreen(shown.subject) {
+			nudge(d.changed)
+		}
+		d.mu.Unlock()
 	}
+}
+
+func (d *dashboard) isTyping() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.input != nil
 }
 
 func (d *dashboard) post(action string) error {
@@ -204,20 +237,22 @@ func (d *dashboard) serve(listener net.Listener) {
 
 // answer returns the output of a command that fzf ran.
 func (d *dashboard) answer(c call) (output string) {
-	if c.Command == "preview" {
+	switch c.Command {
+	case "preview":
 		return d.window(c)
+	case awayCommand:
+		return d.goAway()
 	}
 	d.locked(func() {
 		switch d.columns = c.Columns; c.Command {
 		case "rows":
 			f := d.frame()
 			output, d.served = strings.Join(f.rows, "\x00"), f.ids
-		case awayCommand:
-			output = strings.Join(d.away, "\x00")
-		case "back":
-			d.away = nil
+		case backCommand:
+			output = d.comeBack()
 		default:
-			output = joined("+", d.handle(c), d.position())
+			actions := d.handle(c)
+			output = joined("+", d.position(), actions)
 		}
 	})
 	return output

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/fatih/color"
@@ -19,6 +20,7 @@ type frame struct {
 	rows, ids             []string
 	header, footer, label string
 	page                  string // differs whenever the preview does
+	subject               string // what a deciding key would decide
 }
 
 func (d *dashboard) frame() (f frame) {
@@ -34,6 +36,7 @@ func (d *dashboard) frame() (f frame) {
 	}
 	f.header, f.footer = d.header(s), d.footer(s)
 	f.label, f.page = d.previewFrame()
+	f.subject = d.subjectNow()
 	return f
 }
 
@@ -45,10 +48,11 @@ func (d *dashboard) rows(s ui.Style) []string {
 		}
 		return s.Table(nil, cells)
 	}
-	tasks := d.visible()
+	tasks, folded := d.listed()
 	switch {
 	case len(d.Rows) == 0:
 		return []string{"No tasks yet. Press n to start one, or run: fl spawn \"what to do\""}
+	case len(folded) > 0:
 	case len(tasks) == 0 && d.filter == "":
 		return []string{"All tasks are archived. Press z to show them."}
 	case len(tasks) == 0:
@@ -67,23 +71,13 @@ func (d *dashboard) rows(s ui.Style) []string {
 		}
 		rows[i] = mark + strings.ReplaceAll(rows[i], "\n", "\n ")
 	}
+	if len(folded) > 0 {
+		rows = append(rows, " "+s.Folded(folded, "z lists them"))
+	}
 	return rows
 }
 
 func (d *dashboard) header(s ui.Style) string {
-	where := s.Bold("all repositories")
-	if !d.all {
-		if where = s.Dim(ui.Home(d.fleet.Dir)); d.Checkout.Repo != "" {
-			where = s.Checkout(d.Checkout)
-		}
-	}
-	for _, host := range slices.Sorted(maps.Keys(d.Down)) {
-		if d.Down[host] == remote.Connecting {
-			where += s.Dim("  " + ui.Text(host) + " is connecting")
-		} else {
-			where += s.Paint("  ✗ "+ui.Text(host)+" is down", color.FgRed)
-		}
-	}
 	tasks := slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool { return t.Archived })
 	var archived, filter string
 	if n := len(d.Rows) - len(tasks); n > 0 {
@@ -92,45 +86,97 @@ func (d *dashboard) header(s ui.Style) string {
 	if d.filter != "" && d.input == nil {
 		filter = s.Paint("/"+ui.Text(d.filter), color.FgBlue)
 	}
-	summary := joined("  ", filter, s.Counts(fleet.Tally(tasks)), archived)
+	summary := joined("  ", filter, s.Counts(tasks), archived)
 	if d.menu != nil {
 		summary = d.menu.title
 	}
-	return s.Fit(where) + "\n" + s.Fit(summary+" "+s.Dim(strings.Repeat("─", max(0, s.Width-ansi.StringWidth(summary)-1))))
+	rule := s.Dim(strings.Repeat("─", max(0, s.Width-ansi.StringWidth(summary)-1)))
+	return joined("\n", d.placeLine(s), s.Fit(strings.TrimRight(summary+" "+rule, " ")))
+}
+
+// placeLine says whose tasks these are. What is on its right is never cut for the sake of a long path.
+func (d *dashboard) placeLine(s ui.Style) string {
+	where := s.Dim(ui.Home(d.fleet.Dir))
+	if d.all {
+		where = s.Bold("all repositories")
+	} else if d.Checkout.Repo != "" {
+		where = s.Checkout(d.Checkout)
+	}
+	var notes string
+	for _, host := range slices.Sorted(maps.Keys(d.Down)) {
+		if d.Down[host] == remote.Connecting {
+			notes += s.Dim("  " + ui.Text(host) + " is connecting")
+		} else {
+			notes += s.Paint("  ✗ "+ui.Text(host)+" is down", color.FgRed)
+		}
+	}
+	if limit := fleet.FullestLimit(d.Rows, time.Now()); limit != nil {
+		notes += "  " + limitNote(s, limit)
+	}
+	const leastForPlace = 16
+	return s.Fit(ansi.Truncate(where, max(leastForPlace, s.Width-ansi.StringWidth(notes)), "…") + notes)
+}
+
+func limitNote(s ui.Style, limit *fleet.Limit) string {
+	note := ui.Text(fmt.Sprintf("%s %s %.0f%%, resets %s", limit.Agent, limit.Window, limit.UsedPercent, ui.Clock(limit.ResetsAt)))
+	switch {
+	case limit.UsedPercent >= 90:
+		return s.Paint(note, color.FgRed)
+	case limit.UsedPercent >= 75:
+		return s.Paint(note, color.FgYellow)
+	}
+	return note
 }
 
 func (d *dashboard) footer(s ui.Style) string {
-	hints := func(pairs ...string) string {
-		var line string
-		for pair := range slices.Chunk(pairs, 2) {
-			line = joined("  ", line, s.Bold(pair[0])+" "+s.Dim(pair[1]))
-		}
-		return s.Fit(line)
-	}
-	var keys string
-	switch t := d.current(); {
-	case d.question != nil:
-		return ansi.Wrap(s.Paint(ui.Text(d.question.text), color.FgYellow, color.Bold)+"  "+hints("y", "yes", "n", "no"), s.Width, "")
-	case d.menu != nil:
-		keys = hints("Enter", "choose", "Esc", "cancel")
-	case d.input != nil:
-		keys = s.Fit(joined("  ", ui.Text(d.input.hint), hints("Enter", "go", "Esc", "cancel")))
-	case d.help:
-		keys = hints("J K", "scroll", "Esc", "close")
-	case t == nil || t.Removed:
-		keys = hints("n", "new", "u", "undo", ":", "commands", "?", "help", "q", "quit")
-	case t.Attachable:
-		keys = hints("Enter", "focus", "n", "new", "i", "send", "d", "diff", "m", "merge", "X", "remove", "?", "help", "q", "quit")
-	default:
-		keys = hints("Enter", "resume", "n", "new", "d", "diff", "m", "merge", "X", "remove", "?", "help", "q", "quit")
-	}
+	const mostLines = 3
 	notice := ui.Text(d.notice)
 	if d.noticeIsBad {
 		notice = s.Paint(notice, color.FgRed)
 	} else if notice == "" && len(d.jobs) > 0 {
 		notice = s.Paint(ui.Text(d.jobs[len(d.jobs)-1].doing), color.FgYellow)
 	}
-	const mostLines = 3
 	lines := strings.Split(ansi.Wrap(notice, s.Width, ""), "\n")
+	var keys string
+	for pair := range slices.Chunk(d.hints(), 2) {
+		keys = joined("  ", keys, s.Bold(pair[0])+" "+s.Dim(pair[1]))
+	}
+	if d.question != nil {
+		keys = ansi.Wrap(s.Paint(ui.Text(d.question.text), color.FgYellow, color.Bold), s.Width, "") + "\n" + keys
+	} else if d.input != nil && d.menu == nil {
+		keys = s.Fit(joined("  ", ui.Text(d.input.hint), keys))
+	} else {
+		keys = s.Fit(keys)
+	}
 	return joined("\n", strings.Join(lines[:min(len(lines), mostLines)], "\n"), keys)
+}
+
+// hints returns the keys that are of most use now, in pairs with what they do.
+func (d *dashboard) hints() []string {
+	t := d.current()
+	switch {
+	case d.question != nil && d.isReady():
+		return []string{"n", "no", "y", "yes"}
+	case d.question != nil:
+		return []string{"n", "no"}
+	case d.menu != nil:
+		return []string{"Enter", "choose", "Esc", "cancel"}
+	case d.input != nil && d.input.change == nil:
+		return []string{"Enter", "go", "Ctrl-G", "editor", "Esc", "cancel"}
+	case d.input != nil:
+		return []string{"Enter", "go", "Esc", "cancel"}
+	case d.overlay != nil:
+		return []string{"J K", "scroll", "Esc", "close"}
+	case d.isReady():
+		return append([]string{"Enter", "focus", "J K", "scroll", "?", "help"}, answerHints(t.Question)...)
+	case t == nil:
+		return []string{"n", "new", "u", "undo", ":", "commands", "?", "help", "q", "quit"}
+	case t.Question != nil:
+		return []string{"Enter", "focus", "J K", "scroll", "?", "help"}
+	case t.Removed:
+		return []string{"d", "diff", "l", "log", "n", "new", "u", "undo", ":", "commands", "?", "help", "q", "quit"}
+	case t.Attachable:
+		return []string{"Enter", "focus", "n", "new", "i", "send", "d", "diff", "m", "merge", "X", "remove", "?", "help", "q", "quit"}
+	}
+	return []string{"Enter", "resume", "n", "new", "d", "diff", "m", "merge", "X", "remove", "?", "help", "q", "quit"}
 }

@@ -7,7 +7,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	fzf "github.com/junegunn/fzf/src"
-	"github.com/junegunn/fzf/src/tui"
 
 	"fl/lib/env"
 	"fl/lib/ui"
@@ -30,13 +29,6 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 	if err != nil {
 		return nil, err
 	}
-	// fzf has no names for the start and end of a paste, so their bindings are given as those of two spare keys.
-	for spare, event := range map[tui.EventType]tui.EventType{tui.F11: tui.BracketedPasteBegin, tui.F12: tui.BracketedPasteEnd} {
-		if actions, bound := options.Keymap[spare.AsEvent()]; bound {
-			options.Keymap[event.AsEvent()] = actions
-			delete(options.Keymap, spare.AsEvent())
-		}
-	}
 	_ = os.Unsetenv("FZF_API_KEY") // it would lock fl out of its own socket
 	if os.Getenv("ESCDELAY") == "" {
 		_ = os.Setenv("ESCDELAY", "20") // with fzf's 100 ms, a quick key after Esc is lost as an Alt chord
@@ -53,6 +45,7 @@ func runFzf(subcommand string, rows []string, args ...string) (accepted []string
 		return nil, err
 	case code == fzf.ExitError:
 		return nil, errors.New("fzf failed")
+	case code == fzf.ExitNoMatch && len(accepted) > 0: // the query, if that was asked for
 	case code != fzf.ExitOk:
 		return nil, context.Canceled
 	}

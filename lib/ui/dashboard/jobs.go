@@ -19,6 +19,7 @@ type job struct {
 	doing, done string // what to say meanwhile, and at the end if the command says nothing
 	stdin       string
 	cancellable bool
+	checks      bool                                 // it may run a check, whose output the preview then follows
 	then        func()                               // runs under the lock, if it succeeds
 	failed      func(code fault.Code, reason string) // runs under the lock, if it fails
 	cmd         *exec.Cmd
@@ -54,6 +55,9 @@ func (d *dashboard) start(j job, args []string) {
 func (d *dashboard) finish(j *job, messages []message.Message, failure error) {
 	d.jobs = slices.DeleteFunc(d.jobs, func(other *job) bool { return other == j })
 	nudge(d.recount)
+	if j.checks {
+		d.version++
+	}
 	lines := noticeLines(messages)
 	if failure == nil {
 		d.tell(j.done)

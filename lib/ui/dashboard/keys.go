@@ -10,9 +10,9 @@ import (
 
 // binding is the one definition of a key, for fzf, the help and the palette. Do returns actions for fzf, if any.
 type binding struct {
-	keys []string // in fzf's names; the first is the one shown
-	help string   // "" for a key that the help of the one before covers
-	do   func(d *dashboard) string
+	keys []string                  // in fzf's names; the first is the one shown
+	help string                    // "" for a key that the help of the one before covers
+	do   func(d *dashboard) string // nil for keys that are only described here
 }
 
 func keymap() []binding {
@@ -26,28 +26,36 @@ func keymap() []binding {
 		})
 	}
 	show := func(keys, help string, v view) binding {
-		return plain(keys, help, func(d *dashboard) { d.view, d.help = v, false })
+		return plain(keys, help, func(d *dashboard) { d.view, d.overlay = v, nil })
 	}
 	return []binding{
 		key("enter double-click", "focus or resume the agent", (*dashboard).focus),
+		plain("y", "answer yes, no", func(d *dashboard) { d.answerKey("y", "yes") }),
+		plain("N", "", func(d *dashboard) { d.answerKey("N", "no") }),
+		key("1-9", "answer with that option", nil),
 		key("n", "new task", func(d *dashboard) string { return d.compose(newTask, false) }),
-		key("i", "send a line to the agent", func(d *dashboard) string { return d.compose(toAgent, false) }),
+		key("i", "send a message, or an answer", func(d *dashboard) string { return d.compose(toAgent, false) }),
 		key("space", "new task, message or follow-up", func(d *dashboard) string { return d.compose(newTask, true) }),
-		key("1 T", "first suggested follow-up", func(d *dashboard) string { return d.followUp(0) }),
-		key("2", "second suggested follow-up", func(d *dashboard) string { return d.followUp(1) }),
+		key("1 T", "suggested follow-up", func(d *dashboard) string { return d.followUp(0) }),
+		key("2", "", func(d *dashboard) string { return d.followUp(1) }),
+		key("ctrl-g", "while typing: open your editor", nil),
+		key("ctrl-r", "while typing: the last text", nil),
 		plain("m", "merge", (*dashboard).merge),
-		plain("C", "run the check", func(d *dashboard) { d.onChosen("check", "checking") }),
+		plain("C", "run the check", (*dashboard).check),
 		plain("P", "approve as it was shown", (*dashboard).approve),
 		plain("X", "remove", (*dashboard).remove),
 		plain(undoKey, "undo the last merge or removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),
 		plain("A", "archive or restore", (*dashboard).archive),
-		key("e", "open the worktree in your editor", (*dashboard).edit),
+		key("e", "edit the worktree", (*dashboard).edit),
 		show("t", "preview the task", taskView),
 		show("f", "preview the files", filesView),
 		show("d", "preview the diff", diffView),
 		show("l", "preview the log", logView),
 		show("a", "preview the agent, live", agentView),
+		show("c", "preview the check, live", checkView),
+		plain("E", "events of the last day", (*dashboard).showEvents),
+		key("F", "find in all conversations", (*dashboard).startGrep),
 		plain("J shift-down preview-scroll-down", "scroll the preview", func(d *dashboard) { d.scroll(1) }),
 		plain("K shift-up preview-scroll-up", "", func(d *dashboard) { d.scroll(-1) }),
 		plain("ctrl-d", "scroll half a page", func(d *dashboard) { d.scroll(max(1, d.height/2)) }),
@@ -61,10 +69,10 @@ func keymap() []binding {
 		plain("tab", "mark, to act on several", (*dashboard).mark),
 		key("/", "filter", (*dashboard).startFilter),
 		plain("v", "table or cards", func(d *dashboard) { d.Cards = !d.Cards; d.savePreferences() }),
-		plain("z", "show or hide archived tasks", func(d *dashboard) { d.showArchived = !d.showArchived }),
+		plain("z", "show merged and archived tasks", (*dashboard).toggleAll),
 		plain("r", "refresh", func(d *dashboard) { d.version++; nudge(d.recount) }),
 		key(":", "command palette", (*dashboard).palette),
-		plain("?", "help", func(d *dashboard) { d.help = !d.help }),
+		plain("?", "help", (*dashboard).toggleHelp),
 		plain("esc", "cancel a merge, or clear", (*dashboard).escape),
 		key("q", "quit; agents go on", (*dashboard).quit),
 		plain("Q", "stop every agent, and quit", (*dashboard).stopAll),
@@ -78,7 +86,7 @@ var steps = map[string]int{
 
 // characters returns the bound keys that are text when the user types.
 func characters() []string {
-	keys := strings.Fields("space y Y N c x 3 4 5 6 7 8 9") // and those of questions and menus
+	keys := strings.Fields("space Y x 3 4 5 6 7 8 9") // and those of questions and menus
 	for _, b := range keymap() {
 		for _, key := range b.keys {
 			if len(key) == 1 {
@@ -91,20 +99,26 @@ func characters() []string {
 
 // bindings sends fzf's keys and events here.
 func bindings() (args []string) {
-	names := append(characters(), "left-click", "ctrl-c", "ctrl-j", "change", "load", "resize")
+	names := append(characters(), "left-click", "ctrl-c", "ctrl-j", "ctrl-z", "ctrl-g", "ctrl-r", pasteKey, "change", "load", "resize")
 	names = slices.AppendSeq(names, maps.Keys(steps))
 	for _, b := range keymap() {
-		names = append(names, b.keys...)
+		if b.do != nil {
+			names = append(names, b.keys...)
+		}
 	}
 	for _, name := range names {
 		args = append(args, "--bind="+name+":transform(on "+name+" )")
 	}
-	return append(args, "--bind=f11:transform(on paste-start),f12:transform(on paste-end),ctrl-k:ignore,ctrl-g:ignore,ctrl-q:ignore,shift-tab:ignore")
+	return append(args, "--bind=ctrl-k:ignore,ctrl-q:ignore,shift-tab:ignore")
 }
 
-// typing returns the actions that open the input line, with text in it. They must come last.
-func typing(prompt string) string {
-	return "unbind(" + strings.Join(characters(), ",") + ")+show-input+clear-query+change-prompt(" + prompt + " )"
+// typing returns the actions that open the input line. Only a filter hears of each change, since that takes a process.
+func (d *dashboard) typing(prompt string) string {
+	silent := characters()
+	if d.input.change == nil {
+		silent = append(silent, "change")
+	}
+	return "unbind(" + strings.Join(silent, ",") + ")+show-input+clear-query+change-prompt(" + prompt + " )"
 }
 
 // toList leaves any input, menu or question.
@@ -114,7 +128,7 @@ func (d *dashboard) toList() string {
 	}
 	d.input, d.menu, d.question = nil, nil, nil
 	nudge(d.typed)
-	return "clear-query+hide-input+rebind(" + strings.Join(characters(), ",") + ")"
+	return "clear-query+hide-input+rebind(change," + strings.Join(characters(), ",") + ")"
 }
 
 // handle takes a key or an event, and returns actions for fzf.
@@ -129,11 +143,12 @@ func (d *dashboard) handle(c call) string {
 			d.input.change(c.Query)
 		}
 		return ""
+	case pasteKey:
+		return d.paste(c.Query)
+	case "ctrl-z":
+		return d.suspend()
 	}
-	if d.pasting = key == "paste-start" || d.pasting && key != "paste-end"; d.pasting { // pasted text is never keys
-		if d.input != nil && slices.Contains([]string{"enter", "ctrl-j", "tab"}, key) {
-			return "put( )"
-		}
+	if d.isEcho(key) {
 		return ""
 	}
 	if key == "ctrl-c" {
@@ -149,49 +164,48 @@ func (d *dashboard) handle(c call) string {
 	if strings.HasSuffix(key, "-click") && !locked && slices.Contains(ids, c.Item) {
 		*cursor = c.Item
 	}
-	switch {
-	case steps[key] != 0 && !locked:
+	if steps[key] != 0 && !locked {
 		d.move(steps[key])
 		return ""
+	}
+	was := d.overlay
+	actions := d.dispatch(key, c.Query)
+	return joined("+", d.fitOverlay(was), actions)
+}
+
+// dispatch gives a key to whatever has the keyboard.
+func (d *dashboard) dispatch(key, line string) string {
+	switch {
 	case d.question != nil:
 		return d.answerQuestion(key)
 	case d.menu != nil:
 		return d.chooseFromMenu(key)
 	case d.input != nil:
-		return d.editInput(key, c.Query)
+		return d.editInput(key, line)
+	case len(key) == 1 && strings.Contains("123456789", key):
+		return d.digit(key)
 	}
-	wasHelp := d.help
-	return joined("+", d.press(key), d.fitHelp(wasHelp))
+	return d.press(key)
 }
 
 func (d *dashboard) press(key string) string {
 	for _, b := range keymap() {
-		if slices.Contains(b.keys, key) {
+		if b.do != nil && slices.Contains(b.keys, key) {
 			return b.do(d)
 		}
 	}
 	return ""
 }
 
-// fitHelp gives the help most of the screen while it shows.
-func (d *dashboard) fitHelp(was bool) string {
-	switch {
-	case d.help == was:
-		return ""
-	case d.help:
-		return "change-preview-window(down,99%,border-top,<999(down,99%,border-top))"
-	}
-	return "change-preview-window(" + previewWindow + ")"
-}
-
 func (d *dashboard) answerQuestion(key string) string {
-	switch yes := d.question.yes; key {
+	switch key {
 	case "y", "Y":
-		defer yes()
-		return d.toList()
+		if d.decide(key, d.question.yes) {
+			return d.toList()
+		}
 	case "n", "N", "esc", "q", "enter":
 		return d.toList()
-	case "J", "K", "g", "G", "ctrl-d", "ctrl-u", "preview-scroll-up", "preview-scroll-down", "t", "f", "d", "l", "a":
+	case "J", "K", "g", "G", "ctrl-d", "ctrl-u", "preview-scroll-up", "preview-scroll-down", "t", "f", "d", "l", "a", "c":
 		return d.press(key)
 	}
 	return ""
@@ -199,10 +213,12 @@ func (d *dashboard) answerQuestion(key string) string {
 
 func (d *dashboard) chooseFromMenu(key string) string {
 	m, selected := d.menu, d.cursor()
+	accepts := key == "enter" || key == "double-click"
 	for _, c := range m.visible() {
-		if (key == "enter" || key == "double-click") && c.text == selected || !m.typed && key == c.key {
-			wasHelp := d.help
-			return joined("+", d.toList(), c.do(), d.fitHelp(wasHelp))
+		byCursor := accepts && c.text == selected
+		byKey := !m.typed && key == c.key
+		if byCursor || byKey {
+			return joined("+", d.toList(), c.do())
 		}
 	}
 	switch key {
@@ -214,32 +230,11 @@ func (d *dashboard) chooseFromMenu(key string) string {
 	return lineEditing[key]
 }
 
-// lineEditing is what the keys that scroll the preview do in the input line.
-var lineEditing = map[string]string{"ctrl-u": "unix-line-discard", "ctrl-d": "delete-char"}
-
-func (d *dashboard) editInput(key, text string) string {
-	const maxLine = 1000 // fzf drops what comes after
-	switch in := d.input; {
-	case key == "enter" && len([]rune(text)) >= maxLine:
-		d.complain("this line holds only 999 characters; shorten it, or give the text to fl spawn or fl send")
-	case key == "enter":
-		return joined("+", d.toList(), in.submit(strings.TrimSpace(text)))
-	case key == "esc":
-		if in.cancel != nil {
-			in.cancel()
-		}
-		return d.toList()
-	case key == "tab" && in.next != nil:
-		return in.next()
-	}
-	return lineEditing[key]
-}
-
 func keyName(key string) string {
 	if len(key) == 1 {
 		return key
 	}
-	return strings.NewReplacer("Ctrl-d", "Ctrl-D", "Ctrl-u", "Ctrl-U").Replace(strings.ToUpper(key[:1]) + key[1:])
+	return strings.NewReplacer("Ctrl-d", "Ctrl-D", "Ctrl-u", "Ctrl-U", "Ctrl-g", "Ctrl-G", "Ctrl-r", "Ctrl-R").Replace(strings.ToUpper(key[:1]) + key[1:])
 }
 
 // Keys returns each key's name and what it does.
@@ -247,7 +242,7 @@ func Keys() (keys [][]string) {
 	for _, b := range keymap() {
 		name := keyName(b.keys[0])
 		if slices.Contains(b.keys, "T") {
-			name += " T"
+			name = "T " + name
 		}
 		if b.help == "" {
 			keys[len(keys)-1][0] += " " + strings.TrimPrefix(name, "Ctrl-")

@@ -10,20 +10,22 @@ import (
 	"fl/lib/fsutil"
 	"fl/lib/lookup"
 	"fl/lib/remote"
+	"fl/lib/ui"
 )
 
 // model is where the user is.
 type model struct {
 	preferences
-	selected     string
-	settled      bool // the user has pressed a key. Until then the cursor stays on the most urgent task
-	marked       map[string]bool
-	filter       string
-	showArchived bool
-	help         bool
-	pasting      bool
-	notice       string // the outcome of the last action
-	noticeIsBad  bool
+	selected    string
+	settled     bool // the user has pressed a key. Until then the cursor stays on the most urgent task
+	marked      map[string]bool
+	filter      string
+	showAll     bool // archived and merged tasks have rows
+	overlay     *overlay
+	answered    map[string]string // by task: the id of the question that was last answered from here
+	lastText    string            // what was last typed, which may never have been sent
+	notice      string            // the outcome of the last action
+	noticeIsBad bool
 
 	// At most one of these is set. With none, keys act on the list.
 	input    *input
@@ -54,6 +56,8 @@ type input struct {
 	submit func(text string) string
 	cancel func()
 	next   func() string // what Tab does
+
+	labelled []string // pairs of a label in the line and the text that it stands for
 }
 
 // menu is a list that stands in for the tasks.
@@ -94,18 +98,36 @@ func (m *menu) visible() []choice {
 	return append(starting, rest...)
 }
 
-func (d *dashboard) visible() []*fleet.Row {
-	return slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool {
-		if t.Archived && !d.showArchived {
+// foldID is the id of the row that stands for the merged tasks.
+const foldID = "merged"
+
+// listed returns the tasks that have a row each, and those that share the last.
+func (d *dashboard) listed() (tasks, folded []*fleet.Row) {
+	tasks = slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool {
+		if t.Archived && !d.showAll {
 			return true
 		}
-		return d.filter != "" && !matches(searchable(t), d.filter)
+		return d.filter != "" && !matches(d.searchable(t), d.filter)
 	})
+	if d.showAll || d.filter != "" {
+		return tasks, nil
+	}
+	return ui.Fold(tasks)
 }
 
-// searchable returns the text that a filter looks in. Whole paths are left out: they all start alike, so would match any filter.
-func searchable(t *fleet.Row) string {
-	return fmt.Sprintln(t.Host, t.Name, filepath.Base(t.Repo), filepath.Base(t.Path), t.Label, t.Title, t.Message, t.State, t.Stage, t.Agent)
+func (d *dashboard) visible() []*fleet.Row {
+	tasks, _ := d.listed()
+	return tasks
+}
+
+// searchable returns the text that a filter looks in: what the task's row shows when it has room, and its title.
+func (d *dashboard) searchable(t *fleet.Row) string {
+	var plain ui.Style
+	name := plain.Name(t)
+	if d.all {
+		name = fmt.Sprintln(t.Host, filepath.Base(t.Repo), plain.Name(unqualified(t)))
+	}
+	return fmt.Sprintln(plain.Standing(t), name, plain.Gist(t), t.Title, plain.Badges(t, false), t.Agent)
 }
 
 // local returns the task behind a row, or nil if it is on another machine or has gone.
@@ -124,8 +146,12 @@ func (d *dashboard) ids() (ids []string, cursor *string) {
 		}
 		return ids, &d.menu.selected
 	}
-	for _, t := range d.visible() {
+	tasks, folded := d.listed()
+	for _, t := range tasks {
 		ids = append(ids, t.ID)
+	}
+	if len(folded) > 0 {
+		ids = append(ids, foldID)
 	}
 	return ids, &d.selected
 }
@@ -167,10 +193,24 @@ func (d *dashboard) take(update remote.Update) {
 	row := slices.IndexFunc(d.visible(), func(t *fleet.Row) bool { return t.ID == d.selected })
 	firstCounts := d.Counted == 0 && !d.settled
 	d.Update = update
-	if tasks := d.visible(); firstCounts {
+	tasks, folded := d.listed()
+	onFold := d.selected == foldID && len(folded) > 0
+	if firstCounts {
 		d.selected = "" // counts reorder the rows
-	} else if d.task(d.selected) == nil && len(tasks) > 0 {
+	} else if !onFold && d.task(d.selected) == nil && len(tasks) > 0 {
 		d.selected = tasks[min(max(row, 0), len(tasks)-1)].ID
+	}
+}
+
+// toggleAll shows or hides the rows of archived and merged tasks. The cursor goes into the fold, or onto it.
+func (d *dashboard) toggleAll() {
+	_, unfolded := d.listed()
+	d.showAll = !d.showAll
+	if d.selected == foldID && len(unfolded) > 0 {
+		d.selected = unfolded[0].ID
+	}
+	if _, folded := d.listed(); slices.ContainsFunc(folded, func(t *fleet.Row) bool { return t.ID == d.selected }) {
+		d.selected = foldID
 	}
 }
 

@@ -29,6 +29,7 @@ const (
 	diffView  view = "diff"
 	logView   view = "log"
 	agentView view = "agent"
+	checkView view = "check"
 )
 
 // localPage returns all the lines of a view, or of why there are none. For a view of the work it also returns the id of what that shows.
@@ -39,6 +40,9 @@ func localPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v
 		lines, err = taskPage(ctx, f, s, t)
 	case agentView:
 		lines, err = agentPage(ctx, s, t)
+	case checkView:
+		const most = 1000
+		lines = checkPage(s, t, most)
 	case logView:
 		lines, err = logPage(ctx, s, t)
 	default:
@@ -70,16 +74,6 @@ func errorPage(s ui.Style, err error) []string {
 
 func wrapped(s ui.Style, lines []string) []string {
 	return strings.Split(ansi.Wrap(strings.Join(lines, "\n"), s.Width, ""), "\n")
-}
-
-func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([]string, error) {
-	events, err := f.Events(ctx, t)
-	row := t.Row()
-	var suggestions []string
-	for i, next := range followUps(row) {
-		suggestions = append(suggestions, s.Bold(fmt.Sprint(i+1))+" "+next.title)
-	}
-	return wrapped(s, s.Detail(row, events, strings.Join(suggestions, "   "))), err
 }
 
 func agentPage(ctx context.Context, s ui.Style, t *fleet.Task) ([]string, error) {

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"fl/lib/fleet"
+	"fl/lib/land"
+	"fl/lib/ui"
 )
 
 // preview is what is shown beside the list, and how far it is scrolled.
@@ -21,10 +24,12 @@ type preview struct {
 	length  int
 	version int // grows when the page must be made again although its task has not changed
 
-	cached   string // the key of lines
-	lines    func() (lines []string, snapshot string)
-	discard  func() // stops the making of lines
-	unfollow func()
+	cached        string // the key of lines
+	lines         func() (lines []string, snapshot string)
+	discard       func() // stops the making of lines
+	unfollow      func()
+	drawn         string // the key of the lines that were last ready
+	awaitingCheck bool
 
 	shown map[string]string // by task: the id of the work whose diff was last on the screen
 }
@@ -33,17 +38,14 @@ const atEnd = math.MaxInt / 2
 
 // aim points the preview at the cursor's task, and returns that and a key that differs whenever its page does.
 func (d *dashboard) aim() (t *fleet.Row, key string) {
-	subject := "help"
-	if t = d.current(); d.help {
-		t = nil
-	} else if subject = "none"; t != nil {
-		subject = t.ID + string(d.view)
-	}
+	t, subject := d.previewSubject()
 	if subject != d.subject {
 		if d.unfollow != nil {
 			d.unfollow()
 		}
-		if d.subject, d.top, d.length, d.unfollow = subject, 0, 0, nil; t != nil && d.view == agentView {
+		d.subject, d.top, d.length, d.unfollow = subject, 0, 0, nil
+		live := d.view == agentView || d.view == checkView
+		if t != nil && live {
 			d.top = atEnd
 		}
 	}
@@ -52,11 +54,61 @@ func (d *dashboard) aim() (t *fleet.Row, key string) {
 		return nil, subject
 	case d.view == agentView:
 		d.follow(t)
-	case d.view != taskView: // these run git, so are made again only if the work may have changed
+	case d.view == taskView || d.view == checkView:
+		d.followCheck(t)
+	default: // these run git, so are made again only if the work may have changed
 		return t, fmt.Sprint(subject, d.version, t.Review, d.actionCount(t), t.Stage, d.Counted)
 	}
 	whole, _ := json.Marshal(t) // a row has only plain fields
 	return t, fmt.Sprint(subject, d.version, d.actionCount(t), string(whole))
+}
+
+// previewSubject returns the task that the preview is about, if any, and a name for what it shows. A new one is read from its top.
+func (d *dashboard) previewSubject() (t *fleet.Row, subject string) {
+	if d.overlay != nil {
+		return nil, fmt.Sprintf("%p %s", d.overlay, d.overlay.title)
+	}
+	t = d.current()
+	switch {
+	case t == nil:
+		return nil, fmt.Sprint(fleet.RowRefs(d.foldedUnderCursor()))
+	case t.Question != nil && d.view == taskView:
+		return t, t.ID + t.Question.ID
+	}
+	return t, t.ID + string(d.view)
+}
+
+func (d *dashboard) foldedUnderCursor() []*fleet.Row {
+	if d.selected != foldID {
+		return nil
+	}
+	_, folded := d.listed()
+	return folded
+}
+
+// followCheck has the page made again soon, if a check may be writing.
+func (d *dashboard) followCheck(t *fleet.Row) {
+	if d.awaitingCheck {
+		return
+	}
+	pause := time.Second
+	running := t.Stage == fleet.Merging || slices.ContainsFunc(d.jobs, func(j *job) bool { return j.checks })
+	if local := d.local(t); local != nil {
+		pause = 250 * time.Millisecond
+		running = running || land.RunningCheck(local) != nil
+	}
+	if !running {
+		return
+	}
+	d.awaitingCheck = true
+	time.AfterFunc(pause, func() {
+		d.locked(func() {
+			d.awaitingCheck = false
+			if d.drawn == d.cached { // a page that is slow to come is not given up
+				d.version++
+			}
+		})
+	})
 }
 
 // actionCount returns a number that grows as a task's agent acts, or 0 for a task on another machine.
@@ -94,9 +146,11 @@ func (d *dashboard) follow(t *fleet.Row) {
 
 func (d *dashboard) previewFrame() (label, page string) {
 	t, key := d.aim()
-	if label = " keys "; !d.help {
+	if d.overlay != nil {
+		label = " " + ui.Text(d.overlay.title) + " "
+	} else {
 		var tabs []string
-		for _, v := range []view{taskView, filesView, diffView, logView, agentView} {
+		for _, v := range []view{taskView, filesView, diffView, logView, agentView, checkView} {
 			if v == d.view && t != nil {
 				tabs = append(tabs, d.style.Bold("["+string(v)+"]"))
 			} else {
@@ -134,16 +188,16 @@ func (d *dashboard) window(c call) string {
 				d.discard()
 			}
 			ctx, cancel := context.WithCancel(d.ctx)
-			s, v, help := d.style, d.view, d.help
+			s, v, overlay, folded := d.style, d.view, d.overlay, d.foldedUnderCursor()
 			s.Width = c.PreviewColumns
 			local := d.local(t)
 			d.cached, d.discard = key, cancel
 			d.lines = sync.OnceValues(func() ([]string, string) {
 				switch {
-				case help:
-					return helpPage(s), ""
+				case overlay != nil:
+					return overlay.page(ctx, s), ""
 				case t == nil:
-					return nil, ""
+					return table(s, folded, d.all), ""
 				case local == nil:
 					return remotePage(ctx, d.fleet, s, t, v)
 				}
@@ -161,7 +215,7 @@ func (d *dashboard) window(c call) string {
 	if snapshot != "" {
 		d.noteShown(subject.ID, snapshot)
 	}
-	d.length, d.height = len(all), c.PreviewLines
+	d.drawn, d.length, d.height = key, len(all), c.PreviewLines
 	first := d.firstLine()
 	d.mu.Unlock()
 	nudge(d.changed)

@@ -14,25 +14,18 @@ import (
 // table returns one row for each task. A narrow one has room only for what matters most.
 func table(s ui.Style, tasks []*fleet.Row, withRepo bool) []string {
 	const roomy = 96
-	nameWidth := max(22, s.Width/4)
-	cells := make([][]string, len(tasks))
+	lines := make([]ui.Line, len(tasks))
 	for i, t := range tasks {
-		state, name, repo := s.Glyph(t.State), s.Name(t), ""
-		if s.Width >= roomy {
-			state = s.State(t.State)
-		}
+		age, repo, name := s.Dim(ui.Age(t.Since)), "", s.Name(t)
 		if withRepo {
-			name, repo = s.Name(unqualified(t)), repoName(s, t)
+			repo, name = repoName(s, t), s.Name(unqualified(t))
 		}
-		cells[i] = []string{
-			state + " " + s.Dim(ui.Age(t.Since)), s.Stage(t.Stage), repo, ansi.Truncate(name, nameWidth, "…"),
-			s.Badges(t, s.Width < roomy), s.Dim(ui.Tokens(t.ContextTokens())), s.Gist(t),
+		if withRepo && s.Width < roomy {
+			age, repo = "", ansi.Truncate(repo, s.Width/8, "…")
 		}
-		if s.Width >= roomy {
-			cells[i] = append([]string{state, s.Dim(ui.Age(t.Since))}, cells[i][1:]...)
-		}
+		lines[i] = ui.Line{Task: t, Lead: []string{s.Standing(t), age, repo, ansi.Truncate(name, s.NameWidth(), "…")}}
 	}
-	return s.Table(nil, cells)
+	return s.TaskTable(nil, lines)
 }
 
 // cards returns two lines for each task.
@@ -43,9 +36,8 @@ func cards(s ui.Style, tasks []*fleet.Row, withRepo bool) []string {
 		if withRepo {
 			name = repoName(s, t) + " " + s.Name(unqualified(t))
 		}
-		rows[i] = s.Fit(s.Glyph(t.State)+" "+name+"  "+s.Gist(t)) + "\n" + s.Fit("  "+joined(s.Dim(" · "),
-			s.Dim(string(t.State)+" "+ui.Age(t.Since)), s.Stage(t.Stage), s.Badges(t, false),
-			s.Dim(ui.Tokens(t.ContextTokens())), s.Dim(ui.Text(t.Agent))))
+		rows[i] = s.Fit(joined(s.Dim(" · "), s.Standing(t)+"  "+name, s.Dim(ui.Age(t.Since)), s.Badges(t, false),
+			s.Dim(ui.Tokens(t.ContextTokens())), s.Dim(ui.Text(t.Agent)))) + "\n" + s.Fit("  "+s.Gist(t))
 	}
 	return rows
 }

@@ -62,16 +62,14 @@ func (l look) battery(t *fleet.Row, collapsed bool) string {
 }
 
 func (l look) glyph(t *fleet.Row) string {
-	switch {
-	case t == nil:
+	if t == nil {
 		return " "
-	case t.Stage == fleet.Missing:
-		return l.Paint("✗", color.FgRed)
 	}
-	return l.Glyph(t.State)
+	return l.Mark(t)
 }
 
-func (l look) row(r session.Row, cursor string, collapsed bool) string {
+// row returns a row's line or, if it may be tall, a second one for all that follows the task's name.
+func (l look) row(r session.Row, cursor string, collapsed, tall bool) []string {
 	var t *fleet.Row // nil for a plain terminal
 	if r.Task != nil {
 		t = r.Task.Row()
@@ -79,30 +77,42 @@ func (l look) row(r session.Row, cursor string, collapsed bool) string {
 	glyph := l.glyph(t)
 	battery := l.battery(t, collapsed)
 	if collapsed {
-		return cursor + glyph + cmp.Or(battery, l.Dim(l.mark(t)))
+		return []string{cursor + glyph + cmp.Or(battery, l.Dim(l.mark(t)))}
 	}
 	line := fmt.Sprintf("%s%s %s %s%s ", cursor, glyph, l.Dim(l.mark(t)), strings.Repeat(" ", max(0, 4-ansi.StringWidth(battery))), battery)
 	if t == nil {
-		return l.Fit(line + l.Dim(ui.Text(filepath.Base(r.Dir))+" terminal"))
+		return []string{l.Fit(line + l.Dim(ui.Text(filepath.Base(r.Dir))+" terminal"))}
 	}
-	chip, about := t.Label, t.Title
+	if r.Running {
+		line += l.Bold(ui.Text(t.Name))
+	} else {
+		line += l.Dim(ui.Text(t.Name))
+	}
+	if tall {
+		return []string{l.Fit(line), l.Fit("   " + l.about(t))}
+	}
+	return []string{l.Fit(line + " " + l.about(t))}
+}
+
+// about returns a task's label, repository and title.
+func (l look) about(t *fleet.Row) string {
+	chip, title := t.Label, t.Title
 	if t.TitledByUser {
-		chip, about = cmp.Or(t.Label, t.Title), t.Summary
+		chip, title = cmp.Or(t.Label, t.Title), t.Summary
 	}
+	var about string
 	if chip != "" {
-		line += l.Paint("["+ansi.Truncate(ui.Text(chip), 7, "…")+"]", color.Bold) + " "
+		about = l.Bold("["+ansi.Truncate(ui.Text(chip), 7, "…")+"]") + " "
 	}
-	title := ui.Text(cmp.Or(string(about), t.Name))
-	if !r.Running {
-		title = l.Dim(title)
-	}
-	return l.Fit(line + l.Repo(t.Repo, ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 6, "…")) + " " + title)
+	return about + l.Repo(t.Repo, ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 6, "…")) + " " + l.Dim(ui.Text(title))
 }
 
 // lines returns the sidebar, and for each line the row that a click on it selects, or nil.
 func (l look) lines(rows []session.Row, view session.View, own string, height int) (lines []string, targets []*session.Row) {
 	const narrow = 10
+	const ruleAndFooter = 2
 	collapsed, at := l.Width < narrow, 0
+	tall := 2*len(rows)+ruleAndFooter <= height
 	for i, r := range rows {
 		if i > 0 && rows[i-1].Running && !r.Running {
 			lines, targets = append(lines, l.Dim(strings.Repeat("─", l.Width))), append(targets, nil)
@@ -113,7 +123,9 @@ func (l look) lines(rows []session.Row, view session.View, own string, height in
 		} else if r.Key == own {
 			cursor, at = l.Paint("▌", color.FgBlue), max(at, len(lines))
 		}
-		lines, targets = append(lines, l.row(r, cursor, collapsed)), append(targets, &rows[i])
+		for _, line := range l.row(r, cursor, collapsed, tall) {
+			lines, targets = append(lines, line), append(targets, &rows[i])
+		}
 	}
 	var footer []string
 	switch {

@@ -1,0 +1,147 @@
+package dashboard
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"github.com/muesli/cancelreader"
+	"golang.org/x/term"
+
+	"fl/lib/hold"
+)
+
+// relay stands between the user's terminal and fzf, which is given a pseudo-terminal.
+// fzf alone would cut a paste at 1,000 characters, and cannot tell when a key was pressed.
+type relay struct {
+	keyboard *keyboard
+	ours     *os.File // the end of the pseudo-terminal that fl reads and writes
+	fzfs     *os.File
+	flushed  chan struct{}
+
+	// These are set while the relay has the user's terminal.
+	cooked *term.State
+	reader cancelreader.CancelReader
+}
+
+// flushMark is a byte that fzf never draws. Once it has come through, so has all that was written before it.
+const flushMark = "\x00"
+
+func openRelay(ctx context.Context, keys *keyboard) (*relay, error) {
+	ours, fzfs, err := pty.Open()
+	if err != nil {
+		return nil, fmt.Errorf("open a pseudo-terminal: %w", err)
+	}
+	r := &relay{keyboard: keys, ours: ours, fzfs: fzfs, flushed: make(chan struct{}, 1)}
+	if _, err := term.MakeRaw(int(fzfs.Fd())); err != nil { // or it would echo the keys that come before fzf is up
+		r.close()
+		return nil, fmt.Errorf("set up the pseudo-terminal: %w", err)
+	}
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	r.copySize()
+	go r.followSize(ctx, resized)
+	go r.copyOutput()
+	if err := r.take(); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// take starts to read the user's terminal.
+func (r *relay) take() error {
+	if r.reader != nil {
+		return nil
+	}
+	cooked, err := term.MakeRaw(int(os.Stdin.Fd()))
+	if err != nil {
+		return fmt.Errorf("set up the terminal: %w", err)
+	}
+	reader, err := cancelreader.NewReader(os.Stdin)
+	if err != nil {
+		_ = term.Restore(int(os.Stdin.Fd()), cooked) // the first error is the one to tell
+		return fmt.Errorf("read the terminal: %w", err)
+	}
+	r.cooked, r.reader = cooked, reader
+	go r.copyInput(reader)
+	return nil
+}
+
+// release leaves the user's terminal to another program, with all that fzf has drawn on it.
+func (r *relay) release() {
+	if r.reader == nil {
+		return
+	}
+	r.reader.Cancel()
+	r.reader = nil
+	if _, err := r.fzfs.WriteString(flushMark); err == nil {
+		select {
+		case <-r.flushed:
+		case <-time.After(5 * time.Second): // the terminal has stopped reading
+		}
+	}
+	_ = term.Restore(int(os.Stdin.Fd()), r.cooked) // it may have hung up
+}
+
+func (r *relay) close() {
+	r.release()
+	_ = r.fzfs.Close()
+	_ = r.ours.Close()
+}
+
+func (r *relay) copyInput(reader cancelreader.CancelReader) {
+	defer reader.Close()
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := reader.Read(buffer)
+		if err != nil { // cancelled, or a hang-up, of which fzf hears by its signal
+			return
+		}
+		if _, err := r.ours.Write(r.keyboard.receive(buffer[:n], time.Now())); err != nil {
+			return
+		}
+	}
+}
+
+func (r *relay) copyOutput() {
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := r.ours.Read(buffer)
+		if err != nil {
+			return
+		}
+		drawn := bytes.ReplaceAll(buffer[:n], []byte(flushMark), nil)
+		_, _ = os.Stdout.Write(drawn) // after a hang-up fzf must still be read, or it could not end
+		if len(drawn) < n {
+			nudge(r.flushed)
+		}
+	}
+}
+
+// copySize gives fzf's terminal the size of the user's, and reports whether that was a change.
+func (r *relay) copySize() bool {
+	if hold.TerminalSize(os.Stdout) == hold.TerminalSize(r.fzfs) {
+		return false
+	}
+	return pty.InheritSize(os.Stdout, r.fzfs) == nil
+}
+
+func (r *relay) followSize(ctx context.Context, resized chan os.Signal) {
+	defer signal.Stop(resized)
+	for {
+		select {
+		case <-resized:
+			if r.copySize() {
+				_ = syscall.Kill(os.Getpid(), syscall.SIGWINCH) // fzf had the first signal too, and may have read the old size
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
