@@ -111,7 +111,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"fl": program("fl"), "git": program("git", "-c", "color.ui=false", "-c", "log.showSignature=false"), "sh": program("sh", "-ec"),
-			"insist": insist, "exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
+			"insist": insist, "confirm": confirm, "exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
 			"need": need, "newgit": newGit, "agents": agents, "agent": oneAgent, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
 			"serve": serve, "api": api, "field": field, "listen": listen, "say": say, "heard": heard, "job": job,
 		},
@@ -289,6 +289,12 @@ func terminal(ts *testscript.TestScript, _ bool, args []string) {
 // press SESSION KEY... types in a terminal, in tmux's names for keys.
 func press(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(ts.Exec("tmux", append([]string{"-u", "-L", args[0], "send-keys"}, args[1:]...)...))
+}
+
+// confirm SESSION presses y in the dashboard, once that offers the key.
+func confirm(ts *testscript.TestScript, _ bool, args []string) {
+	see(ts, false, []string{args[0], "y yes"})
+	press(ts, false, []string{args[0], "y"})
 }
 
 // answer SESSION NAME KEY presses a key until a task stops waiting: the agents ignore one that comes too soon.

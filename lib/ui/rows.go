@@ -90,9 +90,9 @@ func (s Style) TaskTable(header []string, lines []Line) []string {
 		textEnd = max(textEnd, ansi.StringWidth(rows[i]+s.Gist(line.Task)))
 		badgesWidth = max(badgesWidth, ansi.StringWidth(s.badgesWithin(line.Task, width/3)))
 	}
-	badgeColumn := min(textEnd, width-badgesWidth-len(gap))
+	rightEdge := min(width, textEnd+len(gap)+badgesWidth)
 	for i, line := range lines {
-		rows[i] = s.Fit(s.taskLine(line.Task, rows[i], width, badgeColumn))
+		rows[i] = s.Fit(s.taskLine(line.Task, rows[i], width, rightEdge))
 	}
 	if header != nil {
 		table[0] = s.Dim(s.Fit(table[0] + header[len(header)-1]))
@@ -131,15 +131,15 @@ func padded(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-ansi.StringWidth(text)))
 }
 
-func (s Style) taskLine(t *fleet.Row, lead string, width, badgeColumn int) string {
+func (s Style) taskLine(t *fleet.Row, lead string, width, rightEdge int) string {
 	gist, claim := s.gist(t)
 	taken := ansi.StringWidth(lead) + min(claim, ansi.StringWidth(gist))
 	badges := s.badgesWithin(t, min(width/3, width-taken-len(gap)))
 	if badges == "" {
 		return strings.TrimRight(lead+gist, " ")
 	}
-	room := width - ansi.StringWidth(badges) - len(gap)
-	return padded(ansi.Truncate(lead+gist, room, "…"), min(room, badgeColumn)) + gap + badges
+	room := rightEdge - ansi.StringWidth(badges) - len(gap)
+	return padded(ansi.Truncate(lead+gist, room, "…"), room) + gap + badges
 }
 
 // badgesWithin returns the fullest form of a task's badges that fits some columns, or "".

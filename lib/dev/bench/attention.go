@@ -76,7 +76,7 @@ func dashboard(w *world) {
 	defer t.close()
 	t.until("ready")
 	for range 10 {
-		for _, step := range [][2]string{{"blocked", "● waiting  now"}, {"error", "✖ failed   now"}} {
+		for _, step := range [][2]string{{"blocked", "? waiting  now"}, {"error", "✖ failed   now"}} {
 			time.Sleep(300 * time.Millisecond) // people do not change state back to back
 			start := time.Now()
 			say(step[0])

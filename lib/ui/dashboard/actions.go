@@ -296,8 +296,8 @@ func (d *dashboard) palette() string {
 	m := &menu{title: "Commands", typed: true}
 	for _, b := range keymap() {
 		onlyAsKey := strings.HasPrefix(b.help, "scroll") || slices.Contains([]string{"y", "j", "[", ":", "esc"}, b.keys[0])
-		if b.help != "" && b.do != nil && !onlyAsKey {
-			m.choices = append(m.choices, choice{keyName(b.keys[0]), b.help, func() string { return b.do(d) }})
+		if name := cmp.Or(b.command, b.help); name != "" && b.do != nil && !onlyAsKey {
+			m.choices = append(m.choices, choice{keyName(b.keys[0]), name, func() string { return b.do(d) }})
 		}
 	}
 	d.menu, d.input = m, &input{change: func(text string) { m.filter, m.selected = text, "" }}

@@ -86,7 +86,8 @@ func (d *dashboard) header(s ui.Style) string {
 	if d.filter != "" && d.input == nil {
 		filter = s.Paint("/"+ui.Text(d.filter), color.FgBlue)
 	}
-	summary := joined("  ", filter, s.Counts(tasks), archived)
+	open, _ := ui.Fold(tasks) // the rest are counted in their own line
+	summary := joined("  ", filter, s.Counts(open), archived)
 	if d.menu != nil {
 		summary = d.menu.title
 	}

@@ -12,12 +12,13 @@ import (
 type binding struct {
 	keys []string                  // in fzf's names; the first is the one shown
 	help string                    // "" for a key that the help of the one before covers
+	command string // what the palette calls it, if not help
 	do   func(d *dashboard) string // nil for keys that are only described here
 }
 
 func keymap() []binding {
 	key := func(keys, help string, do func(*dashboard) string) binding {
-		return binding{strings.Fields(keys), help, do}
+		return binding{keys: strings.Fields(keys), help: help, do: do}
 	}
 	plain := func(keys, help string, do func(*dashboard)) binding {
 		return key(keys, help, func(d *dashboard) string {
@@ -26,42 +27,44 @@ func keymap() []binding {
 		})
 	}
 	show := func(keys, help string, v view) binding {
-		return plain(keys, help, func(d *dashboard) { d.view, d.overlay = v, nil })
+		b := plain(keys, help, func(d *dashboard) { d.view, d.overlay = v, nil })
+		b.command = "preview the " + string(v)
+		return b
 	}
 	return []binding{
 		key("enter double-click", "focus or resume the agent", (*dashboard).focus),
-		plain("y", "answer yes, no", func(d *dashboard) { d.answerKey("y", "yes") }),
+		plain("y", "answer yes, no, that option", func(d *dashboard) { d.answerKey("y", "yes") }),
 		plain("N", "", func(d *dashboard) { d.answerKey("N", "no") }),
-		key("1-9", "answer with that option", nil),
+		key("1-9", "", nil),
 		key("n", "new task", func(d *dashboard) string { return d.compose(newTask, false) }),
 		key("i", "send a message, or an answer", func(d *dashboard) string { return d.compose(toAgent, false) }),
-		key("space", "new task, message or follow-up", func(d *dashboard) string { return d.compose(newTask, true) }),
+		key("space", "task, message or follow-up", func(d *dashboard) string { return d.compose(newTask, true) }),
 		key("1 T", "suggested follow-up", func(d *dashboard) string { return d.followUp(0) }),
 		key("2", "", func(d *dashboard) string { return d.followUp(1) }),
-		key("ctrl-g", "while typing: open your editor", nil),
-		key("ctrl-r", "while typing: the last text", nil),
+		key("ctrl-g", "typing: editor, last text", nil),
+		key("ctrl-r", "", nil),
 		plain("m", "merge", (*dashboard).merge),
 		plain("C", "run the check", (*dashboard).check),
 		plain("P", "approve as it was shown", (*dashboard).approve),
 		plain("X", "remove", (*dashboard).remove),
-		plain(undoKey, "undo the last merge or removal", (*dashboard).undo),
+		plain(undoKey, "undo a merge or removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),
 		plain("A", "archive or restore", (*dashboard).archive),
 		key("e", "edit the worktree", (*dashboard).edit),
-		show("t", "preview the task", taskView),
-		show("f", "preview the files", filesView),
-		show("d", "preview the diff", diffView),
-		show("l", "preview the log", logView),
-		show("a", "preview the agent, live", agentView),
-		show("c", "preview the check, live", checkView),
+		show("t", "preview: task, files, diff", taskView),
+		show("f", "", filesView),
+		show("d", "", diffView),
+		show("l", "preview: log, agent, check", logView),
+		show("a", "", agentView),
+		show("c", "", checkView),
 		plain("E", "events of the last day", (*dashboard).showEvents),
 		key("F", "find in all conversations", (*dashboard).startGrep),
 		plain("J shift-down preview-scroll-down", "scroll the preview", func(d *dashboard) { d.scroll(1) }),
 		plain("K shift-up preview-scroll-up", "", func(d *dashboard) { d.scroll(-1) }),
 		plain("ctrl-d", "scroll half a page", func(d *dashboard) { d.scroll(max(1, d.height/2)) }),
 		plain("ctrl-u", "", func(d *dashboard) { d.scroll(-max(1, d.height/2)) }),
-		plain("g", "scroll to the top", func(d *dashboard) { d.scroll(-atEnd) }),
-		plain("G", "scroll to the end, and follow", func(d *dashboard) { d.scroll(atEnd) }),
+		plain("g", "scroll to the top, the end", func(d *dashboard) { d.scroll(-atEnd) }),
+		plain("G", "", func(d *dashboard) { d.scroll(atEnd) }),
 		plain("j", "next, previous task", func(d *dashboard) { d.move(1) }),
 		plain("k", "", func(d *dashboard) { d.move(-1) }),
 		plain("[", "first, last task", func(d *dashboard) { d.move(-atEnd) }),
@@ -69,7 +72,7 @@ func keymap() []binding {
 		plain("tab", "mark, to act on several", (*dashboard).mark),
 		key("/", "filter", (*dashboard).startFilter),
 		plain("v", "table or cards", func(d *dashboard) { d.Cards = !d.Cards; d.savePreferences() }),
-		plain("z", "show merged and archived tasks", (*dashboard).toggleAll),
+		plain("z", "list merged and archived", (*dashboard).toggleAll),
 		plain("r", "refresh", func(d *dashboard) { d.version++; nudge(d.recount) }),
 		key(":", "command palette", (*dashboard).palette),
 		plain("?", "help", (*dashboard).toggleHelp),
