@@ -65,14 +65,8 @@ func (a *app) diff() *command {
 	})
 }
 
-// patch is what fl diff shows.
-type patch interface {
-	Changes(context.Context) ([]snapshot.Change, error)
-	Write(ctx context.Context, w io.Writer, colour bool, format ...string) error
-}
-
 // patchOf returns the patch to show, and says what a reader must know beside it.
-func (a *app) patchOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (patch, error) {
+func (a *app) patchOf(ctx context.Context, t, other *fleet.Task, sinceSeen, seen bool) (snapshot.Patch, error) {
 	if other == nil && !sinceSeen {
 		landed, err := a.onlyLanded(ctx, t)
 		if landed != nil || err != nil {

@@ -8,6 +8,12 @@ import (
 	"fl/lib/git"
 )
 
+// Patch is a change that can be listed and printed: a Diff, or what has Landed.
+type Patch interface {
+	Changes(context.Context) ([]Change, error)
+	Write(ctx context.Context, w io.Writer, colour bool, format ...string) error
+}
+
 // Landed is the work that a task has landed.
 type Landed struct {
 	Repo  *git.Repo

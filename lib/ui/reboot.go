@@ -41,13 +41,13 @@ func AfterReboot(rows []*fleet.Row) []string {
 		if host != "" {
 			command = "fl --on " + shellescape.Quote(Text(host)) + " resume --all"
 		}
-		notes = append(notes, fmt.Sprintf("stopped by a reboot or a crash: %s; to carry on: %s", whoWas(byHost[host]), command))
+		notes = append(notes, fmt.Sprintf("stopped by a reboot or a crash: %s; to carry on: %s", WhoWas(byHost[host]), command))
 	}
 	return notes
 }
 
-// whoWas lists tasks by what they were doing, most urgent first.
-func whoWas(rows []*fleet.Row) string {
+// WhoWas lists tasks by what they were doing, most urgent first.
+func WhoWas(rows []*fleet.Row) string {
 	var groups []string
 	for _, s := range state.States {
 		group := slices.DeleteFunc(slices.Clone(rows), func(row *fleet.Row) bool { return *row.Was != s })

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -93,6 +94,8 @@ func (s Style) gist(t *fleet.Row) (gist string, claim int) {
 		return s.Paint(Text(t.Message), color.FgRed), all
 	case t.Question != nil:
 		return s.Paint(Text(text.Headline(t.Question.Text, text.MaxMessage)), color.FgRed), all
+	case Was(t) != "":
+		return s.Paint("was "+Was(t)+": ", color.FgYellow) + Text(cmp.Or(t.ReplyLine, t.Title)), forReply
 	case t.State == state.Paused:
 		return s.Paint(pausedUntil(t), color.FgBlue) + Text(t.Title), forReply
 	case t.Stage == fleet.Queued && t.Message != "":

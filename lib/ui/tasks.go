@@ -104,6 +104,9 @@ func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []
 		add("state", string(t.State))
 	}
 	add("message", Text(t.Message))
+	if t.ResumesAt != nil {
+		add("resumes", s.When(*t.ResumesAt))
+	}
 	add("stage", s.Stage(t.Stage))
 	if t.Unfinished != nil {
 		add("turn", s.Paint("the last one "+t.Unfinished.Describe(), color.FgYellow))
@@ -131,6 +134,7 @@ func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []
 	}
 	add("agent", Text(cmp.Or(t.Command, t.Agent)))
 	add("context", Tokens(t.ContextTokens()))
+	add("usage", usageOf(t))
 	add("branch", Text(t.Branch))
 	add("target", Text(t.Target))
 	add("path", Text(t.Path))
@@ -144,6 +148,19 @@ func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []
 		lines = append(lines, "")
 	}
 	return append(lines, s.Table(nil, rows)...)
+}
+
+// usageOf sums up what a task has spent, or returns "".
+func usageOf(t *fleet.Row) string {
+	if t.Usage == nil {
+		return ""
+	}
+	count := func(n int64) string { return cmp.Or(Tokens(int(n)), "0") }
+	spent := fmt.Sprintf("%s in, %s out, %s cached", count(t.Usage.Input), count(t.Usage.Output), count(t.Usage.Cached))
+	if t.Usage.CostUSD != nil {
+		spent += fmt.Sprintf(", $%.2f", *t.Usage.CostUSD)
+	}
+	return spent
 }
 
 // Happened names an event: by the new state, if that is all that it is.
@@ -162,7 +179,7 @@ func (s Style) When(t time.Time) string {
 	switch {
 	case !s.Terminal:
 		return t.UTC().Format(time.RFC3339)
-	case time.Since(t) < 20*time.Hour:
+	case time.Since(t).Abs() < 20*time.Hour:
 		return t.Local().Format(time.TimeOnly)
 	}
 	return t.Local().Format("Jan _2 15:04")

@@ -92,7 +92,7 @@ func (d *dashboard) header(s ui.Style) string {
 		summary = d.menu.title
 	}
 	rule := s.Dim(strings.Repeat("─", max(0, s.Width-ansi.StringWidth(summary)-1)))
-	return joined("\n", d.placeLine(s), s.Fit(strings.TrimRight(summary+" "+rule, " ")))
+	return joined("\n", d.placeLine(s), d.rebootLine(s), s.Fit(strings.TrimRight(summary+" "+rule, " ")))
 }
 
 // placeLine says whose tasks these are. What is on its right is never cut for the sake of a long path.

@@ -10,10 +10,15 @@ import (
 
 // binding is the one definition of a key, for fzf, the help and the palette. Do returns actions for fzf, if any.
 type binding struct {
-	keys []string                  // in fzf's names; the first is the one shown
-	help string                    // "" for a key that the help of the one before covers
-	command string // what the palette calls it, if not help
-	do   func(d *dashboard) string // nil for keys that are only described here
+	keys    []string                  // in fzf's names; the first is the one shown
+	help    string                    // "" for a key that the help of the one before covers
+	command string                    // what the palette calls it, if not help
+	do      func(d *dashboard) string // nil for keys that are only described here
+}
+
+func (b binding) called(command string) binding {
+	b.command = command
+	return b
 }
 
 func keymap() []binding {
@@ -27,9 +32,7 @@ func keymap() []binding {
 		})
 	}
 	show := func(keys, help string, v view) binding {
-		b := plain(keys, help, func(d *dashboard) { d.view, d.overlay = v, nil })
-		b.command = "preview the " + string(v)
-		return b
+		return plain(keys, help, func(d *dashboard) { d.view, d.overlay = v, nil }).called("preview the " + string(v))
 	}
 	return []binding{
 		key("enter double-click", "focus or resume the agent", (*dashboard).focus),
@@ -49,6 +52,7 @@ func keymap() []binding {
 		plain("X", "remove", (*dashboard).remove),
 		plain(undoKey, "undo a merge or removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),
+		plain("R", "resume all after a reboot", (*dashboard).resumeAll),
 		plain("A", "archive or restore", (*dashboard).archive),
 		key("e", "edit the worktree", (*dashboard).edit),
 		show("t", "preview: task, files, diff", taskView),
@@ -57,8 +61,8 @@ func keymap() []binding {
 		show("l", "preview: log, agent, check", logView),
 		show("a", "", agentView),
 		show("c", "", checkView),
-		plain("E", "events of the last day", (*dashboard).showEvents),
-		key("F", "find in all conversations", (*dashboard).startGrep),
+		plain("E", "events, grep conversations", (*dashboard).showEvents).called("events of the last day"),
+		key("F", "", (*dashboard).startGrep).called("grep prompts and conversations"),
 		plain("J shift-down preview-scroll-down", "scroll the preview", func(d *dashboard) { d.scroll(1) }),
 		plain("K shift-up preview-scroll-up", "", func(d *dashboard) { d.scroll(-1) }),
 		plain("ctrl-d", "scroll half a page", func(d *dashboard) { d.scroll(max(1, d.height/2)) }),

@@ -65,7 +65,7 @@ func (d *dashboard) showEvents() {
 		for _, line := range slices.Backward(lines) {
 			var event state.Event
 			if json.Unmarshal([]byte(line), &event) == nil {
-				rows = append(rows, []string{s.Dim(s.When(event.Time)), ui.Text(event.Name), s.Happened(event), ui.Text(event.Message)})
+				rows = append(rows, []string{s.Dim(s.When(event.Time)), ui.Text(event.Name), s.Happened(event), ui.EventText(event)})
 			}
 		}
 		return orElse(append(wrappedIfAny(s, messages), s.Table(nil, rows)...), s.Dim("nothing has happened"))

@@ -43,10 +43,8 @@ func localPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v
 	case checkView:
 		const most = 1000
 		lines = checkPage(s, t, most)
-	case logView:
-		lines, err = logPage(ctx, s, t)
 	default:
-		lines, snapshot, err = workPage(ctx, f, s, t, v)
+		lines, snapshot, err = changesPage(ctx, f, s, t, v)
 	}
 	if err != nil {
 		return errorPage(s, err), ""
@@ -98,6 +96,34 @@ func agentPage(ctx context.Context, s ui.Style, t *fleet.Task) ([]string, error)
 	return screen, err
 }
 
+// changesPage returns a view of what a task would land or, if it has been merged and has no more, of what it did.
+func changesPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, snapshot string, err error) {
+	own := *t // counting changes it, and the list reads it meanwhile
+	landed, err := f.OnlyLanded(ctx, &own)
+	switch {
+	case err != nil:
+	case landed != nil:
+		lines, err = landedPage(ctx, s, *landed, v)
+		lines = slices.Insert(lines, 0, s.Dim("this is what landed in "+ui.Text(t.Target)))
+	case v == logView:
+		lines, err = logPage(ctx, s, t)
+	default:
+		return workPage(ctx, f, s, t, v)
+	}
+	return lines, "", err
+}
+
+func landedPage(ctx context.Context, s ui.Style, landed snapshot.Landed, v view) ([]string, error) {
+	switch v {
+	case logView:
+		commits, err := landed.Commits(ctx)
+		return s.Commits(commits), err
+	case filesView:
+		return files(ctx, s, landed)
+	}
+	return patch(ctx, s, landed)
+}
+
 func logPage(ctx context.Context, s ui.Style, t *fleet.Task) (lines []string, err error) {
 	snapshot, err := t.Snapshot(ctx)
 	if err != nil {
@@ -142,7 +168,7 @@ func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v 
 	return append(lines, body...), shown.Identity.ID(), err
 }
 
-func files(ctx context.Context, s ui.Style, d snapshot.Diff) ([]string, error) {
+func files(ctx context.Context, s ui.Style, d snapshot.Patch) ([]string, error) {
 	changes, err := d.Changes(ctx)
 	rows := make([][]string, len(changes))
 	for i, c := range changes {
@@ -169,7 +195,7 @@ func (c *capped) Write(p []byte) (int, error) {
 }
 
 // patch colours the diff itself, since a file's own escape sequences could not be told from git's.
-func patch(ctx context.Context, s ui.Style, d snapshot.Diff) (lines []string, err error) {
+func patch(ctx context.Context, s ui.Style, d snapshot.Patch) (lines []string, err error) {
 	var out capped
 	err = d.Write(ctx, &out, false, "--unified=3")
 	inHeader := false

@@ -34,7 +34,6 @@ func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([
 	}
 	if opening != nil {
 		opening = append(opening, "")
-		row.Question, row.Reply, row.ReplyLine = nil, "", "" // or the details would repeat them
 	}
 	return append(opening, wrapped(s, s.Detail(row, events, strings.Join(suggestions, "   ")))...), err
 }
