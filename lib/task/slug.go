@@ -58,7 +58,7 @@ func joinWords(words []string, mostWords, mostRunes int) string {
 }
 
 // fillers say nothing of a task, wherever they are. Words that turn its meaning, such as "not" and "without", are none.
-const fillers = " a an the please pls kindly thanks this that these those our my your its it some just also really" +
+const fillers = " a an the please pls kindly thanks this that these those our my your its some just also really" +
 	" of to for in on at by with from into and so is are be there i we you me us can could would should will "
 
 // openers say nothing before the first word that does, as in "I want you to go ahead and".
