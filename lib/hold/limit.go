@@ -15,7 +15,7 @@ import (
 const afterLimit = "A usage limit stopped your last turn. Continue from where you left off."
 
 const (
-	transcriptTime = 3 * time.Second // for a failure to reach the transcript
+	transcriptTime = 8 * time.Second // for a failure to reach the transcript, on a busy machine
 	clockCheck     = time.Minute     // timers stand still while a laptop sleeps, so a pause looks at the clock this often
 )
 
@@ -90,14 +90,24 @@ func (h *holder) isPausedBy(p *pause) (paused bool) {
 
 // closeLimitMenu clears the way for a message, if a paused agent is asking what to do about its limit.
 func (h *holder) closeLimitMenu() {
-	var isOpen bool
+	const tries = 3 // a menu ignores keys for a moment after it opens
+	for range tries {
+		if !h.escapeLimitMenu() {
+			return
+		}
+		h.await(briefTime, func() bool { // the agent reports that the menu has gone before it redraws
+			return !h.tracker.current().dialog && !h.kind.ShowsLimitMenu(h.screen.Lines())
+		})
+	}
+}
+
+// escapeLimitMenu presses Esc if that menu is up, and reports whether it was.
+func (h *holder) escapeLimitMenu() (wasUp bool) {
 	h.locked(func() {
-		isOpen = h.tracker.pause != nil && h.kind.ShowsLimitMenu(h.screen.Lines())
-		if isOpen {
+		wasUp = h.tracker.pause != nil && h.kind.ShowsLimitMenu(h.screen.Lines())
+		if wasUp {
 			h.write([]byte(keyInput("esc", false)))
 		}
 	})
-	if isOpen {
-		h.await(briefTime, func() bool { return !h.tracker.current().dialog })
-	}
+	return wasUp
 }

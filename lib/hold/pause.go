@@ -46,6 +46,9 @@ func (t *tracker) endPauseAt(h agent.Hook) {
 	}
 	switch h.Event {
 	case "UserPromptSubmit":
+		if t.pause != nil && !t.said.state.Busy() { // the hook may come before the report, and the old failure must not show
+			t.set(condition{state: state.Working})
+		}
 		t.pause = nil
 	case "PostToolUse", "Stop": // the model has answered
 		t.pause, t.refusals = nil, 0

@@ -20,7 +20,6 @@ func TestPauseOutlastsAllButATurn(t *testing.T) {
 			t.Fatalf("after %s it is %s, with %+v and %d failures", report, got, tr.last, tr.failures)
 		}
 	}
-	tr.report("state=working")
 	tr.hook(agent.Hook{Event: "UserPromptSubmit"})
 	if got := tr.current().state; got != state.Working || !tr.resumesAt().IsZero() {
 		t.Errorf("in a new turn it is %s, until %v", got, tr.resumesAt())
