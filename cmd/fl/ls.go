@@ -17,7 +17,8 @@ func (a *app) ls() *command {
 		Lists this repository's tasks or, outside a repository, all of them. Linked worktrees that fl did not make
 		are listed as dormant. A pipe gets ref, state, stage, agent, path and title, parted by tabs.
 
-		Changes are against the merge base, with uncommitted and untracked work: files, lines added and deleted,
+		A terminal gets the rows of fl watch, in which merged tasks share a line unless only they are listed. Changes come
+		last, if there is room. They are against the merge base, with uncommitted and untracked work: files, lines added and deleted,
 		?N untracked files, ↑N commits ahead and ↓N behind.`,
 		`fl ls -q --stage ready | fl merge -`,
 		`fl ls --json | jq -r '.[] | select(.state == "waiting") | .name'`)

@@ -21,9 +21,10 @@ func (a *app) up() *command {
 		work, and lists the rest as dormant; fl resume --all restarts those that were running.
 
 		The sidebar lists every repository's agents, running ones first. A row has the state; ⋔ for a worktree, ⎇ for
-		a checkout on a branch or $ for a terminal; the context in use; the [label]; the repository; and the title. The
-		context turns from green to cyan at half of the smart-zone-tokens setting, yellow at three quarters and red at
-		all of it. Collapsed, it is the tenths that are left. A click selects a row.
+		a checkout on a branch or $ for a terminal; the context in use; the task's name; its [label]; the repository; and
+		the title. The last three get a second line while all rows fit. The context turns from green to cyan at half of
+		the smart-zone-tokens setting, yellow at three quarters and red at all of it.
+		Collapsed, it is the tenths that are left. A click selects a row.
 
 		In Zellij, Ctrl+g, t, o, b and q go to the agent. Rejoin with fl up: a plain zellij attach loses the keys.
 		A pane that you split off in Zellij has none of fl's keys, and keeps that tab's sidebar from collapsing. In

@@ -22,6 +22,19 @@ func (a *app) watch() *command {
 		those. It is told of each change, and counts again when an agent acts. Edits made by hand show after a few
 		seconds, or longer in a large fleet; r counts at once.
 
+		A row has one word for where its task stands: the agent's state or, if that says more, the work's stage. Unmerged
+		means that its merge failed. Then comes its question, failure, reply or title, and as many badges as still fit.
+		Merged tasks share the last row. The preview opens with the whole question, a running check or the whole reply,
+		and for a merged task its diff and log are what landed. The header has the fullest usage window.
+
+		y, N and the digits answer the selected task, as fl answer does, and move to the next that waits. They answer only
+		the question that is on the screen. A key that answers or confirms must be pressed alone, once the footer offers it,
+		which is after 0.4 s. It acts 0.3 s later, unless another key follows. So typing that was meant for another window
+		merges, removes and answers nothing, and a doubled key counts once.
+
+		In the input line, a long paste shows as a label such as [text 1: 40 lines], and is sent whole. Ctrl-G opens the text
+		in VISUAL or EDITOR. Ctrl-R brings back the last text, whether or not it was sent.
+
 		With --json it prints the list, as fl ls --json does, and again on a new line at each change.`,
 		`fl watch --json | jq --unbuffered -c 'map(select(.state == "waiting").name)'`)
 	all := c.FlagSet.Bool("all", false, "show every repository's tasks, and those of the remotes")
