@@ -42,7 +42,6 @@ func (h *holder) send(message string) error {
 	if err := h.awaitKeyboard(); err != nil {
 		return err
 	}
-	h.awaitEmptyBox()
 	pause, err := h.typeMessage(message)
 	if err != nil {
 		return err
@@ -85,31 +84,39 @@ func (h *holder) awaitListening() error {
 	return nil
 }
 
-// awaitEmptyBox gives the screen time to catch up with the last input. An agent reports its new turn before it redraws,
-// so the message that it has just taken would otherwise pass for a draft.
-func (h *holder) awaitEmptyBox() {
-	const clearTime = 5 * time.Second
-	h.await(clearTime, func() bool {
-		drawnBy := h.trust.lastKey.Add(drawTime)
-		if h.submitted.After(h.trust.lastKey) {
-			drawnBy = h.submitted.Add(clearTime)
-		}
-		return h.tracker.now.After(drawnBy) || h.tracker.current().dialog || !h.hasDraft()
-	})
+// drawingTime is the longest that an agent is given to finish drawing its input box.
+const drawingTime = 5 * time.Second
+
+// mayBeDrawing reports whether what looks like a draft may only be a screen that is behind. An agent reports its new turn
+// before it wipes the message, and the cursor crosses other text while a frame is drawn.
+func (h *holder) mayBeDrawing() bool {
+	if h.tracker.current().dialog || !h.hasDraft() {
+		return false
+	}
+	lastKey := h.trust.lastKey
+	if !lastKey.After(h.submitted) { // nobody has typed a draft
+		return true
+	}
+	return h.tracker.unread || h.tracker.now.Sub(lastKey) < drawTime
 }
 
 // typeMessage puts a message in the input box, and returns how long to wait before Enter.
 func (h *holder) typeMessage(message string) (pause time.Duration, err error) {
 	err = h.ended()
-	h.locked(func() {
+	drawnBy := time.Now().Add(drawingTime)
+	h.await(confirmTime, func() bool {
+		if h.mayBeDrawing() && h.tracker.now.Before(drawnBy) {
+			return false
+		}
 		err = h.refusal(message)
 		if err != nil {
-			return
+			return true
 		}
 		h.write([]byte(h.paste(message)))
 		if !h.tracker.isShell && !h.lineMode() {
 			pause = h.kind.EnterDelay()
 		}
+		return true
 	})
 	return pause, err
 }
