@@ -83,3 +83,13 @@ func claudeProjectPattern(dir string) string {
 	}
 	return slug
 }
+
+// claudeIsSilent recognises the logs of requests and the results of tools, which are most of a transcript.
+func claudeIsSilent(line []byte) bool {
+	const opening = 512
+	if bytes.HasPrefix(line, []byte(`{"type":"api-request`)) {
+		return true
+	}
+	isResult := bytes.Contains(line[:min(len(line), opening)], []byte(`"type":"tool_result"`))
+	return isResult && !bytes.Contains(line, []byte(`xt":"`)) // the end of the key "text", whose x is quick to look for
+}
