@@ -45,7 +45,7 @@ var claude = profile{
 	},
 
 	reports:  true,
-	readHook: ReadHook,
+	readHook: claudeReadHook,
 	byHand: byHand{
 		hookFile:    "settings.json",
 		events:      claudeGlobalEvents,
@@ -69,9 +69,16 @@ var claude = profile{
 	usageLimits: usageLimits{read: claudeFailure, continuesWithin: claudeContinuesWithin, isMenu: claudeLimitMenu},
 
 	transcripts: transcriptFormat{
-		pattern:     claudeTranscriptPattern,
-		markers:     []string{`"assistant"`, `"user"`, `-title"`, `"compact_boundary"`},
-		entry:       claudeEntry,
+		pattern:  claudeTranscriptPattern,
+		markers:  []string{`"assistant"`, `"user"`, `-title"`, `"compact_boundary"`},
+		entry:    claudeEntry,
+		isSilent: claudeIsSilent,
+		spend: spendFormat{
+			markers:        []string{`"assistant"`, `"cost-state"`},
+			read:           claudeSpend,
+			totalMarker:    `"cost-state"`,
+			subagentFolder: claudeSubagentFolder,
+		},
 		titleMarker: `-title"`,
 		list:        claudeConversations,
 	},
@@ -91,6 +98,9 @@ func claudeLaunch(k Kind, l Launch) (Invocation, error) {
 		return Invocation{}, err
 	}
 	mergeJSON(settings, claudeOwnSettings(k, l))
+	if statusLine := claudeStatusLine(k, l, settings); statusLine != nil {
+		settings["statusLine"] = statusLine
+	}
 	settingsArg, files, err := settings.argument(l, given)
 	if err != nil {
 		return Invocation{}, err

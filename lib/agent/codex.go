@@ -64,6 +64,7 @@ var codex = profile{
 		pattern: codexTranscriptPattern,
 		markers: []string{`"event_msg"`},
 		entry:   codexEntry,
+		spend:   spendFormat{markers: []string{`"token_usage_record"`, `"rate_limits"`, `"spawn_agent"`}, read: codexSpend},
 		retitle: codexRetitle,
 		list:    codexConversations,
 	},

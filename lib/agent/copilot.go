@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"fl/lib/config"
 	"fl/lib/fsutil"
@@ -57,6 +58,7 @@ var copilot = profile{
 		pattern: copilotTranscriptPattern,
 		markers: []string{`"user.message"`, `"assistant.message"`, `"session.usage_record"`},
 		entry:   copilotEntry,
+		spend:   spendFormat{markers: []string{`"session.usage_record"`}, read: copilotSpend},
 		retitle: copilotRetitle,
 		late:    true,
 	},
@@ -352,4 +354,17 @@ func copilotWorkspace(folder string) map[string]string {
 		fields[key] = value
 	}
 	return fields
+}
+
+// copilotSpend leaves out the cost, which is in requests and not in dollars.
+func copilotSpend(line gjson.Result) Spend {
+	if line.Get("type").Str != "session.usage_record" {
+		return Spend{}
+	}
+	usage := line.Get("data.usage")
+	return Spend{
+		Response: usage.Get("apiCallId").Str,
+		Time:     line.Get("timestamp").Time(),
+		Usage:    usageOfWhole(usage.Get("inputTokens").Int(), usage.Get("cacheReadTokens").Int(), usage.Get("outputTokens").Int()),
+	}
 }

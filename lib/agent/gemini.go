@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"fl/lib/config"
 	"fl/lib/state"
 )
@@ -48,6 +50,8 @@ var gemini = profile{
 		pattern:     geminiTranscriptPattern,
 		markers:     []string{`"type":"`, `"summary"`},
 		entry:       geminiEntry,
+		repeats:     true,
+		spend:       spendFormat{markers: []string{`"type":"gemini"`}, read: geminiSpend},
 		titleMarker: `"summary"`,
 		promptTitle: true,
 		list:        geminiConversations,
@@ -251,4 +255,15 @@ func geminiConversations(home, dir string) (found []state.Conversation) {
 		}
 	}
 	return found
+}
+
+func geminiSpend(line gjson.Result) Spend {
+	tokens := line.Get("tokens")
+	input := tokens.Get("input").Int() + tokens.Get("tool").Int()
+	output := tokens.Get("output").Int() + tokens.Get("thoughts").Int()
+	return Spend{
+		Response: line.Get("id").Str,
+		Time:     line.Get("timestamp").Time(),
+		Usage:    usageOfWhole(input, tokens.Get("cached").Int(), output),
+	}
 }

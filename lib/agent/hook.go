@@ -38,6 +38,7 @@ type Hook struct {
 	Dir          string   `json:"dir,omitempty"`
 	Global       bool     `json:"global,omitempty"` // it is one that fl hooks installed
 	Reporter     int      `json:"reporter,omitempty"`
+	Spend        *Spend   `json:"spend,omitempty"` // from a status line, which is no event
 }
 
 // State returns the state that a hook implies, or "".

@@ -54,6 +54,7 @@ var opencode = profile{
 		pattern:     opencodeTranscriptPattern,
 		markers:     []string{`{"`},
 		entry:       opencodeEntry,
+		spend:       spendFormat{markers: []string{`"spent"`}, read: opencodeSpend},
 		titleMarker: `{"title"`,
 	},
 }
@@ -248,4 +249,20 @@ func opencodeEntry(line []byte) entry {
 		return quoted(l.User) + l.Assistant
 	}
 	return entry{title: l.Title, tokens: l.Tokens, said: said}
+}
+
+func opencodeSpend(line gjson.Result) Spend {
+	spent := line.Get("spent")
+	cost := spent.Get("cost").Num // 0 for a model whose price it does not know
+	return Spend{
+		Response: spent.Get("id").Str,
+		Time:     spent.Get("time").Time(),
+		Usage: state.Usage{
+			Input:  spent.Get("input").Int(),
+			Cached: spent.Get("cached").Int(),
+			Output: spent.Get("output").Int(),
+			Cost:   cost,
+			Priced: cost > 0,
+		},
+	}
 }

@@ -36,6 +36,21 @@ func glob(dir, pattern string) []string {
 	return paths
 }
 
+// filesBelow returns the files at any depth below a folder whose names have that ending. What cannot be listed is left out.
+func filesBelow(dir, ending string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case entry.IsDir():
+			paths = append(paths, filesBelow(path, ending)...)
+		case strings.HasSuffix(path, ending):
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // dashed returns a path as several agents name the folder of its transcripts.
 func dashed(dir string) string {
 	return strings.Map(func(r rune) rune {

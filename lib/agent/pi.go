@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 
 	"fl/lib/config"
 	"fl/lib/fsutil"
@@ -50,6 +51,7 @@ var pi = profile{
 		pattern:     piTranscriptPattern,
 		markers:     []string{`"role":"assistant"`, `"role":"user"`, `"session_info"`},
 		entry:       piEntry,
+		spend:       spendFormat{markers: []string{`"role":"assistant"`}, read: piSpend},
 		titleMarker: `"session_info"`,
 		promptTitle: true,
 	},
@@ -246,4 +248,20 @@ func piEntry(line []byte) (e entry) {
 		e.said = func() string { return quoted(contentText(l.Message.Content)) }
 	}
 	return e
+}
+
+func piSpend(line gjson.Result) Spend {
+	usage := line.Get("message.usage")
+	cost := usage.Get("cost.total").Num // 0 for a model whose price it does not know
+	return Spend{
+		Response: line.Get("id").Str + line.Get("timestamp").Str, // an id is unique only within its file
+		Time:     line.Get("timestamp").Time(),
+		Usage: state.Usage{
+			Input:  usage.Get("input").Int() + usage.Get("cacheWrite").Int(),
+			Cached: usage.Get("cacheRead").Int(),
+			Output: usage.Get("output").Int(),
+			Cost:   cost,
+			Priced: cost > 0,
+		},
+	}
 }

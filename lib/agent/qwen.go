@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"fl/lib/config"
 	"fl/lib/state"
 )
@@ -50,6 +52,7 @@ var qwen = profile{
 		pattern:     qwenTranscriptPattern,
 		markers:     []string{`"assistant"`, `"user"`, `"custom_title"`},
 		entry:       qwenEntry,
+		spend:       spendFormat{markers: []string{`"assistant"`}, read: qwenSpend},
 		titleMarker: `"custom_title"`,
 		promptTitle: true,
 		list:        qwenConversations,
@@ -185,4 +188,15 @@ func qwenConversations(home, dir string) (found []state.Conversation) {
 		}
 	}
 	return found
+}
+
+func qwenSpend(line gjson.Result) Spend {
+	usage := line.Get("usageMetadata")
+	input := usage.Get("promptTokenCount").Int()
+	output := max(0, usage.Get("totalTokenCount").Int()-input) // providers differ on whether thoughts are among the candidates
+	return Spend{
+		Response: line.Get("uuid").Str,
+		Time:     line.Get("timestamp").Time(),
+		Usage:    usageOfWhole(input, usage.Get("cachedContentTokenCount").Int(), output),
+	}
 }

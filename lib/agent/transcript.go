@@ -19,8 +19,11 @@ type transcriptFormat struct {
 	pattern func(id string) string // matches a conversation's file, from the kind's home
 	markers []string               // any line that entry cares for has one of these near its start or end
 	entry   func(line []byte) entry
+	spend   spendFormat
 
 	// These are optional.
+	isSilent    func(line []byte) bool                      // tells without decoding that nothing is said in a line
+	repeats     bool                                        // a message may be written again
 	titleMarker string                                      // every line with a title has it
 	retitle     func(c *state.Conversation)                 // reads a title that is kept outside the transcript
 	promptTitle bool                                        // until it has a title, the agent's own list shows its first prompt

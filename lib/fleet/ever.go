@@ -80,19 +80,20 @@ func (f *Fleet) Among(ctx context.Context, ever []*Task, names []string, all boo
 	return tasks, nil
 }
 
+// findAmong is FindEver, and also finds a task of which only the ledger is left.
 func (f *Fleet) findAmong(ctx context.Context, ever []*Task, name string) (*Task, error) {
-	live, err := f.Find(ctx, name)
+	known, err := f.FindEver(ctx, name)
 	if err != nil && fault.CodeOf(err) != fault.Failed {
 		return nil, err
 	}
 	found := lookup.First(ever, func(t *Task) bool {
-		if live != nil {
-			return t.ID == live.ID
+		if known != nil {
+			return t.ID == known.ID
 		}
-		return t.Ref == f.Addressed(name) || ":"+t.ID == name || qualified(&t.Task) == name
+		return isNamed(&t.Task, name)
 	})
 	if found == nil {
-		return live, err
+		return known, err
 	}
 	return found, nil
 }

@@ -11,6 +11,10 @@ import (
 
 // hook takes a hook's payload, unless it comes from an agent that this one started.
 func (h *holder) hook(hook agent.Hook) {
+	if hook.Spend != nil {
+		h.takeSpend(hook.Conversation, *hook.Spend)
+		return
+	}
 	if h.reporter.PID != hook.Reporter {
 		confined := h.Task.Sandbox || h.Task.Wrap != "" // its pids mean nothing out here, so the first to report is the agent
 		if confined && h.reporter.PID != 0 || !confined && h.reporter.Alive() {
@@ -23,6 +27,7 @@ func (h *holder) hook(hook agent.Hook) {
 	// A subagent's hooks name its own transcript. /clear and /resume bring a new id.
 	if c := &h.next.Conversation; hook.Subagent == "" && hook.Conversation != "" {
 		if c.ID != hook.Conversation {
+			h.meter.left = append(h.meter.left, *c)
 			*c = state.Conversation{ID: hook.Conversation}
 		}
 		if c.Read == 0 {
@@ -69,4 +74,5 @@ func (h *holder) readTranscript() {
 			h.next.Conversation = after
 		}
 	})
+	h.countUsage()
 }

@@ -50,6 +50,8 @@ func (h *holder) finalStatus(code int) state.Status {
 		WasRunning:   h.next.WasRunning,
 		Prompted:     h.status.Prompted,
 		Conversation: h.next.Conversation,
+		Usage:        h.next.Usage,
+		Windows:      h.next.Windows,
 		Actions:      h.status.Actions + 1,
 		TurnEnded:    h.status.TurnEnded,
 		LastTurn:     h.tracker.turnAtExit(code),

@@ -54,6 +54,7 @@ type holder struct {
 	tidy      *time.Timer
 	sentry    *time.Timer
 	trust     trustWatch
+	meter     meter
 	reply     replyWatch
 	stopping  bool
 	over      bool
@@ -128,6 +129,7 @@ func (h *holder) start() (lock *os.File, err error) {
 	h.kind = agent.Of(&h.Task)
 	h.examination.since = time.Now()
 	h.next = state.Status{Conversation: h.Plan.Conversation, Prompted: h.Prompted, Automated: h.Automated}
+	h.startMeter()
 	if h.Queued {
 		h.tracker = newTracker(h.kind, "", h.LastTurn, time.Now())
 		h.tracker.preparing, h.tracker.queued = true, condition{state: state.Starting, message: "soon"}

@@ -16,6 +16,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/ledger"
 	"fl/lib/proc"
 	"fl/lib/state"
 	"fl/lib/task"
@@ -148,18 +149,27 @@ func (h handHook) saveEnd(t *state.Task, was state.Status) error {
 	}
 	_ = os.Remove(h.taskIDFile())             // it is only a cache
 	byUser := h.Source == "prompt_input_exit" // a shutdown gives another reason
-	return h.store.SaveFinalStatus(t.ID, state.Status{
+	status := state.Status{
 		State:        state.Dormant,
 		Since:        time.Now(),
 		Prompted:     true,
 		Conversation: h.conversationAfter(was.Conversation),
 		LastTurn:     was.CutShort(byUser),
-	})
+	}
+	return h.store.SaveFinalStatus(t.ID, h.withUsage(t, status))
+}
+
+// withUsage brings the task's ledger up to date, and puts its totals in a status.
+func (h handHook) withUsage(t *state.Task, status state.Status) state.Status {
+	news := ledger.News{Opened: []state.Conversation{status.Conversation}, Launch: fmt.Sprint(h.process), Hurried: true}
+	spent, _ := ledger.Update(context.Background(), h.store, t, news) // the next hook tries again, and fl usage says why not
+	status.Usage, status.Windows = spent.Usage, spent.Windows
+	return status
 }
 
 // publish saves the running agent's status, and announces a change of state.
 func (h handHook) publish(t *state.Task, was state.Status) error {
-	status := h.statusAfter(was)
+	status := h.withUsage(t, h.statusAfter(was))
 	status.Client = h.client(t, was)
 	if h.MarksTurn() {
 		if err := h.store.SetReply(t.ID, h.Reply); err != nil {

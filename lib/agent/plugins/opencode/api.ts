@@ -36,7 +36,7 @@ export interface ToolPart {
 
 export type Part = { id: string; sessionID: string; messageID: string } & (
   | { type: "text"; text: string; synthetic?: boolean; time?: { end?: number } }
-  | { type: "step-finish"; tokens: Tokens }
+  | { type: "step-finish"; tokens: Tokens; cost: number }
   | ToolPart
 );
 

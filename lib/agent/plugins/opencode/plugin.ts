@@ -119,7 +119,11 @@ class Follower {
 
   private takePart(part: Part): void {
     if (part.type === "tool" && part.state.status === "completed") this.holder.hook("PostToolUse");
-    if (!this.turns.isSubagent(part.sessionID)) this.transcripts.addPart(part, this.prompts.has(part.messageID));
+    if (this.turns.isSubagent(part.sessionID)) {
+      this.transcripts.addSubagentPart(part, this.conversation);
+    } else {
+      this.transcripts.addPart(part, this.prompts.has(part.messageID));
+    }
   }
 }
 

@@ -4,7 +4,17 @@ import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 
 import type { Api, Part, Session, ToolPart } from "./api.ts";
 
-type Line = { title: string } | { user: string } | { assistant: string } | { tool: string } | { tokens: number };
+/** What one response cost. See opencodeSpend. */
+interface Spent {
+  id: string;
+  time: Date;
+  input: number;
+  output: number;
+  cached: number;
+  cost: number;
+}
+
+type Line = { title: string } | { user: string } | { assistant: string } | { tool: string } | { tokens?: number; spent: Spent };
 
 const untitled = /^New session - \d{4}-/;
 const ownerOnly = { mode: 0o600 };
@@ -15,7 +25,7 @@ function describe({ tool, state: { input } }: ToolPart): string {
 }
 
 /** Returns the line for a part of a message, unless the part is unfinished or of no interest. */
-function lineOf(part: Part, byUser: boolean): Line | undefined {
+function lineOf(part: Part, byUser: boolean, time = new Date()): Line | undefined {
   switch (part.type) {
     case "text":
       if (part.synthetic) return undefined;
@@ -25,7 +35,8 @@ function lineOf(part: Part, byUser: boolean): Line | undefined {
       return part.state.status === "pending" ? undefined : { tool: describe(part) };
     case "step-finish": {
       const { input, output, reasoning, cache } = part.tokens;
-      return { tokens: input + output + reasoning + cache.read + cache.write };
+      const spent = { id: part.id, time, input: input + cache.write, output: output + reasoning, cached: cache.read, cost: part.cost };
+      return { tokens: spent.input + spent.output + spent.cached, spent };
     }
   }
 }
@@ -51,6 +62,12 @@ export class Transcripts {
     this.save(appendFileSync, part.sessionID, [line]);
   }
 
+  /** Adds what a subagent spent, and nothing else of it, to the conversation that it works for. */
+  addSubagentPart(part: Part, sessionID: string): void {
+    const line = lineOf(part, false);
+    if (line && "spent" in line) this.save(appendFileSync, sessionID, [{ spent: line.spent }]);
+  }
+
   addTitle({ id, title }: Session): void {
     if (untitled.test(title) || this.titles.get(id) === title) return;
     this.titles.set(id, title);
@@ -61,7 +78,9 @@ export class Transcripts {
   async rewrite(api: Api, session: Session): Promise<void> {
     const { data: messages } = await api.client.session.messages({ sessionID: session.id });
     if (!messages) return;
-    const lines = messages.flatMap(({ info, parts }) => parts.flatMap((part) => lineOf(part, info.role === "user") ?? []));
+    const lines = messages.flatMap(({ info, parts }) =>
+      parts.flatMap((part) => lineOf(part, info.role === "user", new Date(info.time.created)) ?? []),
+    );
     this.save(writeFileSync, session.id, lines);
     this.titles.delete(session.id);
     this.addTitle(session);
