@@ -30,7 +30,7 @@ func TestMatchesWhatTheUserSaw(t *testing.T) {
 		`please`:              "user please|user please",
 		`"b" <c>`:             escaped,
 		`café x/y$`:           escaped,
-		`^next`:               "agent next [31mred",
+		`^next`:               "agent next red",
 		`other(wise|s)|caf.`:  escaped + "|user do otherwise",
 		`(absent)?otherwise`:  "user do otherwise",
 		`absent|^[d-e]. `:     "user do otherwise",
