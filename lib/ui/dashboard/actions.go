@@ -198,9 +198,15 @@ func (d *dashboard) remove() {
 // so its undo follows only what was done to it from this dashboard.
 func (d *dashboard) undo() {
 	last := d.undoneIn
-	d.undoneIn = nil
 	if last != nil && last.Host != "" {
-		d.start(job{doing: "undoing…"}, append(where(last, ""), "undo"))
+		d.question = &question{
+			text: fmt.Sprintf("Undo the last merge or removal in %s on %s?", last.Repo, last.Host),
+			yes: func() {
+				d.undoneIn = nil
+				d.start(job{doing: "undoing…"}, append(where(last, ""), "undo"))
+			},
+			back: d.view,
+		}
 		return
 	}
 	dir := d.fleet.Dir

@@ -14,7 +14,8 @@ func (d *dashboard) noteShown(taskID, snapshot string) {
 	if d.shown == nil {
 		d.shown = map[string]string{}
 	}
-	if d.question == nil || d.shown[taskID] == "" {
+	asking := d.question != nil || d.deciding
+	if !asking || d.shown[taskID] == "" {
 		d.shown[taskID] = snapshot
 	}
 }
