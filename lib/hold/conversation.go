@@ -45,7 +45,11 @@ func (h *holder) hook(hook agent.Hook) {
 
 // rereadSoon reads the transcript after a moment, since agents write it a little after they report.
 func (h *holder) rereadSoon() {
-	if h.reread == nil && h.kind.Reports() {
+	if !h.kind.Reports() {
+		return
+	}
+	h.recountLater()
+	if h.reread == nil {
 		h.reread = time.AfterFunc(500*time.Millisecond, func() {
 			h.locked(func() { h.reread = nil })
 			h.readTranscript()

@@ -18,6 +18,7 @@ type meter struct {
 	left    []state.Conversation // those that the agent has turned from
 	reports map[string]agent.Spend
 	last    agent.Spend
+	recount *time.Timer
 }
 
 // startMeter has the status go on from what earlier launches spent.
@@ -38,6 +39,20 @@ func (h *holder) takeSpend(conversation string, spend agent.Spend) {
 	}
 	m.reports[conversation], m.last = spend, spend
 	h.rereadSoon()
+}
+
+// recountLater counts once more when the agent has fallen quiet, for a last response that it was slow to write.
+func (h *holder) recountLater() {
+	const quiet = 3 * time.Second
+	if h.meter.recount != nil {
+		h.meter.recount.Reset(quiet)
+		return
+	}
+	h.meter.recount = time.AfterFunc(quiet, func() {
+		h.reading.Lock()
+		defer h.reading.Unlock()
+		h.countUsage()
+	})
 }
 
 // countUsage brings the ledger, and the status's copy of its totals, up to date.
