@@ -132,7 +132,11 @@ func padded(text string, width int) string {
 }
 
 func (s Style) taskLine(t *fleet.Row, lead string, width, rightEdge int) string {
+	const asksLeave = "allow " // a waiting row says as much, so the command gets its room
 	gist, claim := s.gist(t)
+	if strings.HasPrefix(string(t.Message), asksLeave) && ansi.StringWidth(lead+gist) > width {
+		gist = strings.Replace(gist, asksLeave, "", 1)
+	}
 	taken := ansi.StringWidth(lead) + min(claim, ansi.StringWidth(gist))
 	badges := s.badgesWithin(t, min(width/3, width-taken-len(gap)))
 	if badges == "" {
