@@ -69,8 +69,8 @@ func (f *Fleet) spentBy(ctx context.Context, t *Task, live state.Live, since tim
 		Host:    NullString(f.Alias),
 		Removed: t.Removed,
 	}
-	if ctx.Err() != nil {
-		return row, state.Windows{}, nil
+	if err := ctx.Err(); err != nil {
+		return row, state.Windows{}, err
 	}
 	news := ledger.News{Opened: []state.Conversation{live.Status(t.ID).Conversation}}
 	spent, updateErr := ledger.Update(ctx, f.Store, &t.Task, news)
