@@ -142,11 +142,12 @@ func (d *dashboard) footer(s ui.Style) string {
 	for pair := range slices.Chunk(d.hints(), 2) {
 		keys = joined("  ", keys, s.Bold(pair[0])+" "+s.Dim(pair[1]))
 	}
-	if d.question != nil {
+	switch {
+	case d.question != nil:
 		keys = ansi.Wrap(s.Paint(ui.Text(d.question.text), color.FgYellow, color.Bold), s.Width, "") + "\n" + keys
-	} else if d.input != nil && d.menu == nil {
+	case d.input != nil && d.menu == nil:
 		keys = s.Fit(joined("  ", ui.Text(d.input.hint), keys))
-	} else {
+	default:
 		keys = s.Fit(keys)
 	}
 	return joined("\n", strings.Join(lines[:min(len(lines), mostLines)], "\n"), keys)

@@ -189,7 +189,7 @@ func (d *dashboard) dispatch(key, line string) string {
 		return d.chooseFromMenu(key)
 	case d.input != nil:
 		return d.editInput(key, line)
-	case len(key) == 1 && strings.Contains("123456789", key):
+	case len(key) == 1 && key >= "1" && key <= "9":
 		return d.digit(key)
 	}
 	return d.press(key)
