@@ -35,22 +35,14 @@ func imageType(file string) string {
 	return ""
 }
 
-type changedFile struct {
-	snapshot.Change
-	Images []snapshot.Side `json:"images"` // the sides on which it is an image
-}
-
-func changedFiles(changes []snapshot.Change) []changedFile {
-	files := make([]changedFile, len(changes))
-	for i, change := range changes {
-		files[i] = changedFile{Change: change, Images: []snapshot.Side{}}
-		for _, side := range []snapshot.Side{snapshot.Before, snapshot.After} {
-			if imageType(change.PathOn(side)) != "" {
-				files[i].Images = append(files[i].Images, side)
-			}
+func imageSides(change snapshot.Change) []snapshot.Side {
+	sides := []snapshot.Side{}
+	for _, side := range []snapshot.Side{snapshot.Before, snapshot.After} {
+		if imageType(change.PathOn(side)) != "" {
+			sides = append(sides, side)
 		}
 	}
-	return files
+	return sides
 }
 
 func (s *server) queriedTask(r *http.Request) (*fleet.Task, error) {
@@ -66,22 +58,37 @@ func (s *server) listChanges(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	landed, err := s.fleet.OnlyLanded(r.Context(), t)
+	if err != nil {
+		return err
+	}
+	if landed != nil {
+		about := api.Object{"snapshot": nil, "new": false, "notes": []string{}, "held": []string{}}
+		if t.Review != nil {
+			about["held"] = append([]string{}, t.Review.Held...)
+		}
+		return s.replyWithListing(w, r, listing{diffs: landed.Moves, landed: true}, about)
+	}
 	shown, onlyNew, err := showChanges(r.Context(), t, r.URL.Query().Get("new") == "true")
 	if err != nil {
 		return err
 	}
-	changes, err := shown.Diff.Changes(r.Context())
-	if err != nil {
-		return err
-	}
-	return api.OK(w, api.Object{
-		"listing":  s.listings.add(listing{diff: shown.Diff, identity: shown.Identity, changes: changes}),
+	return s.replyWithListing(w, r, listing{diffs: []snapshot.Diff{shown.Diff}, identity: shown.Identity}, api.Object{
 		"snapshot": shown.Identity.ID(),
 		"new":      onlyNew,
 		"notes":    shown.Notes(t.Ref),
 		"held":     append([]string{}, shown.Held...),
-		"files":    changedFiles(changes),
 	})
+}
+
+// replyWithListing remembers a listing, and replies with its files and what there is to say about them all.
+func (s *server) replyWithListing(w http.ResponseWriter, r *http.Request, listed listing, about api.Object) error {
+	if err := listed.readFiles(r.Context()); err != nil {
+		return err
+	}
+	about["listing"] = s.listings.add(listed)
+	about["files"] = listed.files
+	return api.OK(w, about)
 }
 
 // showChanges returns a task's diff, and whether that is only of what is new.
@@ -125,7 +132,10 @@ func (s *server) markSeen(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := listed.diff.MarkVisited(context.WithoutCancel(r.Context()), listed.identity); err != nil {
+	if listed.landed {
+		return api.OK(w, api.Object{"snapshot": nil})
+	}
+	if err := listed.diffs[0].MarkVisited(context.WithoutCancel(r.Context()), listed.identity); err != nil {
 		return err
 	}
 	return api.OK(w, api.Object{"snapshot": listed.identity.ID()})
@@ -137,10 +147,10 @@ func (s *server) queriedChange(r *http.Request) (snapshot.Diff, snapshot.Change,
 		return snapshot.Diff{}, snapshot.Change{}, err
 	}
 	index, err := strconv.Atoi(r.URL.Query().Get("file"))
-	if err != nil || index < 0 || index >= len(listed.changes) {
+	if err != nil || index < 0 || index >= len(listed.files) {
 		return snapshot.Diff{}, snapshot.Change{}, api.Refuse(http.StatusNotFound, "file must be an index into the listing's files")
 	}
-	return listed.diff, listed.changes[index], nil
+	return *listed.files[index].diff, listed.files[index].Change, nil
 }
 
 func (s *server) filePatch(w http.ResponseWriter, r *http.Request) error {

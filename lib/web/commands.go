@@ -24,6 +24,7 @@ type command struct {
 	argv   []string
 	stdin  bool // its text may be long
 	global bool // it needs neither a task nor a repository
+	lines bool // it prints one JSON document a line
 }
 
 func commands() map[string]command {
@@ -32,6 +33,11 @@ func commands() map[string]command {
 		"spawn":    {method: http.MethodPost, argv: []string{"spawn", "--json"}, stdin: true},
 		"fork":     {method: http.MethodPost, argv: []string{"fork", "--json"}, stdin: true},
 		"send":     {method: http.MethodPost, argv: []string{"send"}, stdin: true},
+		"answer": {method: http.MethodPost, argv: []string{"answer"}, stdin: true},
+		"resume": {method: http.MethodPost, argv: []string{"resume"}, global: true},
+		"usage": {method: http.MethodGet, argv: []string{"usage", "--json"}, global: true},
+		"grep": {method: http.MethodGet, argv: []string{"grep", "--json"}, global: true},
+		"events": {method: http.MethodGet, argv: []string{"events", "--json"}, global: true, lines: true},
 		"undoable": {method: http.MethodGet, argv: []string{"undo", "--list", "--json"}, global: true},
 	}
 	add := func(method, names string, flags ...string) {
@@ -41,7 +47,7 @@ func commands() map[string]command {
 	}
 	add(http.MethodGet, "status diff log conflicts peek", "--json")
 	add(http.MethodPost, "check merge rewind", "--json")
-	add(http.MethodPost, "resume stop approve rm undo archive rename pr")
+	add(http.MethodPost, "stop approve rm undo archive rename pr")
 	return all
 }
 
@@ -50,6 +56,7 @@ type call struct {
 	tasks, flags []string
 	repo, text   string
 	hasText      bool
+	deadline string
 }
 
 func readCall(w http.ResponseWriter, r *http.Request) (c call, err error) {
@@ -83,7 +90,9 @@ func readCall(w http.ResponseWriter, r *http.Request) (c call, err error) {
 				c.repo = value
 			case name == "text":
 				c.text, c.hasText = value, true
-			case name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") != "" || name[0] == '-' || name == "json" || name == "help" || name == "h":
+			case name == "deadline":
+				c.deadline = value
+			case !isFlag(name):
 				return c, api.Refuse(http.StatusBadRequest, "%q is not a field of this request", name)
 			default:
 				c.flags = append(c.flags, "--"+name+"="+value)
@@ -94,6 +103,14 @@ func readCall(w http.ResponseWriter, r *http.Request) (c call, err error) {
 		return c, api.Refuse(http.StatusNotFound, "repo must be the path of a repository; %q is none", c.repo)
 	}
 	return c, nil
+}
+
+// isFlag reports whether a field may be passed on as a flag. Some would leave a command with no result to reply with.
+func isFlag(name string) bool {
+	if slices.Contains([]string{"", "json", "help", "h", "follow"}, name) {
+		return false
+	}
+	return name[0] != '-' && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz-") == ""
 }
 
 func (s *server) command(c command) api.Handler {
@@ -124,6 +141,11 @@ func (s *server) command(c command) api.Handler {
 		} else if call.hasText {
 			args, call.text = append(args, call.text), ""
 		}
+		if call.deadline != "" {
+			if err := checkDeadline(call.deadline); err != nil {
+				return err
+			}
+		}
 		ctx := r.Context()
 		if c.method == http.MethodPost {
 			ctx = context.Background()
@@ -134,15 +156,42 @@ func (s *server) command(c command) api.Handler {
 			return err
 		}
 		defer outcome.Close()
-		if c.argv[0] == "conflicts" && outcome.Code == fault.Conflict { // finding some is its result
+		if c.hasFinding(outcome) {
 			outcome.Err = nil
 		}
-		return c.answer(w, outcome)
+		if c.lines && outcome.Err == nil {
+			return replyWithLines(w, outcome.Stdout)
+		}
+		return c.reply(w, outcome)
 	}
 }
 
-// answer replies with a command's output or, if it has no result to give, with its messages.
-func (c command) answer(w http.ResponseWriter, o *api.Outcome) error {
+// hasFinding reports whether an exit code tells what the command found, and not that it failed.
+func (c command) hasFinding(o *api.Outcome) bool {
+	switch c.argv[0] {
+	case "conflicts":
+		return o.Code == fault.Conflict
+	case "grep": // finding nothing is the one failure that it says nothing about
+		return o.Code == fault.Failed && len(o.Notes) == 0
+	}
+	return false
+}
+
+// replyWithLines replies with a stream of JSON documents as one array.
+func replyWithLines(w http.ResponseWriter, output io.Reader) error {
+	documents := []json.RawMessage{}
+	for decoder := json.NewDecoder(output); decoder.More(); {
+		var document json.RawMessage
+		if err := decoder.Decode(&document); err != nil {
+			return fmt.Errorf("read a command's output: %w", err)
+		}
+		documents = append(documents, document)
+	}
+	return api.OK(w, documents)
+}
+
+// reply answers with a command's output or, if it has no result to give, with its messages.
+func (c command) reply(w http.ResponseWriter, o *api.Outcome) error {
 	isJSON := slices.Contains(c.argv, "--json")
 	info, err := o.Stdout.Stat()
 	if err != nil {

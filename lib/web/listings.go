@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -13,16 +14,42 @@ import (
 
 const maxListings = 64
 
-// listing is a diff whose files a client has been told of.
+// listing is the files that a client has been told of.
 type listing struct {
-	diff     snapshot.Diff
+	diffs    []snapshot.Diff // one, unless the task has landed several times
 	identity snapshot.Identity
-	changes  []snapshot.Change
+	landed   bool // the work is in the target, and has no identity
+	files    []listedFile
+}
+
+type listedFile struct {
+	snapshot.Change
+	Images []snapshot.Side `json:"images"` // the sides on which it is an image
+
+	diff *snapshot.Diff
+}
+
+func (l *listing) readFiles(ctx context.Context) error {
+	l.files = []listedFile{}
+	for _, diff := range l.diffs {
+		changes, err := diff.Changes(ctx)
+		if err != nil {
+			return err
+		}
+		for _, change := range changes {
+			l.files = append(l.files, listedFile{Change: change, Images: imageSides(change), diff: &diff})
+		}
+	}
+	return nil
 }
 
 // id is the same whenever the same diff is listed, so a client can bring back a listing that the server has forgotten.
 func (l listing) id() string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendln(nil, l.diff.ID, l.diff.From, l.diff.To, l.identity.ID())))
+	subject := fmt.Appendln(nil, l.identity.ID())
+	for _, diff := range l.diffs {
+		subject = fmt.Appendln(subject, diff.ID, diff.From, diff.To)
+	}
+	return fmt.Sprintf("%.12x", sha256.Sum256(subject))
 }
 
 // listings holds the latest listings, the oldest first.

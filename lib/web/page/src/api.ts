@@ -4,6 +4,8 @@ import { loggedIn } from "./session";
 
 export { loggedIn };
 
+const PROMPT_MS = 5000; // for two round trips
+
 /** A way out of a failure, which the user may take. */
 export interface Offer {
   label: string;
@@ -58,6 +60,14 @@ export async function get<T>(path: string, init?: RequestInit): Promise<T> {
 export async function post<T>(path: string, body: object = {}, method = "POST"): Promise<T> {
   const response = await accepted(await deliver({ method, path, body: JSON.stringify(body) }));
   return (await response.json()) as T;
+}
+
+/** Asks for a change that is made now or never. The server refuses it if the network holds it up. */
+export async function postPromptly<T>(path: string, body: object): Promise<T> {
+  const asked = Date.now();
+  const { now } = await get<{ now: string }>("clock", { signal: AbortSignal.timeout(PROMPT_MS) });
+  const left = PROMPT_MS - (Date.now() - asked);
+  return post(path, { ...body, deadline: new Date(Date.parse(now) + left).toISOString() });
 }
 
 /** Logs in or out. Either is safe to repeat, and the server keeps no reply for a client without a login. */

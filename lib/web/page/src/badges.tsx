@@ -1,5 +1,6 @@
 // A task's state and the facts about its work. Each has a word or a shape as well as a colour.
-import { Icon } from "./parts";
+import { Icon, when } from "./parts";
+import { standingOf } from "./standing";
 import type { State, Task } from "./types";
 
 export function Mark({ of }: { of: State }) {
@@ -18,16 +19,18 @@ export function Counts({ added, deleted }: { added: number; deleted: number }) {
   );
 }
 
-const STAGES = { queued: "", ready: "good", merging: "warn", failed: "bad", merged: "accent", missing: "bad" };
-
 export function Badges({ task }: { task: Task }) {
   const { stage, review, approved, check, pr, archived } = task;
   const others = task.rivals;
+  const { word, look } = standingOf(task);
   return (
     <>
+      <span class={`state ${word === "ready" ? "good" : look}`}>
+        {word}
+        {word === "paused" && (task.resumes_at ? ` until ${when(task.resumes_at)}` : " by a usage limit")}
+      </span>
       {!!review?.files && <Counts {...review} />}
-      {stage !== "active" && <span class={`badge ${STAGES[stage]}`}>{stage === "failed" ? "merge failed" : stage}</span>}
-      {task.unfinished && stage !== "merged" && <span class="badge warn">unfinished</span>}
+      {task.unfinished && stage !== "merged" && word !== "paused" && <span class="badge warn">unfinished</span>}
       {!!review?.held.length && <span class="badge warn">{review.held.length} held back</span>}
       {approved && <span class="badge good">approved</span>}
       {check && <span class={`badge ${check === "passed" ? "good" : "bad"}`}>check {check}</span>}
@@ -51,6 +54,6 @@ export function stuck(task: Task): boolean {
 /** The agent's question or failure, or why its merge failed. */
 export function trouble(task: Task): string | null {
   if (stuck(task) && task.message) return task.message;
-  if (task.stage !== "failed" || !task.error) return null;
+  if (standingOf(task).word !== "unmerged" || !task.error) return null;
   return task.error.replace(/:?\n.*/s, ""); // a log follows the first line, and the task's details have that
 }

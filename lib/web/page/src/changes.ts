@@ -19,7 +19,8 @@ export interface Change {
 
 export interface Listing {
   listing: string;
-  snapshot: string;
+  /** Null for what a merged task landed. */
+  snapshot: string | null;
   /** Whether it has only what is new since an earlier version. */
   new: boolean;
   notes: string[];

@@ -1,8 +1,12 @@
 // A task's facts, conflicts, commits and history.
+import type { ComponentChildren } from "preact";
 import { get, query } from "./api";
 import { tasks } from "./live";
 import { Age, Link, plural, Problem, useLoad } from "./parts";
 import type { Task } from "./types";
+import { describeSpent } from "./usage";
+
+const MAX_ENTRIES = 500;
 
 export function Conflicts({ of }: { of: { repo: string } | { task: string } }) {
   const { value, failure } = useLoad(
@@ -23,13 +27,27 @@ export function Conflicts({ of }: { of: { repo: string } | { task: string } }) {
   );
 }
 
-interface Entry {
-  time: string;
+export interface Entry {
+  time?: string;
   name: string;
-  text: string;
+  text: ComponentChildren;
 }
 
-function Timeline({ title, load, inputs }: { title: string; load: () => Promise<Entry[]>; inputs: unknown[] }) {
+export interface FleetEvent {
+  time: string;
+  type: string;
+  id: string;
+  name: string;
+  state: string;
+  message: string;
+  reply_line?: string;
+}
+
+export function eventEntry({ time, type, state, message, reply_line: reply }: FleetEvent): Entry {
+  return { time, name: type === "state" ? state : type, text: reply ?? message };
+}
+
+export function Timeline({ title, load, inputs }: { title: string; load: () => Promise<Entry[]>; inputs: unknown[] }) {
   const { value, failure } = useLoad(load, inputs);
   return (
     <>
@@ -38,15 +56,16 @@ function Timeline({ title, load, inputs }: { title: string; load: () => Promise<
       {value?.length === 0 && <p class="dim">None.</p>}
       {!!value?.length && (
         <ol class="timeline">
-          {value.map(({ time, name, text }, i) => (
+          {value.slice(0, MAX_ENTRIES).map(({ time, name, text }, i) => (
             <li key={i}>
               <span class="mono">{name}</span>
               <span>{text}</span>
-              <Age of={time} />
+              {time && <Age of={time} />}
             </li>
           ))}
         </ol>
       )}
+      {value && value.length > MAX_ENTRIES && <p class="dim">And {value.length - MAX_ENTRIES} more.</p>}
     </>
   );
 }
@@ -59,6 +78,7 @@ export function Details({ task }: { task: Task }) {
     Branch: task.branch,
     Target: task.target && `${task.target}${review ? ` (${review.ahead} ahead, ${review.behind} behind)` : ""}`,
     Context: task.tokens && plural(task.tokens, "token"),
+    Usage: task.usage && describeSpent(task.usage),
     Port: task.port,
     "Pull request": pr && <Link to={pr.url}>#{pr.number}</Link>,
   };
@@ -67,9 +87,8 @@ export function Details({ task }: { task: Task }) {
     return log.map(({ commit, time, subject }) => ({ time, name: commit.slice(0, 7), text: subject }));
   }
   async function history() {
-    type Event = { time: string; type: string; state: string; message: string };
-    const { events } = await get<{ events: Event[] }>(query("fleet/status", { task: id }));
-    return events.map(({ time, type, state, message }) => ({ time, name: type === "state" ? state : type, text: message })).reverse();
+    const { events } = await get<{ events: FleetEvent[] }>(query("fleet/status", { task: id }));
+    return events.map(eventEntry).reverse();
   }
   return (
     <div class="scroll" tabIndex={0}>
@@ -81,7 +100,7 @@ export function Details({ task }: { task: Task }) {
         </dl>
         {task.error && <pre>{task.error}</pre>}
         {review && <Conflicts of={{ task: id }} />}
-        {review && <Timeline title="Commits" load={commits} inputs={[review.snapshot, review.ahead]} />}
+        {(review ?? task.removed) && <Timeline title="Commits" load={commits} inputs={[review?.snapshot, review?.ahead]} />}
         <Timeline title="History" load={history} inputs={[task.since, task.stage, task.approved, task.check]} />
       </div>
     </div>

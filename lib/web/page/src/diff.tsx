@@ -30,7 +30,7 @@ function Files({ listing, review }: { listing: Listing; review: Review }) {
     const commented = review.placesIn(pathsOf(change)).length > 0;
     if (index >= limit && !commented) return [];
     weight += weightOf(change);
-    return [<FileView key={change.path} listing={listing} index={index} review={review} folded={weight > LINES_AT_FIRST && !commented} />];
+    return [<FileView key={listing.snapshot ? change.path : index} listing={listing} index={index} review={review} folded={weight > LINES_AT_FIRST && !commented} />];
   });
   const left = listing.files.length - views.length;
   return (
@@ -50,21 +50,23 @@ function useStale(task: Task, listing?: Listing): boolean {
   const [outdated, setOutdated] = useState<Listing>();
   usePoll(
     async (signal) => {
-      if (!listing) return LOOK_MS;
+      if (!listing?.snapshot) return LOOK_MS;
       const { snapshot } = await get<{ snapshot: string | null }>(query("fleet/snapshot", { task: task.id }), { signal });
       setOutdated(snapshot && snapshot !== listing.snapshot ? listing : undefined);
       return LOOK_MS;
     },
     [listing, task.review?.snapshot],
   );
-  return !!listing && outdated === listing;
+  if (!listing) return false;
+  return listing.snapshot ? outdated === listing : task.stage !== "merged";
 }
 
-function Totals({ listing: { files, new: onlyNew } }: { listing: Listing }) {
+function Totals({ listing: { files, snapshot, new: onlyNew } }: { listing: Listing }) {
   const sum = (field: "added" | "deleted") => files.reduce((total, file) => total + file[field], 0);
   return (
     <>
       {plural(files.length, "file")}
+      {!snapshot && " landed"}
       {onlyNew && " since the version you saw before"} <Counts added={sum("added")} deleted={sum("deleted")} />{" "}
     </>
   );
@@ -73,7 +75,7 @@ function Totals({ listing: { files, new: onlyNew } }: { listing: Listing }) {
 function Notes({ listing, wantedNew }: { listing: Listing; wantedNew: boolean }) {
   return (
     <>
-      {wantedNew && !listing.new && <p class="dim">This is the first version that you have seen, so all of it is new.</p>}
+      {wantedNew && !listing.new && listing.snapshot && <p class="dim">This is the first version that you have seen, so all of it is new.</p>}
       {listing.notes.map((note) => (
         <p key={note} class="banner warn">
           {visible(note)}
@@ -96,7 +98,7 @@ export function Diff({ task }: { task: Task }) {
   const listing = value?.listing;
   const stale = useStale(task, listing);
   useLayoutEffect(() => {
-    if (!listing) return;
+    if (!listing?.snapshot) return;
     noteShown(task, listing.snapshot);
     markSeen(listing).catch(() => {}); // without the mark, more counts as new
   }, [listing]);

@@ -3,6 +3,7 @@ import { batch, signal } from "@preact/signals";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { dialogOpen } from "./dialog";
 import { go, href } from "./route";
+import type { Task } from "./types";
 
 /** Counts the times that the user has turned to a task, which may be the one on show. */
 const visits = signal(0);
@@ -13,6 +14,12 @@ export function visit(task: string, ...tab: string[]) {
     go("task", task, ...tab);
     visits.value++;
   });
+}
+
+/** The tab at which to visit a task, where that is not its terminal. */
+export function firstTab(task: Task): string[] {
+  if (task.question) return ["reply"];
+  return task.removed ? ["diff"] : [];
 }
 
 /** The props of a link that visits a task. */

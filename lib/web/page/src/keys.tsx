@@ -2,7 +2,7 @@
 // They may be stray typing, so none gives a verdict on a task or hides it: such a key opens a form, which takes Ctrl-Enter.
 import { fleetActions, taskActions, type Action } from "./actions";
 import { Dialog, openDialog } from "./dialog";
-import { visit } from "./focus";
+import { firstTab, visit } from "./focus";
 import { tasks } from "./live";
 import { currentTask } from "./route";
 import { tabsOf } from "./task";
@@ -26,7 +26,7 @@ function step(by: number) {
 function nextUrgent() {
   const urgent = tasks.value?.filter((task) => !task.archived && ["waiting", "failed", "done"].includes(task.state)) ?? [];
   const next = urgent[(urgent.findIndex((task) => task === currentTask.value) + 1) % urgent.length];
-  if (next) visit(next.id);
+  if (next) visit(next.id, ...firstTab(next));
 }
 
 function openTab(task: string, tab: string) {
@@ -42,7 +42,7 @@ function bindings(): Action[] {
     { label: "Down the list or the diff", key: "j", run: () => step(1) },
     { label: "Up", key: "k", run: () => step(-1) },
     { label: "Next task that needs you", key: "w", run: nextUrgent },
-    { label: "Filter", key: "/", run: () => focus("[type=search]") },
+    { label: "Filter", key: "/", run: () => focus(".side [type=search]") },
     ...Object.values(fleetActions()),
     showKeys,
     ...(task ? tabsOf(task).map((tab) => ({ ...tab, run: () => openTab(task.id, tab.id) })) : []),
@@ -88,7 +88,7 @@ function handler(event: KeyboardEvent): (() => unknown) | undefined {
   if (event.ctrlKey && event.key === "]") return () => focus(".fleet [aria-current]") || target.blur(); // as in fl attach
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || target.closest(".xterm")) return;
   if (target.matches("textarea, select, input:not([type=checkbox])")) {
-    if (target.matches("[type=search]") && ["Enter", "ArrowDown"].includes(event.key)) return () => focus(".fleet [data-step]");
+    if (target.matches(".side [type=search]") && ["Enter", "ArrowDown"].includes(event.key)) return () => focus(".fleet [data-step]");
     if (event.key !== "Escape" || modal) return;
     return () => focus(".line:has(+ .comment:focus-within) button") || target.blur();
   }

@@ -8,6 +8,7 @@ import { useLayoutEffect } from "preact/hooks";
 import { get, loggedIn } from "./api";
 import { closeDialog, Dialogs } from "./dialog";
 import { Fleet } from "./fleet";
+import { History } from "./history";
 import { Jobs } from "./jobs";
 import { listenForKeys } from "./keys";
 import { follow, link, tasks } from "./live";
@@ -20,12 +21,15 @@ import { followSteps } from "./steps";
 import { TaskView } from "./task";
 import { Toasts } from "./toasts";
 import { reportUnanswered } from "./unanswered";
+import { Usage } from "./usage";
 
 function Main() {
   if (currentTask.value) return <TaskView key={currentTask.value.id} task={currentTask.value} />;
   if (currentRepo.value) return <RepoView key={currentRepo.value.path} repo={currentRepo.value} />;
   if (!tasks.value) return null;
   if (!route.value.page) return <Home />;
+  if (route.value.page === "history") return <History />;
+  if (route.value.page === "usage") return <Usage />;
   return (
     <Empty>
       That is not in the fleet.

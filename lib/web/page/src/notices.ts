@@ -1,5 +1,6 @@
 // Calls the user back: a count in the tab's title, and a notification when a task needs them.
 import { effect, signal } from "@preact/signals";
+import { firstTab } from "./focus";
 import { repoName, tasks } from "./live";
 import { currentTask, go } from "./route";
 import { toast } from "./toasts";
@@ -18,12 +19,13 @@ export async function allowNotices() {
 
 async function notify(task: Task, words: string) {
   const title = `${task.name} ${words}`;
-  const options = { body: `${repoName(task.repo)}: ${task.message ?? task.title ?? ""}`, tag: task.id, renotify: true };
+  const said = task.state === "done" ? task.reply_line : task.message;
+  const options = { body: `${repoName(task.repo)}: ${said ?? task.title ?? ""}`, tag: task.id, renotify: true };
   try {
     const notice = new Notification(title, options);
     notice.onclick = () => {
       focus();
-      go("task", task.id);
+      go("task", task.id, ...firstTab(task));
       notice.close();
     };
   } catch {

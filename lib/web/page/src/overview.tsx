@@ -2,17 +2,18 @@
 import { ActionButton, fleetActions, repoActions } from "./actions";
 import { Mark } from "./badges";
 import { Conflicts } from "./details";
-import { TaskLink } from "./fleet";
+import { TaskLink, TaskList } from "./fleet";
 import { KeyList } from "./keys";
 import { tasks } from "./live";
 import { Back } from "./task";
 import type { Repo, State } from "./types";
 
-const TALLIED: State[] = ["waiting", "failed", "done", "working", "idle", "dormant"];
+const TALLIED: State[] = ["waiting", "failed", "done", "working", "paused", "idle", "dormant"];
 
 export function Home() {
   const actions = fleetActions();
-  const count = (state: State) => tasks.value?.filter((task) => !task.archived && task.state.replace("starting", "working") === state).length;
+  const counted = tasks.value?.filter((task) => !task.archived && task.stage !== "queued");
+  const count = (state: State) => counted?.filter((task) => task.state.replace("starting", "working") === state).length;
   return (
     <div class="scroll">
       <div class="page stack">
@@ -65,7 +66,9 @@ export function RepoView({ repo }: { repo: Repo }) {
           )}
           {repo.listed && <Conflicts of={{ repo: repo.path }} />}
           <h2>Tasks</h2>
-          <div data-list>{tasks.value?.filter((task) => task.repo === repo.path).map((task) => <TaskLink key={task.id} task={task} />)}</div>
+          <div data-list>
+            <TaskList of={tasks.value?.filter((task) => task.repo === repo.path) ?? []} row={(task) => <TaskLink key={task.id} task={task} />} />
+          </div>
         </div>
       </div>
     </>

@@ -47,6 +47,13 @@ export function Age({ of }: { of: string }) {
   );
 }
 
+/** A time to come, with its day unless that is today. */
+export function when(time: string): string {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date(now.value).toDateString();
+  return date.toLocaleString([], { weekday: today ? undefined : "short", hour: "numeric", minute: "2-digit" });
+}
+
 /** A link to another site; anything but http(s) is left as text. */
 export function Link({ to, children }: { to: string; children: ComponentChildren }) {
   if (!/^https?:\/\//i.test(to)) return <>{children}</>;

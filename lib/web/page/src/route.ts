@@ -1,4 +1,4 @@
-// Where the user is: #/task/ID/TAB, #/repo/PATH, or home.
+// Where the user is: #/task/ID/TAB, #/repo/PATH, #/history/PATTERN, #/usage, or home.
 import { computed, signal } from "@preact/signals";
 import { repos, tasks } from "./live";
 

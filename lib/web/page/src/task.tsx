@@ -1,4 +1,5 @@
 // One task: what it is, what can be done with it, and its tabs.
+import type { ComponentChildren } from "preact";
 import { useRef } from "preact/hooks";
 import { ActionButton, Menu, taskActions } from "./actions";
 import { Badges, Mark, trouble } from "./badges";
@@ -11,7 +12,9 @@ import { CloseShellForm } from "./forms";
 import { repoName, shellsOf } from "./live";
 import { Empty, Icon, Link } from "./parts";
 import { Plans } from "./plans";
+import { Asked } from "./question";
 import { href, route } from "./route";
+import { standingOf } from "./standing";
 import { TerminalView } from "./terminal";
 import type { Task } from "./types";
 
@@ -26,6 +29,7 @@ interface Tab {
 export function tabsOf(task: Task): Tab[] {
   return [
     { id: "agent", label: "Agent", key: "a" },
+    { id: "reply", label: task.question ? "Question" : "Reply", key: "q" },
     ...(task.target ? [{ id: "diff", label: "Diff", key: "d" }, { id: "check", label: "Check", key: "c" }] : []),
     { id: "plan", label: "Plan", key: "p" },
     { id: "details", label: "Details", key: "t" },
@@ -54,6 +58,21 @@ export function Back() {
   );
 }
 
+/** A view that is about no one task. */
+export function Page({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <>
+      <header class="head ruled">
+        <Back />
+        <h1>{title}</h1>
+      </header>
+      <div class="scroll">
+        <div class="page stack">{children}</div>
+      </div>
+    </>
+  );
+}
+
 /** A shell that had ended before its tab was opened has no screen to connect to. */
 function ShellPane({ tab }: { tab: Tab }) {
   const seenRunning = useRef(false);
@@ -62,6 +81,7 @@ function ShellPane({ tab }: { tab: Tab }) {
 }
 
 function Pane({ task, tab }: { task: Task; tab: Tab }) {
+  if (tab.id === "reply") return <Asked task={task} />;
   if (tab.id === "diff") return <Diff task={task} />;
   if (tab.id === "check") return <CheckLog task={task} />;
   if (tab.id === "plan") return <Plans task={task} />;
@@ -78,13 +98,15 @@ export function TaskView({ task }: { task: Task }) {
   const actions = taskActions(task);
   const tabs = shownTabs(task, route.value.tab);
   const open = tabs.find(({ id }) => id === route.value.tab) ?? tabs[0]!;
-  const problem = trouble(task);
+  // These tabs show the question themselves, and a banner would resize a terminal just as the user answers.
+  const showsQuestion = open.id === "agent" ? task.state === "waiting" : open.id === "reply" && !!task.question;
+  const problem = !showsQuestion && trouble(task);
   return (
     <>
       <header class="head">
         <Back />
         <div class="row grow">
-          <Mark of={task.state} />
+          <Mark of={standingOf(task).look} />
           <h1 class="clip">{task.name}</h1>
           <span class="dim clip grow wide">{task.title}</span>
         </div>
@@ -102,7 +124,6 @@ export function TaskView({ task }: { task: Task }) {
         <ActionButton of={actions.undo} />
         <Menu title={task.name} actions={Object.values(actions)} />
         <p class="facts">
-          <span class={`state ${task.state}`}>{task.state}</span>
           <Badges task={task} />
           {task.pr?.url && <Link to={task.pr.url}>Open #{task.pr.number}</Link>}
           <span class="dim">{[repoName(task.repo), task.agent, task.label].filter(Boolean).join(" · ")}</span>
@@ -127,8 +148,7 @@ export function TaskView({ task }: { task: Task }) {
           </button>
         )}
       </nav>
-      {/* The terminal shows its own question, and a banner would resize it just as the user answers. */}
-      {problem && !(open.id === "agent" && task.state === "waiting") && <p class="banner bad trouble">{problem}</p>}
+      {problem && <p class="banner bad trouble">{problem}</p>}
       <Pane key={open.id} task={task} tab={open} />
     </>
   );

@@ -4,6 +4,9 @@ import type { Task } from "./row";
 
 export type { Task };
 export type State = Task["state"];
+export type Limit = Task["limits"][number];
+export type Spent = NonNullable<Task["usage"]>;
+export type Question = NonNullable<Task["question"]>;
 
 export type RepoMap = Record<string, Record<string, { initCommand: string; path: string }>>;
 
