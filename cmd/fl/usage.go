@@ -19,7 +19,7 @@ func (a *app) usage() *command {
 
 		Dollars are shown only where the agent gives them: fl knows no prices. Below the tasks are the accounts' limit
 		windows, as last reported. Claude Code tells its windows, and its dollars before it exits, only to a status line.
-		fl listens in on yours if you have one, and adds none if you do not, since that would hide Claude Code's hints.
+		fl listens in on yours if you have one, and otherwise adds one that names the task, in place of Claude Code's hints.
 		A change to your status line shows when the agent is next started.
 
 		The counts outlast the trash and the agents' transcripts. They are in the folder usage of fl's state, which you may delete.`,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"fl/lib/env"
 	"fl/lib/state"
 )
 
@@ -41,18 +42,22 @@ func claudeSubagentFolder(transcript string) string {
 }
 
 // Only a status line is told the limit windows, and the cost before the session ends. So fl has the user's status line
-// pass its input on. It adds none for a user who has none, since even an empty one takes a row and hides the footer's hints.
+// pass its input on. A user who has none gets one that names the task, since even an empty one takes a row.
 
 // claudeStatusLine returns the status line that tells fl and then runs the user's, or nil. Given are those of --settings.
 func claudeStatusLine(k Kind, l Launch, given claudeSettings) map[string]any {
-	line := map[string]any{}
+	homeIsKnown := k.Home != "" || programIndex(k.Command, "claude") == 0
+	if k.wrapped || !homeIsKnown { // the user may have one that fl cannot see, and would replace
+		return nil
+	}
+	line := map[string]any{"type": "command"}
 	for _, settings := range append(claudeSettingsFiles(k, l), given) {
 		options, _ := settings["statusLine"].(map[string]any)
 		maps.Copy(line, options)
 	}
 	users, _ := line["command"].(string)
 	if strings.TrimSpace(users) == "" {
-		return nil
+		users = `printf '%s' "$` + env.Task + `"`
 	}
 	const script = `fl_input=$(cat); printf '%%s\n' "$fl_input" | (%s) >/dev/null 2>&1; printf '%%s\n' "$fl_input" | (` + "\n%s\n)"
 	line["command"] = fmt.Sprintf(script, k.launchHookLine(l), users)
@@ -60,12 +65,7 @@ func claudeStatusLine(k Kind, l Launch, given claudeSettings) map[string]any {
 }
 
 // claudeSettingsFiles returns the settings that Claude Code will read from files, the weakest first.
-// Behind a wrapper they may be others than fl sees, so then it returns none.
 func claudeSettingsFiles(k Kind, l Launch) (all []claudeSettings) {
-	homeIsKnown := k.Home != "" || programIndex(k.Command, "claude") == 0
-	if k.wrapped || !homeIsKnown {
-		return nil
-	}
 	sources := claudeSettingSources(slices.Concat(k.Command, l.Args))
 	add := func(source string, content []byte) {
 		settings, err := claudeParseSettings(content)

@@ -8,12 +8,9 @@ import (
 	"fl/lib/fsutil"
 )
 
-func TestOnlyTheUsersStatusLineIsListenedTo(t *testing.T) {
+func TestTheUsersStatusLineIsKept(t *testing.T) {
 	k, l := Named("claude"), Launch{Self: "fl", Dir: t.TempDir(), Repo: t.TempDir()}
 	k.Home = t.TempDir()
-	if line := claudeStatusLine(k, l, nil); line != nil {
-		t.Errorf("a user with none gets %v", line)
-	}
 	expect := func(command string) {
 		t.Helper()
 		line := claudeStatusLine(k, l, nil)
@@ -34,4 +31,8 @@ func TestOnlyTheUsersStatusLineIsListenedTo(t *testing.T) {
 	}
 	l.Args = []string{"--setting-sources", "user"}
 	expect("users")
+	k.wrapped = true
+	if line := claudeStatusLine(k, l, nil); line != nil {
+		t.Errorf("behind a wrapper, the user's is replaced by %v", line)
+	}
 }
