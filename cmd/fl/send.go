@@ -20,8 +20,8 @@ func (a *app) send() *command {
 		With --keys each word is a key, pressed whatever is on the screen: enter, esc, tab, shift-tab, space,
 		backspace, up, down, left, right, home, end, ctrl-X, or text that stands for itself. No Enter is added.`,
 		`fl send fix-login "Add a test for that"`,
-		`fl send fix-login --keys down enter`)
-	keys := c.FlagSet.Bool("keys", false, "press keys, to answer a dialog or interrupt on purpose")
+		`fl send fix-login --keys esc`)
+	keys := c.FlagSet.Bool("keys", false, "press keys, as to interrupt; for a dialog, use fl answer")
 	c.editFlag("message", "keys")
 	c.needs = needs{takes: operands{kind: taskName, count: 1, words: true, separable: true}}
 	return c.runs(func(ctx context.Context, args []string) error {

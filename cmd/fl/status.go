@@ -7,6 +7,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/run"
 	"fl/lib/state"
 	"fl/lib/ui"
 )
@@ -37,6 +38,7 @@ func (a *app) status() *command {
 }
 
 func (a *app) taskStatus(ctx context.Context, t *fleet.Task, asJSON bool) error {
+	run.AwaitQuestion(ctx, t)
 	a.Count(ctx, []*fleet.Task{t})
 	events, err := a.Events(ctx, t)
 	if err != nil {

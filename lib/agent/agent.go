@@ -59,6 +59,8 @@ type profile struct {
 	readHook func(r io.Reader) (Hook, error) // translates the payload of one of its hooks
 	byHand   byHand
 
+	tellsRequests bool // see Kind.TellsRequests
+
 	// readSignal returns what a title or an OSC 7501 means, given what it means from any program.
 	readSignal    func(s Signal, usual Report) Report
 	idlesTooEarly bool // see Kind.IdlesTooEarly

@@ -54,6 +54,8 @@ var claude = profile{
 		server:      sharedServer{pids: claudeDaemon, stop: claudeStopInDaemon},
 	},
 
+	tellsRequests: true,
+
 	readSignal: claudeSignal,
 	dialog:     dialogByFooter, // it does not report its first-run menus
 

@@ -38,13 +38,15 @@ var codex = profile{
 	},
 
 	reports:  true,
-	readHook: ReadHook,
+	readHook: codexReadHook,
 	byHand: byHand{
 		hookFile:      "hooks.json",
 		events:        codexGlobalEvents,
 		sharesProcess: true,
 		server:        sharedServer{pids: codexServer, release: codexRelease},
 	},
+
+	tellsRequests: true,
 
 	readSignal: codexSignal,
 	dialog:     dialogByFooter, // it does not report the approval of a plan

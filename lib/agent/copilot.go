@@ -144,7 +144,7 @@ func copilotHook(r io.Reader) (Hook, error) {
 	_ = json.Unmarshal(input, &own) // what does not fit stays empty
 	switch {
 	case own.Notification == "permission_prompt":
-		h.Event, h.Message = "PermissionRequest", "approve "+own.Message
+		h.Event, h.Message = "PermissionRequest", asksPermission+own.Message
 	case own.Notification == "elicitation_dialog": // only the screen has the question
 		h.Event, h.Question = "PreToolUse", true
 	case h.Event == "ErrorOccurred":
@@ -227,7 +227,7 @@ func copilotDialog(screen []string) string {
 	box, _, _ := ruledBox(screen)
 	rows := slices.DeleteFunc(slices.Clone(box), func(row string) bool { return strings.TrimSpace(row) == "" })
 	if len(rows) > 1 && strings.Contains(rows[0], "needs information") {
-		return "answer: " + Unframed(rows[1])
+		return asksQuestion + Unframed(rows[1])
 	}
 	for i, row := range slices.Backward(screen) {
 		if strings.HasPrefix(row, "╭") { // a question above the dialog's frame is part of the conversation

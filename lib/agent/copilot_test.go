@@ -13,7 +13,7 @@ func TestCopilotHooks(t *testing.T) {
 		state   state.State
 		message string
 	}{
-		{`"Notification","notification_type":"permission_prompt","message":"Run command: ls"`, state.Waiting, "approve Run command: ls"},
+		{`"Notification","notification_type":"permission_prompt","message":"Run command: ls"`, state.Waiting, "allow Run command: ls"},
 		{`"Notification","notification_type":"elicitation_dialog","message":"Information requested"`, state.Waiting, ""},
 		{`"Notification","notification_type":"agent_idle","message":"Agent m has finished"`, "", ""},
 		{`"ErrorOccurred","error":{"message":"{\"message\":\"overloaded\"}"}`, "", "overloaded"},

@@ -76,7 +76,7 @@ func TestGeminiScreens(t *testing.T) {
 		},
 		{
 			screen: " > why?|╭──|│ ? Shell  ls -l │|│ ╭──╮ │|│ ╰──╯ │|│ Allow execution? │|│ ● 1. Allow once │|╰──",
-			want:   View{State: state.Waiting, Message: "approve Shell ls -l"},
+			want:   View{State: state.Waiting, Message: "allow Shell ls -l"},
 		},
 		{screen: " ╭──| │ Do you trust it? │| ╰──", want: View{State: state.Waiting, Message: "Do you trust it?"}},
 		{screen: " > why?|╭──|│ > Select Model │|╰──", want: View{State: state.Waiting, Message: "choose from a menu"}},

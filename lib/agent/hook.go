@@ -33,6 +33,7 @@ type Hook struct {
 	Message      string   `json:"message,omitempty"`  // the question, the request or the error
 	Reply        string   `json:"reply,omitempty"`    // what the agent said last, at a Stop
 	Question     bool     `json:"question,omitempty"`
+	Request      *Request `json:"request,omitempty"`
 	Shells       []string `json:"shells,omitempty"`  // ids of the background shells left at the end of a turn
 	Pending      int      `json:"pending,omitempty"` // other background work, after which the agent goes on
 	Dir          string   `json:"dir,omitempty"`

@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"fl/lib/text"
 )
 
@@ -20,7 +22,7 @@ type payload struct {
 	Dir        string                      `json:"cwd"`
 	Agent      string                      `json:"agent_id"`
 	Tool       string                      `json:"tool_name"`
-	Input      toolInput                   `json:"tool_input"`
+	Input      json.RawMessage             `json:"tool_input"`
 	Last       string                      `json:"last_assistant_message"`
 	Background []struct{ ID, Type string } `json:"background_tasks"`
 }
@@ -40,11 +42,14 @@ func ReadHook(r io.Reader) (Hook, error) {
 		Dir:          p.Dir,
 		Subagent:     p.Agent,
 	}
+	var input toolInput
+	_ = json.Unmarshal(p.Input, &input) // what does not fit stays empty
 	switch {
-	case len(p.Input.Questions) > 0 && p.Event != "PostToolUse":
-		h.Message, h.Question = "answer: "+p.Input.Questions[0].Question, true
+	case len(input.Questions) > 0 && p.Event != "PostToolUse":
+		h.Message, h.Question = asksQuestion+input.Questions[0].Question, true
 	case p.Event == "PermissionRequest":
-		h.Message = "approve " + p.Input.describe(p.Tool)
+		h.Message = asksPermission + input.describe(p.Tool)
+		h.Request = readRequest(p.Tool, input, gjson.ParseBytes(p.Input))
 	case p.Event == "Stop":
 		h.Reply = cleanReply(p.Last)
 	case p.Event == "StopFailure":

@@ -18,7 +18,7 @@ func TestQwenScreens(t *testing.T) {
 		{screen: "  > hi|  ✕ no  █|    quota" + box, want: View{State: state.Failed, Message: "no quota"}},
 		{
 			screen: "  > hi|  ? Shell ls ←  █|   Allow execution?|   › 1. Yes, allow once",
-			want:   View{State: state.Waiting, Message: "approve Shell ls"},
+			want:   View{State: state.Waiting, Message: "allow Shell ls"},
 		},
 		{
 			screen: "  > hi|  ? AskUserQuestion ←|   Which colour?  █|   ❯ 1. Red",

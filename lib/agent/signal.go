@@ -60,6 +60,9 @@ func parseReport(body string) (r Report) {
 			r.Message = text.Headline(string(decoded), text.MaxMessage)
 		}
 	}
+	if request, found := strings.CutPrefix(r.Message, "approve "); found && r.State == state.Waiting {
+		r.Message = asksPermission + request
+	}
 	return r
 }
 

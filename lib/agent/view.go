@@ -97,7 +97,7 @@ func toolDialog(rows []string) View {
 		for _, row := range slices.Backward(rows) {
 			if call, found := strings.CutPrefix(Unframed(row), "? "); found {
 				words := strings.Fields(strings.TrimRight(call, " ←"))
-				return View{State: state.Waiting, Message: "approve " + strings.Join(words, " ")}
+				return View{State: state.Waiting, Message: asksPermission + strings.Join(words, " ")}
 			}
 		}
 	}

@@ -46,8 +46,8 @@ func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
 		case last == state.Waiting && t.IsQueued():
 			return fault.New(fault.Refused, "%s cannot start: %s", t.Ref, t.Status.Message)
 		case last == state.Waiting:
-			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).Hint("fl attach %s", t.Ref).
-				Offer(fault.ShowTerminal, t.ID)
+			return fault.New(fault.Refused, "%s needs an answer: %s", t.Ref, t.Status.Message).
+				Hint("see it with: fl status %[1]s; then: fl answer %[1]s CHOICE, or fl attach %[1]s", t.Ref).Offer(fault.ShowTerminal, t.ID)
 		case last == state.Failed:
 			return fault.New(fault.Failed, "%s failed: %s", t.Ref, cmp.Or(t.Status.Message, "its last turn ended in an error")).Hint("fl peek %s", t.Ref).
 				Offer(fault.ShowTerminal, t.ID)

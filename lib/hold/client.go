@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -18,6 +19,9 @@ import (
 
 // ErrGone means that the task has no holder, or that its holder has just ended.
 var ErrGone = errors.New("no agent is running")
+
+// ErrTooOld means that the holder was started by a version of fl that lacks the operation.
+var ErrTooOld = errors.New("the agent was started by an older fl")
 
 // Client talks to one task's holder.
 type Client struct {
@@ -101,7 +105,11 @@ func (c Client) Send(ctx context.Context, text string) error {
 
 // Answer answers the agent's dialog, if that is the question with that id or no id is given.
 func (c Client) Answer(ctx context.Context, choice, questionID string) error {
-	return c.tell(ctx, request{Op: opAnswer, Text: choice, Expect: questionID}, 2*(readyTime+confirmTime))
+	answer, err := c.call(ctx, request{Op: opAnswer, Text: choice, Expect: questionID}, 2*(readyTime+confirmTime))
+	if answer.Error == fmt.Sprintf(unknownOp, opAnswer) {
+		return ErrTooOld
+	}
+	return err
 }
 
 // Press types keys, whatever is on the screen.

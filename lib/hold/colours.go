@@ -10,11 +10,12 @@ import (
 	"golang.org/x/term"
 
 	"fl/lib/hold/screen"
+	"fl/lib/text"
 )
 
 var (
-	colourReply     = lazyRegexp(`\x1b\](1[01]);(rgb:[[:xdigit:]]{1,4}(?:/[[:xdigit:]]{1,4}){2})`)
-	attributesReply = lazyRegexp(`\x1b\[\?[\d;]*c`)
+	colourReply     = text.LazyRegexp(`\x1b\](1[01]);(rgb:[[:xdigit:]]{1,4}(?:/[[:xdigit:]]{1,4}){2})`)
+	attributesReply = text.LazyRegexp(`\x1b\[\?[\d;]*c`)
 )
 
 // ColourAnswer is how a terminal has answered.

@@ -38,6 +38,7 @@ func (h *holder) hook(hook agent.Hook) {
 		h.next.Actions++
 	}
 	h.reply.hook(hook)
+	h.noteRequest(hook)
 	h.tracker.hook(hook)
 	h.pasteFirstPrompt()
 	h.rereadSoon()

@@ -1,13 +1,12 @@
 package hold
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"fl/lib/agent"
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // What the tracker concludes from the screen, the clock and the process, where the agent says nothing.
@@ -135,13 +134,9 @@ func (t *tracker) readScreen(s sight) {
 
 // These are compiled on first use: only a holder needs them, and every command pays for start-up.
 var (
-	menuChoice = lazyRegexp(`^[│ ]*[❯›●>→] ?\d\. `)
-	question   = lazyRegexp(`(?i)(\?|[(\[]y(es)?/no?(/\w+)*[)\]][:?]?|\b(password|passphrase)\b.*:|press (enter|return|any key)\b.*)$`)
+	menuChoice = text.LazyRegexp(`^[│ ]*[❯›●>→] ?\d\. `)
+	endsAsking = text.LazyRegexp(`(?i)(\?|[(\[]y(es)?/no?(/\w+)*[)\]][:?]?|\b(password|passphrase)\b.*:|press (enter|return|any key)\b.*)$`)
 )
-
-func lazyRegexp(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // findDialog recognises a dialog as the agent's kind draws it.
 func (t *tracker) findDialog(lines []string) condition {
@@ -158,7 +153,7 @@ func (t *tracker) findQuestion(lines []string) condition {
 	if len(lines) == 0 {
 		return condition{}
 	}
-	if last := agent.Unframed(lines[len(lines)-1]); question().MatchString(last) {
+	if last := agent.Unframed(lines[len(lines)-1]); endsAsking().MatchString(last) {
 		return condition{state: state.Waiting, message: last}
 	}
 	if slices.ContainsFunc(lines[max(0, len(lines)-menuRows):], menuChoice().MatchString) {

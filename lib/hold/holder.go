@@ -55,6 +55,7 @@ type holder struct {
 	sentry    *time.Timer
 	trust     trustWatch
 	meter     meter
+	questions questioning
 	reply     replyWatch
 	stopping  bool
 	over      bool

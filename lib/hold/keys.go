@@ -12,8 +12,6 @@ func (h *holder) press(keys []string) error {
 	const gap = 100 * time.Millisecond // or Esc and the next key would read as one Alt chord
 	h.sending.Lock()
 	defer h.sending.Unlock()
-	// Claude Code and Codex ignore keys for a moment after a dialog opens, in case they were meant for the input box.
-	const deafTime = time.Second
 	h.await(deafTime, func() bool {
 		return !h.tracker.reports || h.state() != state.Waiting || time.Since(h.status.Since) > deafTime
 	})
@@ -27,7 +25,7 @@ func (h *holder) press(keys []string) error {
 			turns, was = h.tracker.turns, h.state()
 			input := keyInput(key, h.screen.ApplicationCursor())
 			h.write([]byte(input))
-			h.trust.lastKey = h.tracker.now
+			h.noteKey(input)
 			if h.tracker.look(); input == "\r" {
 				h.tracker.submitted()
 			}

@@ -44,6 +44,9 @@ const (
 	opRelease = "release"
 )
 
+// unknownOp is the format of the error for an operation that a holder is too old for. Clients match it, so it cannot change.
+const unknownOp = "the holder does not know %q"
+
 // Size is that of a terminal.
 type Size struct{ Cols, Rows int }
 

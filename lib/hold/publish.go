@@ -21,6 +21,7 @@ func (h *holder) publish() {
 	if now.state != was {
 		h.noteChangeOfState(was, now.state)
 	}
+	h.watchQuestion(now.state)
 	status := h.next
 	status.State = now.state
 	status.Message = now.message

@@ -39,9 +39,9 @@ func TestRules(t *testing.T) {
 			osc idle => starting`},
 		{"a subagent that waits makes its parent wait, but does not hide the parent's question", "claude", "", `
 			osc working
-			osc blocked:id=child approve Edit => waiting: approve Edit
-			osc blocked approve Bash => waiting: approve Bash
-			osc working => waiting: approve Edit
+			osc blocked:id=child approve Edit => waiting: allow Edit
+			osc blocked approve Bash => waiting: allow Bash
+			osc working => waiting: allow Edit
 			osc clear:id=child => working`},
 		{"an idle that comes too early counts once the session has started", "pi", "", `
 			osc idle => starting
@@ -71,8 +71,8 @@ func TestRules(t *testing.T) {
 			hook UserPromptSubmit => working
 			after 1s => working`},
 		{"an input box at work shows that a request was approved", "copilot", "", `
-			hook PermissionRequest "tool_name":"Bash", => waiting: approve Bash
-			shows ───|❯|───|Working esc esc interrupt => waiting: approve Bash
+			hook PermissionRequest "tool_name":"Bash", => waiting: allow Bash
+			shows ───|❯|───|Working esc esc interrupt => waiting: allow Bash
 			after 2s
 			shows ───|❯|───|Working esc esc interrupt => working`},
 		{"an error is a failure only if the agent then rests", "copilot", "", `
@@ -107,7 +107,7 @@ func TestRules(t *testing.T) {
 		{"what a hook asked is forgotten once it is answered", "codex", "", `
 			osc working
 			hook PermissionRequest "tool_name":"Bash","tool_input":{"command":"ls"},
-			osc blocked => waiting: approve Bash: ls
+			osc blocked => waiting: allow Bash: ls
 			osc working
 			osc blocked => waiting: needs an answer`},
 		{"subagents are counted by their hooks", "claude", "", `
@@ -153,7 +153,7 @@ func TestRules(t *testing.T) {
 			hook Interrupt => idle
 			turn stopped`},
 		{"Enter answers a dialog that only a hook told of", "claude", "", `
-			hook PermissionRequest "tool_name":"Bash", => waiting: approve Bash
+			hook PermissionRequest "tool_name":"Bash", => waiting: allow Bash
 			enter => working`},
 		{"a program's own question is typed, and its permission prompt is a dialog", "cmd", "", `
 			osc blocked:kind=question Name? => waiting: Name?

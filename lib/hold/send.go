@@ -178,7 +178,7 @@ func (h *holder) typedBut(trouble string) error {
 func (h *holder) dialogRefusal() error {
 	if c := h.tracker.current(); c.dialog {
 		return fault.New(fault.Refused, "%s has a dialog up, which Enter would answer: %s", h.Task.Name, c.message).
-			Hint("see it with: fl peek %[1]s; answer it with: fl send %[1]s --keys enter (or esc)", h.Task.Name).
+			Hint("see it with: fl status %[1]s; answer it with: fl answer %[1]s yes, or no, a number or text", h.Task.Name).
 			Offer(fault.ShowTerminal, h.Task.ID)
 	}
 	return nil

@@ -45,6 +45,8 @@ func (h *holder) serve(conn net.Conn) {
 		return
 	case req.Op == opSend:
 		answer = respond(h.send(req.Text))
+	case req.Op == opAnswer:
+		answer = respond(h.answer(req.Text, req.Expect))
 	case req.Op == opRelease:
 		h.release()
 	case req.Op == opKeys:
@@ -84,7 +86,7 @@ func (h *holder) handle(req request) response {
 	case opHold:
 		h.stayQueued(req)
 	default:
-		return respond(fault.New(fault.Failed, "the holder does not know %q", req.Op))
+		return respond(fault.New(fault.Failed, unknownOp, req.Op))
 	}
 	return answer
 }

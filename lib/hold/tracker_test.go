@@ -137,7 +137,7 @@ func TestReportsOutrankHooksAndTheScreen(t *testing.T) {
 		osc done => done
 		hook UserPromptSubmit "agent_id":"child", => done
 		hook PermissionRequest "agent_id":"child","tool_name":"Bash","tool_input":{"command":["rm","x"]}, => done
-		osc blocked:kind=permission => waiting: approve Bash: rm x`)
+		osc blocked:kind=permission => waiting: allow Bash: rm x`)
 }
 
 func TestOnlyShellsLeftIsDone(t *testing.T) {

@@ -69,9 +69,9 @@ func TestViewRules(t *testing.T) {
 			title ✋ Action Required
 			has prompted dialog
 			shows ╭──|│ ? Shell ls │|│ ● 1. Allow once │|╰──
-			after 400ms => waiting: approve Shell ls
+			after 400ms => waiting: allow Shell ls
 			shows ╭──|│ ? Shell rm │|│ ● 1. Allow once │|╰──
-			after 400ms => waiting: approve Shell rm`},
+			after 400ms => waiting: allow Shell rm`},
 		{"with no title the end of a turn is a guess", "gemini", `
 			shows BOX
 			after 1s => idle

@@ -142,7 +142,7 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 			}
 		default:
 			acted = true
-			h.trust.lastKey = h.tracker.now
+			h.noteKey(text)
 			if text == "\r" {
 				h.tracker.submitted()
 			}

@@ -18,7 +18,7 @@ func Send(ctx context.Context, f *fleet.Fleet, t *fleet.Task, text string) error
 		return err
 	}
 	if text == "" {
-		return fault.New(fault.Usage, "the message is empty").Hint("to press Enter alone: fl send %s --keys enter", t.Ref)
+		return fault.New(fault.Usage, "the message is empty").Hint("to answer a dialog: fl answer %s CHOICE", t.Ref)
 	}
 	_ = checkpoint.PinTurn(ctx, f, t) // the holder's own attempt logs a failure
 	return Explain(t, t.Holder.Send(ctx, text))

@@ -58,6 +58,8 @@ func NextStep(t *fleet.Row) string {
 		return "nothing: it is being merged"
 	case stage == fleet.Queued && s != state.Dormant:
 		return next("let it wait, or start it now: fl resume --now %s")
+	case t.Question != nil:
+		return next("answer it: fl answer %s yes, or no, a number or text")
 	case s == state.Waiting:
 		return next("answer it: fl attach %s")
 	case s == state.Paused:
@@ -107,6 +109,7 @@ func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []
 	if t.ResumesAt != nil {
 		add("resumes", s.When(*t.ResumesAt))
 	}
+	rows = append(rows, s.questionRows(t.Question)...)
 	add("stage", s.Stage(t.Stage))
 	if t.Unfinished != nil {
 		add("turn", s.Paint("the last one "+t.Unfinished.Describe(), color.FgYellow))

@@ -28,6 +28,9 @@ type world struct {
 
 func main() {
 	log.SetFlags(0)
+	if len(os.Args) == 3 && os.Args[1] == answerFlag {
+		os.Exit(answerOffline(os.Args[2]))
+	}
 	if err := run(strings.Join(os.Args[1:], "|")); err != nil {
 		log.Fatal(err)
 	}

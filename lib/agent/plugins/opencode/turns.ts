@@ -78,7 +78,7 @@ export class Turns {
     const { session } = this.api.state;
     const ids = [...this.busy.keys()];
     const [permission] = ids.flatMap((id) => session.permission(id));
-    if (permission) return { state: "blocked", message: `approve ${permission.permission}: ${permission.patterns.join(", ")}` };
+    if (permission) return { state: "blocked", message: `allow ${permission.permission}: ${permission.patterns.join(", ")}` };
     const [question] = ids.flatMap((id) => session.question(id)).flatMap((request) => request.questions);
     if (question) return { state: "blocked", message: `answer: ${question.question}` };
     return undefined;

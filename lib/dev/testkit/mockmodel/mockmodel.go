@@ -6,6 +6,7 @@
 // login: a made-up CLAUDE_CODE_OAUTH_TOKEN in place of its key.
 //
 //	SAY text         the final answer (by default "Done.")
+//	PLAN text        a final answer that Codex takes for a plan; \n parts its lines
 //	RUN cmd          a shell tool call
 //	ESCALATE cmd     the same, but Codex asks to leave its sandbox
 //	ASK              a multiple-choice question; Codex shows it only in plan mode
@@ -152,6 +153,8 @@ func plan(items []item, schema obj) reply {
 		switch verb {
 		case "SAY":
 			rep.text = arg
+		case "PLAN":
+			rep.text = "<proposed_plan>\n" + strings.ReplaceAll(arg, `\n`, "\n") + "\n</proposed_plan>"
 		case "TOKENS":
 			rep.tokens, _ = strconv.Atoi(arg)
 		case "SLEEP":

@@ -33,7 +33,7 @@ await play(LAPTOP, async ({ page, server, dialog, button, see, connected, submit
   await keyboard.press("Control+Enter");
 
   // Its permission prompt shows in the list and the title. The agent ignores a key that comes too soon.
-  await see("approve Bash", ".fleet");
+  await see("allow Bash", ".fleet");
   await until(async () => (await page.title()).startsWith("(1) notes"));
   await see("Do you want to proceed", ".xterm-rows");
   await until(async () => status("notes").state !== "waiting" || (await keyboard.press("Enter")));

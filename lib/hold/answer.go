@@ -1,0 +1,360 @@
+package hold
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"fl/lib/agent"
+	"fl/lib/fault"
+	"fl/lib/state"
+	"fl/lib/text"
+)
+
+// An answer is given with the dialog's own keys, so the agent treats it as the user's and the dialog stays usable.
+// Each key is pressed only while the screen shows that very dialog, and Enter only once the cursor is seen on the option.
+
+// deafTime is how long Claude Code and Codex ignore keys after a dialog opens, in case they were meant for the input box.
+const deafTime = time.Second
+
+// answer answers the question that is being asked, if it has that id or none is given.
+func (h *holder) answer(words, id string) error {
+	asked, err := h.awaitQuestion(id)
+	if err != nil {
+		return err
+	}
+	choice, err := asked.asking.Choose(words)
+	if err != nil {
+		return fault.New(fault.Usage, "%q does not answer %s: %v", text.Headline(words, 40), h.Task.Name, err).
+			Hint("see the question and its options: fl status %s", h.Task.Name).Offer(fault.ShowTerminal, h.Task.ID)
+	}
+	if err := h.give(asked, choice); err != nil {
+		return err
+	}
+	if choice.Message != "" {
+		return h.giveReason(choice.Message)
+	}
+	return nil
+}
+
+// awaitQuestion returns the question that an answer is for. That is settled before any wait for the keyboard,
+// so that an answer which loses a race is refused, not given to the next dialog.
+func (h *holder) awaitQuestion(id string) (asked *question, err error) {
+	err = h.ended()
+	h.await(briefTime, func() bool {
+		waiting := h.tracker.current()
+		asked = h.questions.current
+		switch {
+		case waiting.state != state.Waiting:
+			err = fault.New(fault.Refused, "%s is not asking anything", h.Task.Name).Hint("see what it is doing: fl status %s", h.Task.Name)
+		case h.questions.answering, h.tracker.now.Sub(h.questions.keyAt) < settleTime:
+			err = h.questionChanged()
+		case id != "" && h.next.QuestionID != id:
+			err = h.questionChanged()
+		case asked == nil:
+			err = h.unreadable(waiting)
+			return false // it may not have been drawn yet
+		default:
+			err = nil
+		}
+		return true
+	})
+	return asked, err
+}
+
+func (h *holder) questionChanged() error {
+	return fault.New(fault.Refused, "%s is no longer asking that", h.Task.Name).
+		Hint("see what it asks now: fl status %s", h.Task.Name)
+}
+
+func (h *holder) unreadable(waiting condition) error {
+	hint := "answer it there: fl attach %[1]s; or look with fl peek %[1]s, and press keys: fl send %[1]s --keys KEY..."
+	if !waiting.dialog {
+		hint = "see it with: fl peek %[1]s; type the answer with: fl send %[1]s TEXT"
+	}
+	return fault.New(fault.Refused, "fl sees no options to choose from in what %s asks: %s", h.Task.Name, waiting.message).
+		Hint(hint, h.Task.Name).Offer(fault.ShowTerminal, h.Task.ID)
+}
+
+// give carries out a choice, and returns once the agent is at work, at rest, or asking something else.
+func (h *holder) give(asked *question, choice agent.Choice) error {
+	h.sending.Lock()
+	defer h.sending.Unlock()
+	h.await(deafTime, func() bool { return !h.tracker.reports || time.Since(asked.shownAt) > deafTime })
+	h.await(briefTime, func() bool { return time.Since(h.trust.lastKey) > settleTime }) // for the screen to show that key
+	h.locked(func() { h.questions.answering = true })
+	a := &answerer{holder: h, asked: asked, signature: asked.asking.Signature()}
+	err := a.choose(choice)
+	if err == nil {
+		err = a.confirm()
+	}
+	h.locked(func() {
+		h.questions.answering, h.questions.lookedAt = false, time.Time{}
+		if a.pressed && h.questions.current == asked {
+			h.closeRequest()
+			h.dropQuestion()
+		}
+	})
+	if err == nil {
+		h.await(briefTime, func() bool { return h.state() != state.Waiting || h.questions.current != nil })
+	}
+	return err
+}
+
+// giveReason tells the agent why it was refused, once it is back at its input box.
+func (h *holder) giveReason(reason string) error {
+	h.await(briefTime, func() bool { return !h.state().Busy() && !h.tracker.unread })
+	if err := h.send(reason); err != nil {
+		return fault.New(fault.Failed, "the request was refused, but the reason was not delivered: %v", err).
+			Hint("see its screen: fl peek %[1]s; then: fl send %[1]s TEXT", h.Task.Name).Offer(fault.ShowTerminal, h.Task.ID)
+	}
+	return nil
+}
+
+// answerer presses the keys of one answer.
+type answerer struct {
+	*holder
+	asked     *question
+	signature string // of the dialog that the keys are for
+	pressed   bool
+}
+
+// whenShown waits until the dialog is drawn as ready wants it. Ready runs under the lock, and may press a key.
+func (a *answerer) whenShown(ready func(agent.Menu) bool) error {
+	return a.whileAsked(func() bool {
+		menu, found := a.kind.ReadMenu(a.holder)
+		return found && menu.Signature() == a.signature && ready(menu)
+	})
+}
+
+// whileAsked waits for ready, unless the question ends first.
+func (a *answerer) whileAsked(ready func() bool) error {
+	limit := briefTime
+	if a.pressed {
+		limit = confirmTime
+	}
+	var done, ended bool
+	a.await(limit, func() bool {
+		ended = a.questions.current != a.asked
+		done = !ended && ready()
+		return ended || done
+	})
+	switch {
+	case done:
+		return nil
+	case ended || !a.pressed:
+		return a.questionChanged()
+	}
+	return a.notTaken()
+}
+
+func (a *answerer) notTaken() error {
+	return fault.New(fault.Failed, "keys were pressed, but %s has not taken the answer", a.Task.Name).
+		Hint("see its screen: fl peek %s", a.Task.Name).Offer(fault.ShowTerminal, a.Task.ID)
+}
+
+// key presses a named key, or types text. The lock must be held.
+func (a *answerer) key(name string) bool {
+	a.write([]byte(keyInput(name, a.screen.ApplicationCursor())))
+	a.pressed = true
+	a.trust.lastKey = a.tracker.now
+	return true
+}
+
+func (a *answerer) choose(choice agent.Choice) error {
+	var menu agent.Menu
+	var readsLines bool
+	err := a.whenShown(func(shown agent.Menu) bool {
+		menu, readsLines = shown, a.lineMode()
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	switch {
+	case choice.Tick != nil:
+		err = a.tick(choice.Tick, len(a.asked.Options))
+	case choice.Option == agent.Dismiss:
+		err = a.whenShown(func(agent.Menu) bool { return a.key("esc") })
+	case menu.Layout == agent.Prompt:
+		err = a.spell(menu.Options[choice.Option].Spelled)
+	case readsLines:
+		err = a.spell(strconv.Itoa(choice.Option + 1))
+	case choice.Words != "":
+		err = a.fillIn(choice, menu)
+	default:
+		err = a.pick(choice.Option, menu)
+	}
+	if err != nil {
+		return err
+	}
+	return a.awaitTaken()
+}
+
+// pick takes an option: with Enter or, in a list that shows no cursor, with its number.
+func (a *answerer) pick(option int, menu agent.Menu) error {
+	if menu.Cursor >= 0 {
+		return a.pressOn(option, "enter")
+	}
+	const mostDigits = 9
+	if menu.Layout != agent.List || option >= mostDigits || !strings.Contains(strings.ToLower(menu.Footer), "select") {
+		return a.unreadable(condition{message: a.asked.asking.Message, dialog: true})
+	}
+	return a.whenShown(func(agent.Menu) bool { return a.key(strconv.Itoa(option + 1)) })
+}
+
+// pressOn moves the cursor to an option, one step at a time, and there presses a key if one is given.
+func (a *answerer) pressOn(option int, key string) error {
+	left := -1 // where the cursor was at the last step
+	return a.whenShown(func(menu agent.Menu) bool {
+		if menu.Cursor == option {
+			return key == "" || a.key(key)
+		}
+		if menu.Cursor >= 0 && menu.Cursor != left {
+			left = menu.Cursor
+			a.key(arrowTowards(menu, option))
+		}
+		return false
+	})
+}
+
+func arrowTowards(menu agent.Menu, option int) string {
+	back, forth := "up", "down"
+	if menu.Layout == agent.Buttons {
+		back, forth = "left", "right"
+	}
+	if option < menu.Cursor {
+		return back
+	}
+	return forth
+}
+
+// tick leaves just the chosen boxes ticked, and goes on to the next page.
+func (a *answerer) tick(chosen []int, boxes int) error {
+	for box := range boxes {
+		wanted := slices.Contains(chosen, box)
+		var isRight bool
+		err := a.whenShown(func(menu agent.Menu) bool {
+			isRight = menu.Options[box].Ticked == wanted
+			return true
+		})
+		if err == nil && !isRight {
+			err = a.pressOn(box, "space")
+		}
+		if err == nil {
+			err = a.whenShown(func(menu agent.Menu) bool { return menu.Options[box].Ticked == wanted })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.pressOn(chosen[0], "right")
+}
+
+// spell types an answer at a prompt. A program that takes single keys has its answer at once, and gets no Enter.
+func (a *answerer) spell(word string) error {
+	var readsLines bool
+	err := a.whenShown(func(agent.Menu) bool {
+		readsLines = a.lineMode()
+		if readsLines {
+			return a.key(word + "\r")
+		}
+		return a.key(word)
+	})
+	if err != nil || readsLines {
+		return err
+	}
+	time.Sleep(settleTime)
+	a.locked(func() {
+		menu, found := a.kind.ReadMenu(a.holder)
+		if found && menu.Signature() == a.signature {
+			a.key("enter")
+		}
+	})
+	return nil
+}
+
+// fillIn types into an option's field, and presses Enter once the words show there.
+func (a *answerer) fillIn(choice agent.Choice, menu agent.Menu) error {
+	var err error
+	if menu.Cursor >= 0 {
+		err = a.pressOn(choice.Option, choice.Opens)
+	} else {
+		err = a.pick(choice.Option, menu)
+	}
+	if err != nil {
+		return err
+	}
+	time.Sleep(settleTime) // for the field to open
+	words := strings.Join(strings.Fields(text.Printable(choice.Words)), " ")
+	var before int
+	err = a.whileAsked(func() bool {
+		before = a.echoes(words)
+		return a.key(ansi.BracketedPasteStart + words + ansi.BracketedPasteEnd)
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.whileAsked(func() bool { return a.echoes(words) > before }); err != nil {
+		return err
+	}
+	const pasteTime = 100 * time.Millisecond // an Enter that comes hard on a paste is taken for a part of it
+	time.Sleep(pasteTime)
+	return a.whileAsked(func() bool { return a.key("enter") })
+}
+
+// echoes counts the places where the screen shows the end of some words, or a stand-in for a long paste.
+func (a *answerer) echoes(words string) int {
+	const enough = 12
+	shown := agent.Squeezed(strings.NewReplacer("│", "", "┃", "").Replace(strings.Join(a.Lines(), "")))
+	typed := []rune(agent.Squeezed(words))
+	return strings.Count(shown, string(typed[max(0, len(typed)-enough):])) + strings.Count(shown, "[Pasted")
+}
+
+// awaitTaken waits until the dialog has gone, or another has taken its place.
+func (a *answerer) awaitTaken() error {
+	lastShown := time.Now()
+	taken := a.await(confirmTime, func() bool {
+		if a.questions.current != a.asked {
+			return true
+		}
+		menu, found := a.kind.ReadMenu(a.holder)
+		if found && !a.lineMode() {
+			lastShown = time.Now()
+			return menu.Signature() != a.signature
+		}
+		if time.Since(lastShown) < settleTime {
+			return false
+		}
+		a.tracker.submitted()
+		return true
+	})
+	if !taken {
+		return a.notTaken()
+	}
+	return nil
+}
+
+// confirm goes through a page that only asks whether the answer was meant.
+func (a *answerer) confirm() error {
+	var next agent.Menu
+	var confirms bool
+	a.locked(func() {
+		menu, found := a.kind.ReadMenu(a.holder)
+		next, confirms = menu, found && a.questions.current == a.asked && menu.Confirms()
+	})
+	if !confirms {
+		return nil
+	}
+	time.Sleep(settleTime) // for it to be whole, and to take keys
+	a.locked(func() {
+		if menu, found := a.kind.ReadMenu(a.holder); found && menu.Confirms() {
+			next = menu
+		}
+	})
+	a.signature = next.Signature()
+	return a.choose(agent.Choice{Option: 0})
+}
