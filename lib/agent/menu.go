@@ -8,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"fl/lib/state"
 	"fl/lib/text"
 )
 
@@ -20,6 +21,8 @@ type Menu struct {
 	Cursor  int // the option that Enter would take, or -1 if the screen does not show that
 	Layout  Layout
 	Footer  string // the rows below its options, which name its keys
+
+	looksOld bool // an input box or much else is below it, so it may be only a list in the conversation
 }
 
 // Option is one choice of a Menu.
@@ -59,7 +62,7 @@ var (
 	yesOrNo     = text.LazyRegexp(`(?i)[(\[](y|yes)/(n|no)(/\w+)*[)\]][:?]? *\w*$`)
 
 	// A dialog starts below a rule or the top of a frame or, if it has neither, below the conversation's last item.
-	topEdge   = text.LazyRegexp(`^(──|▔▔| *╭)`)
+	topEdge   = text.LazyRegexp(`^(──|▔▔|[^│]*╭)`)
 	itemStart = text.LazyRegexp(`^([›•■✗✔] |    ▸ |  Worked for )`)
 )
 
@@ -80,10 +83,15 @@ func (k Kind) ReadMenu(screen MenuScreen) (Menu, bool) {
 	if first < 0 {
 		menu, first = readNumbered(rows)
 	}
+	isOldList := menu.looksOld && k.View(drawn).State != state.Waiting // a View knows a dialog that is drawn over the input box
+	if isOldList {
+		first = -1
+	}
 	if first < 0 && k.Dialog(drawn) != "" {
 		menu, first = readUnnumbered(rows)
+		isOldList = menu.looksOld
 	}
-	if first < 0 {
+	if first < 0 || isOldList {
 		return Menu{}, false
 	}
 	menu.Body = append(dedented(rows[dialogTop(drawn, first):first]), menu.Body...)
@@ -216,13 +224,11 @@ func readOption(row string, rowsBelow []string) (option Option) {
 	return option
 }
 
-// withFooter completes a list from the rows below it. If those hold an input box or much else, the list is only old text.
+// withFooter completes a list from the rows below it.
 func withFooter(menu Menu, first int, below []string) (Menu, int) {
 	const mostRows = 7
 	below = slices.DeleteFunc(slices.Clone(below), func(row string) bool { return row == "" })
-	if len(below) > mostRows || slices.ContainsFunc(below, inputRow().MatchString) {
-		return Menu{}, -1
-	}
+	menu.looksOld = len(below) > mostRows || slices.ContainsFunc(below, inputRow().MatchString)
 	menu.Footer = strings.Join(strings.Fields(strings.Join(below, " ")), " ")
 	return menu, first
 }
