@@ -108,14 +108,14 @@ func isNarrow(words string) bool {
 
 func (a Asking) chooseYes() (Choice, error) {
 	i := a.find(func(words string) bool {
-		if a.describesOptions() { // the question itself is what the user consents to
-			return consents().MatchString(words)
-		}
 		if a.Kind == state.AsksPlan { // every yes to a plan leaves plan mode, for the session
 			return consents().MatchString(words) && !reachesFurther().MatchString(words)
 		}
 		return consents().MatchString(words) && isNarrow(words) && !lasts().MatchString(words)
 	})
+	if i < 0 && a.describesOptions() { // the question itself is what the user consents to
+		i = a.find(consents().MatchString)
+	}
 	if i < 0 {
 		return Choice{}, errors.New("none of its options is a plain yes")
 	}

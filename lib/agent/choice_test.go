@@ -82,6 +82,16 @@ func TestAnswersAreFoundByMeaning(t *testing.T) {
 			screen:  drawn{text: "────\n  Which?\n  ❯ 1. Red\n       No warmer\n    2. Blue\n    3. Type something else\n\n  esc to cancel"},
 			answers: map[string]string{"blue": "2", "yes": "refused", "no": "refused", "3": "refused", "Green": "3 Green"},
 		},
+		"a menu whose first yes reaches further": {
+			kind: "claude", message: "Use this server?", asks: state.AsksMenu,
+			screen:  drawn{text: "────\n  Use it?\n  ❯ 1. Yes, and always\n    2. Yes, this time\n    3. No\n\n  esc to cancel"},
+			answers: map[string]string{"yes": "2", "always": "1"},
+		},
+		"a question whose only yes lasts": {
+			kind: "claude", message: "answer: Keep it?", asks: state.AsksQuestion,
+			screen:  drawn{text: "────\n  Keep it?\n  ❯ 1. No\n    2. Yes, remember it\n\n  esc to cancel"},
+			answers: map[string]string{"yes": "2"},
+		},
 		"boxes": {
 			kind: "claude", message: "answer: Which?", asks: state.AsksQuestion,
 			screen:  drawn{text: "────\n  Which?\n  ❯ 1. [✔] S\n    2. [ ] M\n    3. [ ] L\n\n  space to toggle"},

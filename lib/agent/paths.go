@@ -36,7 +36,13 @@ func glob(dir, pattern string) []string {
 	return paths
 }
 
-// filesBelow returns the files at any depth below a folder whose names have that ending. What cannot be listed is left out.
+// isRegular reports whether a path leads to a plain file. A pipe would keep its reader waiting, and a device may never end.
+func isRegular(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// filesBelow returns the plain files at any depth below a folder whose names have that ending. What cannot be listed is left out.
 func filesBelow(dir, ending string) (paths []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -44,7 +50,7 @@ func filesBelow(dir, ending string) (paths []string) {
 		switch {
 		case entry.IsDir():
 			paths = append(paths, filesBelow(path, ending)...)
-		case strings.HasSuffix(path, ending):
+		case entry.Type().IsRegular() && strings.HasSuffix(path, ending):
 			paths = append(paths, path)
 		}
 	}

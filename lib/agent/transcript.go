@@ -64,7 +64,7 @@ func (k Kind) locate(c state.Conversation) string {
 	}
 	// An account cannot open a conversation from another's home.
 	reachable := k.Home == "" || fsutil.Within(c.Transcript, k.Home)
-	if reachable && fsutil.Exists(c.Transcript) {
+	if reachable && isRegular(c.Transcript) {
 		return c.Transcript
 	}
 	pattern := k.profile.transcripts.pattern(c.ID)
@@ -74,7 +74,7 @@ func (k Kind) locate(c state.Conversation) string {
 		// A hook can name the wrong file after a directory has moved, but that still tells which home a wrapper chose.
 		found = glob(homeAbove(c.Transcript, pattern), pattern)
 	}
-	if len(found) == 0 {
+	if len(found) == 0 || !isRegular(found[0]) {
 		return ""
 	}
 	return found[0]

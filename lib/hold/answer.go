@@ -270,7 +270,8 @@ func (a *answerer) spell(word string) error {
 	time.Sleep(settleTime)
 	a.locked(func() {
 		menu, found := a.kind.ReadMenu(a.holder)
-		if found && menu.Signature() == a.signature {
+		stillAsked := a.questions.current == a.asked // the next prompt may read the same
+		if stillAsked && found && menu.Signature() == a.signature {
 			a.key("enter")
 		}
 	})
