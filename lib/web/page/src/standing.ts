@@ -1,5 +1,6 @@
 // Where a task stands, in one word: its agent's state or its work's stage, whichever says more. The words are those of fl ls.
 import type { State, Task } from "./types";
+import { LIVE, REMOVED } from "./words";
 
 export interface Standing {
   word: string;
@@ -7,18 +8,14 @@ export interface Standing {
   look: State;
 }
 
+const LOOKS: Record<string, State | undefined> = { missing: "failed", unmerged: "failed", merging: "working", queued: "dormant" };
+
 export function standingOf({ state, stage, removed }: Task): Standing {
-  const ofAgent = { word: state, look: state };
-  if (state === "waiting") return ofAgent;
-  if (stage === "missing") return { word: stage, look: "failed" };
-  if (stage === "merging") return { word: stage, look: "working" };
-  if (stage === "queued" && state !== "failed") return { word: stage, look: "dormant" };
-  if (removed) return { word: stage, look: "merged" };
-  if (!["done", "idle", "dormant"].includes(state)) return ofAgent;
-  if (stage === "failed") return { word: "unmerged", look: "failed" };
-  if (stage === "ready") return { word: stage, look: state };
-  if (stage === "merged") return { word: stage, look: stage };
-  return ofAgent;
+  const words = removed ? REMOVED : LIVE;
+  const word = words[state]?.[stage] ?? state;
+  if (word === state) return { word, look: state };
+  if (word === "ready" && !removed) return { word, look: state }; // it still says whether the task has been read
+  return { word, look: LOOKS[word] ?? "merged" };
 }
 
 /** Whether a task has been merged, and has no agent left to look at. */
