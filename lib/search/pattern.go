@@ -20,7 +20,7 @@ type Pattern struct {
 type Options struct {
 	Fixed      bool // it is no regular expression
 	IgnoreCase bool
-	FirstOnly bool // one match a task is enough
+	FirstOnly  bool // one match a task is enough
 }
 
 // Compile reads a regular expression in RE2's syntax.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-"fl/lib/git"
+	"fl/lib/git"
 )
 
 // Commit is one of a task's commits.

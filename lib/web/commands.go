@@ -24,7 +24,7 @@ type command struct {
 	argv   []string
 	stdin  bool // its text may be long
 	global bool // it needs neither a task nor a repository
-	lines bool // it prints one JSON document a line
+	lines  bool // it prints one JSON document a line
 }
 
 func commands() map[string]command {
@@ -33,11 +33,11 @@ func commands() map[string]command {
 		"spawn":    {method: http.MethodPost, argv: []string{"spawn", "--json"}, stdin: true},
 		"fork":     {method: http.MethodPost, argv: []string{"fork", "--json"}, stdin: true},
 		"send":     {method: http.MethodPost, argv: []string{"send"}, stdin: true},
-		"answer": {method: http.MethodPost, argv: []string{"answer"}, stdin: true},
-		"resume": {method: http.MethodPost, argv: []string{"resume"}, global: true},
-		"usage": {method: http.MethodGet, argv: []string{"usage", "--json"}, global: true},
-		"grep": {method: http.MethodGet, argv: []string{"grep", "--json"}, global: true},
-		"events": {method: http.MethodGet, argv: []string{"events", "--json"}, global: true, lines: true},
+		"answer":   {method: http.MethodPost, argv: []string{"answer"}, stdin: true},
+		"resume":   {method: http.MethodPost, argv: []string{"resume"}, global: true},
+		"usage":    {method: http.MethodGet, argv: []string{"usage", "--json"}, global: true},
+		"grep":     {method: http.MethodGet, argv: []string{"grep", "--json"}, global: true},
+		"events":   {method: http.MethodGet, argv: []string{"events", "--json"}, global: true, lines: true},
 		"undoable": {method: http.MethodGet, argv: []string{"undo", "--list", "--json"}, global: true},
 	}
 	add := func(method, names string, flags ...string) {
@@ -56,7 +56,7 @@ type call struct {
 	tasks, flags []string
 	repo, text   string
 	hasText      bool
-	deadline string
+	deadline     string
 }
 
 func readCall(w http.ResponseWriter, r *http.Request) (c call, err error) {

@@ -18,7 +18,7 @@ func (s *server) routes() http.Handler {
 	}.Mount(mux, anyone)
 	private := api.Routes{
 		"/api/terminal/socket":     {get: s.terminalSocket},
-		"/api/clock": {get: tellTime},
+		"/api/clock":               {get: tellTime},
 		"/api/events":              {get: api.Reading(s.fleet, s.streamEvents)},
 		"/api/fleet":               {get: api.Reading(s.fleet, s.listFleet)},
 		"/api/fleet/changes":       {get: api.Reading(s.fleet, s.listChanges)},

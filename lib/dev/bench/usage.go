@@ -38,7 +38,9 @@ func usage(w *world) {
 		return nil
 	}))
 
-	plainGrep := func(args ...string) trial { return w.running(append([]string{"grep", "-r"}, append(args, projects)...)...) }
+	plainGrep := func(args ...string) trial {
+		return w.running(append([]string{"grep", "-r"}, append(args, projects)...)...)
+	}
 	report("usage, the first time / grep -r", w.running("fl", "usage")(), plainGrep("-c", "output_tokens")(), 0)
 	compare("usage of 200 tasks / ls --no-git", 21, 2, w.running("fl", "usage"), w.running("fl", "ls", "--no-git"))
 	for _, args := range [][]string{{"migration"}, {"-i", "stale session"}} {
