@@ -92,13 +92,13 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 	if err := run.Tell(ctx, m.f, t, prompt, run.Terminal{}); err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, turnTime)
-	defer cancel()
+	limited, release := m.limitTurn(ctx)
+	defer release()
 	if err = m.f.Wait(limited, t, nil); fault.CodeOf(err) == fault.Refused {
-		m.f.Note("%v; answer it with fl attach, and the merge goes on", err)
+		m.f.Note("%v; answer it with fl answer or fl attach, and the merge goes on", err)
 		err = m.f.Wait(limited, t, []state.State{state.Done, state.Idle, state.Failed, state.Dormant})
 	}
-	if errors.Is(err, context.DeadlineExceeded) {
+	if err != nil && errors.Is(context.Cause(limited), context.DeadlineExceeded) {
 		return fault.New(fault.TimedOut, "%s did not finish within %v", t.Ref, turnTime)
 	}
 	if cause := t.Status.LastTurn.Unfinished; err == nil && cause != "" {
