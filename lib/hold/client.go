@@ -133,8 +133,7 @@ func (c Client) Report(ctx context.Context, s state.State, message string) (chan
 func (c Client) Look(ctx context.Context) error {
 	err := c.tell(ctx, request{Op: opLook}, answerTime)
 	if errors.Is(err, ErrGone) {
-		c.Store.Unmark(c.ID, state.Failed)
-		return nil
+		return c.Store.MarkLooked(c.ID)
 	}
 	return err
 }

@@ -137,9 +137,9 @@ func (l Live) Status(id string) Status {
 		}
 	}
 	if running {
-		return l.store.liveStatus(id, unsaved)
+		return l.store.afterLooking(id, l.store.liveStatus(id, unsaved))
 	}
-	return l.store.finalStatus(id, mark)
+	return l.store.afterLooking(id, l.store.finalStatus(id, mark))
 }
 
 // liveStatus reads the status that a holder has published.
