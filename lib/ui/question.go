@@ -29,3 +29,8 @@ func (s Style) questionRows(q *state.Question) (rows [][]string) {
 	add("option", options)
 	return rows
 }
+
+// TakesYesOrNo reports whether a question asks for consent, and not for a choice among its options.
+func TakesYesOrNo(q *state.Question) bool {
+	return q.Kind != state.AsksQuestion && q.Kind != state.AsksMenu
+}

@@ -15,6 +15,7 @@ import (
 	"fl/lib/land"
 	"fl/lib/snapshot"
 	"fl/lib/state"
+	"fl/lib/text"
 	"fl/lib/undo"
 )
 
@@ -58,6 +59,8 @@ func NextStep(t *fleet.Row) string {
 		return "nothing: it is being merged"
 	case stage == fleet.Queued && s != state.Dormant:
 		return next("let it wait, or start it now: fl resume --now %s")
+	case t.Question != nil && !TakesYesOrNo(t.Question):
+		return next("answer it: fl answer %s CHOICE")
 	case t.Question != nil:
 		return next("answer it: fl answer %s yes, or no, a number or text")
 	case s == state.Waiting:
@@ -86,12 +89,23 @@ func NextStep(t *fleet.Row) string {
 		return next("nothing; to take it back: fl undo %s")
 	case !t.Attachable:
 		return next("start its agent: fl resume %s")
+	case text.EndsWithQuestion(string(t.ReplyLine)):
+		return next("its reply asks you something: fl send %s TEXT")
 	}
 	return next("give it something to do: fl send %s TEXT")
 }
 
 // Detail describes one task, with its timeline.
 func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []string {
+	return s.detail(t, s.questionRows(t.Question), events, suggestions)
+}
+
+// DetailBelowQuestion is Detail for a page that has already shown the task's question.
+func (s Style) DetailBelowQuestion(t *fleet.Row, events []state.Event, suggestions string) []string {
+	return s.detail(t, nil, events, suggestions)
+}
+
+func (s Style) detail(t *fleet.Row, question [][]string, events []state.Event, suggestions string) []string {
 	var rows [][]string
 	add := func(name, value string) {
 		if value != "" {
@@ -105,11 +119,13 @@ func (s Style) Detail(t *fleet.Row, events []state.Event, suggestions string) []
 	} else {
 		add("state", string(t.State))
 	}
-	add("message", Text(t.Message))
+	if t.Question == nil || !s.Terminal { // the message only sums up the question
+		add("message", Text(t.Message))
+	}
 	if t.ResumesAt != nil {
 		add("resumes", s.When(*t.ResumesAt))
 	}
-	rows = append(rows, s.questionRows(t.Question)...)
+	rows = append(rows, question...)
 	add("stage", s.Stage(t.Stage))
 	if t.Unfinished != nil {
 		add("turn", s.Paint("the last one "+t.Unfinished.Describe(), color.FgYellow))
@@ -158,8 +174,7 @@ func usageOf(t *fleet.Row) string {
 	if t.Usage == nil {
 		return ""
 	}
-	count := func(n int64) string { return cmp.Or(Tokens(int(n)), "0") }
-	spent := fmt.Sprintf("%s in, %s out, %s cached", count(t.Usage.Input), count(t.Usage.Output), count(t.Usage.Cached))
+	spent := fmt.Sprintf("%s in, %s out, %s cached", shortCount(t.Usage.Input), shortCount(t.Usage.Output), shortCount(t.Usage.Cached))
 	if t.Usage.CostUSD != nil {
 		spent += fmt.Sprintf(", $%.2f", *t.Usage.CostUSD)
 	}
@@ -202,19 +217,19 @@ func (s Style) Commits(commits []snapshot.Commit) []string {
 
 // Undone says what an undo did.
 func Undone(u undo.Result) string {
-	text := fmt.Sprintf("undid the %s of %s", u.What, u.Name)
+	said := fmt.Sprintf("undid the %s of %s", u.What, u.Name)
 	if u.Stays != nil {
-		text = fmt.Sprintf("the merge of %s stays, because %v", u.Name, u.Stays)
+		said = fmt.Sprintf("the merge of %s stays, because %v", u.Name, u.Stays)
 	} else if u.MovedTo != "" {
-		text += fmt.Sprintf("; %s is back at %.7s", u.Target, u.MovedTo)
+		said += fmt.Sprintf("; %s is back at %.7s", u.Target, u.MovedTo)
 	}
 	if u.Rewound {
-		text += "; what it held just now is the last checkpoint of: fl rewind " + shellescape.Quote(u.Name)
+		said += "; what it held just now is the last checkpoint of: fl rewind " + shellescape.Quote(u.Name)
 	}
 	if u.Restored != "" {
-		text += "; the task is back in " + Home(u.Restored)
+		said += "; the task is back in " + Home(u.Restored)
 	}
-	return text
+	return said
 }
 
 // Plan returns the table of a dry run.

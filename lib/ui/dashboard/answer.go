@@ -9,6 +9,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/state"
 	"fl/lib/text"
+	"fl/lib/ui"
 )
 
 // asking returns the task under the cursor if the keys would now answer its question, and otherwise nil.
@@ -94,7 +95,7 @@ func (d *dashboard) sendAnswer(t *fleet.Row, choice string) {
 
 // answerHints returns the keys that answer a question, in pairs with what they do.
 func answerHints(q *state.Question) (pairs []string) {
-	if q.Kind != state.AsksQuestion && q.Kind != state.AsksMenu {
+	if ui.TakesYesOrNo(q) {
 		pairs = append(pairs, "y", "yes", "N", "no")
 	}
 	if len(q.Options) > 0 {

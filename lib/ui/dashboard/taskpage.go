@@ -24,9 +24,11 @@ func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([
 		suggestions = append(suggestions, s.Bold(fmt.Sprint(i+1))+" "+next.title)
 	}
 	var opening []string
+	detail := s.Detail
 	switch reply := t.Reply(); {
 	case row.Question != nil:
 		opening = questionLines(s, row)
+		detail = s.DetailBelowQuestion
 	case land.RunningCheck(t) != nil:
 		opening = checkPage(s, t, checkLines)
 	case reply != "" && !row.State.Busy():
@@ -35,7 +37,7 @@ func taskPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task) ([
 	if opening != nil {
 		opening = append(opening, "")
 	}
-	return append(opening, wrapped(s, s.Detail(row, events, strings.Join(suggestions, "   ")))...), err
+	return append(opening, wrapped(s, detail(row, events, strings.Join(suggestions, "   ")))...), err
 }
 
 // paragraphs returns an agent's text as safe lines that fit.
