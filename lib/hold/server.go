@@ -37,6 +37,8 @@ func (h *holder) serve(conn net.Conn) {
 	case req.Version != version && req.Op != opStop: // stop is how an old holder gets replaced
 		answer = respond(fault.New(fault.Failed, "%s was started by another version of fl", h.Task.Name).
 			Hint("restart it with: fl stop %[1]s && fl resume %[1]s", h.Task.Name))
+	case h.Task.Sandbox && canType(req) && !isOutsideSandbox(conn):
+		answer = respond(fault.New(fault.Refused, "%s cannot be typed to from inside a sandbox", h.Task.Name))
 	case req.Op == opAttach:
 		h.view(conn, in, req)
 		return
@@ -61,6 +63,11 @@ func (h *holder) serve(conn net.Conn) {
 		h.disk.wait()
 	}
 	_, _ = conn.Write(jsonFrame(frameJSON, answer)) // a client that has left needs no answer
+}
+
+// canType reports whether a request can answer a dialog. A sandboxed agent has the socket, for its hooks, and must not answer its own.
+func canType(req request) bool {
+	return req.Op == opAnswer || req.Op == opKeys || req.Op == opSend || req.Op == opAttach
 }
 
 func (h *holder) handle(req request) response {
