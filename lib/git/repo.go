@@ -146,9 +146,7 @@ const Origin = "refs/remotes/origin/"
 
 // Fetch brings one of those up to date, with nobody there to answer a question.
 func (r *Repo) Fetch(ctx context.Context, branch string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	return r.Git().Unattended().Retrying(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "origin", "+"+Heads+branch+":"+Origin+branch)
+	return r.FetchBranch(ctx, "origin", branch)
 }
 
 // Resolve returns the commit that rev names, or "" if it names none.
