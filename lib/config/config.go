@@ -54,6 +54,18 @@ var (
 	Editor    = Setting{"editor", "SHELL", "", "the command that opens a worktree; by default VISUAL, then EDITOR, then vi"}
 )
 
+// The settings that are templates; see package layout.
+var (
+	WorktreeDir = Setting{
+		Name: "worktree-dir", Value: "TEMPLATE",
+		Help: "a task's folder, from the repository, with {{repo}} and {{name}}; by default ../{{repo}}.worktrees/{{name}}",
+	}
+	BranchTemplate = Setting{
+		Name: "branch-template", Value: "TEMPLATE", Default: "{{name}}",
+		Help: "the branch of a task that fl names, with {{repo}} and {{name}}, such as ada/{{name}}",
+	}
+)
+
 // The settings of fl serve.
 var (
 	Host          = Setting{"host", "HOST", "127.0.0.1", "the address that the server listens on"}
@@ -76,7 +88,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, Setup, Spare, Teardown, Check, CheckKeep, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, WorktreeDir, BranchTemplate, Setup, Spare, Teardown, Check, CheckKeep, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {
