@@ -39,7 +39,7 @@ func TestAnEntryIsOneLineWithNoToken(t *testing.T) {
 	LogTo(filepath.Join(t.TempDir(), "log"), "test")
 	Errorf("fetch https://me:s3cret@example.com/r.git:\n\x1b[31mdenied")
 	log := readLog(t)
-	if !strings.HasSuffix(log, ": fetch https://***@example.com/r.git: [31mdenied\n") {
+	if !strings.HasSuffix(log, ": fetch https://***@example.com/r.git: denied\n") {
 		t.Errorf("got %q", log)
 	}
 }
