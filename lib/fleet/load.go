@@ -188,6 +188,7 @@ func (r *reading) tasksOf(ctx context.Context, repo *repository) ([]*Task, error
 			add(*record, nil).Removed = true
 		}
 	}
+	linkStacks(tasks)
 	return tasks, nil
 }
 

@@ -20,6 +20,7 @@ type Row struct {
 	Name         string           `json:"name"`
 	Label        NullString       `json:"label"`
 	Base         NullString       `json:"base"`
+	Parent       NullString       `json:"parent"`
 	Repo         string           `json:"repo"`
 	Path         string           `json:"path"`
 	Branch       NullString       `json:"branch"`
@@ -112,6 +113,7 @@ func (t *Task) Row() *Row {
 		Name:         t.Name,
 		Label:        NullString(t.Label),
 		Base:         NullString(t.Base),
+		Parent:       NullString(t.parentName()),
 		Repo:         t.Repo,
 		Path:         t.Path,
 		Branch:       NullString(t.Branch),

@@ -49,10 +49,12 @@ type Task struct {
 	Worktree *git.Worktree // nil if it has none, or git has forgotten it
 	Assigned string        // the branch that it was given, which its worktree may have left
 	Holder   hold.Client
+	Parent   *Task // the nearest task that it is stacked on, until that lands or is removed. Its Status may not have been read
 
-	missing bool
-	alias   string // as in Fleet
-	repo    *repository
+	ancestors []snapshot.Ancestor
+	missing   bool
+	alias     string // as in Fleet
+	repo      *repository
 }
 
 // Stage returns how far the work has come.
@@ -142,7 +144,7 @@ func NoWorkOfItsOwn(ref, path string) error {
 }
 
 func (t *Task) work(refs git.Refs) snapshot.Work {
-	return snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
+	return snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target, Stack: t.ancestors}
 }
 
 // Snapshot returns the task's whole work.

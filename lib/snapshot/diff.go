@@ -26,6 +26,9 @@ func (s *Snapshot) Diff(ctx context.Context) (Diff, error) {
 
 // diffFrom is Diff for a snapshot whose Base is known.
 func (s *Snapshot) diffFrom(ctx context.Context, base string) (Diff, error) {
+	if s.IsStacked() { // its merge comes after its parent's
+		return Diff{Work: s.Work, From: base, To: s.Tree}, nil
+	}
 	tree, conflicts, err := s.mergeFrom(ctx, base)
 	if err != nil {
 		return Diff{}, err

@@ -21,8 +21,9 @@ const startFile = "fl-start"
 
 // Start is where a task's work begins.
 type Start struct {
-	Inherited []string `json:"inherited"`     // commits that stood for the target when the task took them
-	Own       []string `json:"own,omitempty"` // commits that the task had before the target did
+	Inherited []string `json:"inherited"`       // commits that stood for the target when the task took them
+	Own       []string `json:"own,omitempty"`   // commits that the task had before the target did
+	Loans     []Loan   `json:"loans,omitempty"` // see stack.go
 }
 
 // StartOf returns where a worktree's work begins. That is empty for a worktree that fl did not make.
@@ -67,7 +68,7 @@ func (w Work) findInherited(ctx context.Context, p position) ([]string, error) {
 	start := StartOf(w.Worktree)
 	inherited := takeFrom(candidates, start.Inherited)
 	if len(inherited) == 0 && w.Worktree.MayHaveRebased() {
-		inherited = takeFrom(candidates, []string{w.lastRebasedCopy(ctx, p, start)})
+		inherited = takeFrom(candidates, []string{w.lastRebasedCopy(ctx, p, start.Inherited)})
 	}
 	formerTips := takeFrom(candidates, w.Repo.FormerTips(ctx, w.Target))
 	if len(formerTips) == 0 {
@@ -100,9 +101,9 @@ func takeFrom(set map[string]bool, commits []string) []string {
 	return found
 }
 
-// lastRebasedCopy returns the last of the task's first commits that are copies of the target's old ones, or "".
+// lastRebasedCopy returns the last of the task's first commits that are copies of those up to oldTips, or "".
 // A plain git rebase onto a rewritten target makes such copies, and keeps their authors, dates and subjects.
-func (w Work) lastRebasedCopy(ctx context.Context, p position, start Start) string {
+func (w Work) lastRebasedCopy(ctx context.Context, p position, oldTips []string) string {
 	describe := func(tips ...string) []string {
 		args := []string{
 			"rev-list", "--ignore-missing", "--reverse", "--topo-order", "--no-commit-header", "--format=%H %at %ae %s", "^" + p.Tip,
@@ -111,7 +112,7 @@ func (w Work) lastRebasedCopy(ctx context.Context, p position, start Start) stri
 		return lines
 	}
 	isOld := map[string]bool{}
-	for _, line := range describe(start.Inherited...) {
+	for _, line := range describe(oldTips...) {
 		_, description, _ := strings.Cut(line, " ")
 		isOld[description] = true
 	}

@@ -90,7 +90,7 @@ func RecordUndo(ctx context.Context, repo *git.Repo, commit string) error {
 	return nil
 }
 
-// findLandings fills in p.inherited, p.landed and p.lastLanded.
+// findLandings fills in p.inherited, p.borrowed, p.landed and p.lastLanded.
 func (w Work) findLandings(ctx context.Context, p *position) error {
 	if p.Tip == "" || p.Tip == p.Head {
 		return nil
@@ -100,7 +100,8 @@ func (w Work) findLandings(ctx context.Context, p *position) error {
 		return err
 	}
 	p.inherited = append(p.inherited, inherited...)
-	p.landed = slices.Clone(p.inherited)
+	w.findLoans(ctx, p)
+	p.landed = p.notOwn()
 	missing, err := w.addLandings(ctx, p)
 	if err != nil {
 		return err
@@ -170,6 +171,11 @@ func (w Work) wentBackBeforeLanding(ctx context.Context, p position) bool {
 
 // commitHeader is what is needed to recognise a commit after a rebase or an amend.
 type commitHeader struct{ authorDate, id, tree, parents, subject string }
+
+func (c commitHeader) firstParent() string {
+	first, _, _ := strings.Cut(c.parents, " ")
+	return first
+}
 
 // commitHeaders lists the commits that revisions select. If git fails it lists none.
 func (w Work) commitHeaders(ctx context.Context, revisions ...string) []commitHeader {

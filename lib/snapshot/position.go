@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"fl/lib/fault"
@@ -17,9 +18,10 @@ type position struct {
 	divergence divergence // set by findDivergence
 
 	// These are set by findLandings.
-	landed     []string // snapshots of any task that the target has gained since Head left it, and all that is inherited
+	landed     []string // snapshots of any task that the target has gained since Head left it, and all that is inherited or borrowed
 	lastLanded string   // the last of this task's snapshots among those
 	inherited  []string // old commits of a rewritten target, on which Head is built
+	borrowed   []string // commits of unlanded tasks that it is stacked on, on which Head is built
 }
 
 // divergence is what one walk of the commits between a head and a tip shows. It saves asking git each question apart.
@@ -112,6 +114,9 @@ func (w Work) treeAt(ctx context.Context, p position, commit string) (string, er
 	return w.TreeOf(ctx, commit)
 }
 
+// notOwn returns the commits below Head that are neither the target's nor the task's work.
+func (p position) notOwn() []string { return slices.Concat(p.inherited, p.borrowed) }
+
 // newCommits returns the arguments for git rev-list that select the commits which have not landed.
 func (p position) newCommits() []string {
 	return append([]string{p.Head, "--not", p.Tip}, p.landed...)
@@ -137,7 +142,7 @@ func (w Work) base(ctx context.Context, p position) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("find the merge base with %s: %w", w.Target, err)
 	}
-	if len(bases) == 1 || len(p.inherited) == 0 {
+	if len(bases) == 1 || len(p.notOwn()) == 0 {
 		return bases[0], nil
 	}
 	base, err := w.mergeBases(ctx, bases)

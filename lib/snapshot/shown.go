@@ -61,9 +61,9 @@ type cachedDiff struct {
 // DiffCache returns the file in which Show keeps a diff, given the cache file that it shares with Summarise.
 func DiffCache(cache string) string { return cache + "-diff" }
 
-// diffKey stands for all that a diff depends on: the worktree, the target and the landings.
+// diffKey stands for all that a diff depends on: the worktree, the target, the landings and the stack.
 func (w Work) diffKey(entry cacheEntry, p position) string {
-	return fmt.Sprint(entry.stamp.Digest, p.Tip, w.Target, w.Refs.Landings)
+	return fmt.Sprint(entry.stamp.Digest, p.Tip, w.Target, w.Refs.Landings, w.stackKey())
 }
 
 // Show returns what a merge would bring. It shares the file at cache with Summarise, and asks git only what that leaves open.

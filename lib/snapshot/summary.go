@@ -29,6 +29,8 @@ type Summary struct {
 	TipTree     string   // its tree, if that came up
 	MergeBase   string   // of Head and Tip, if that came up
 	Inherited   []string // old commits of a rewritten target, on which Head is built
+	Stacked     bool     // Head is built on work of another task's that has not landed
+	StackKey    string   // stands for the ancestors that it was counted with
 	Uncommitted []string // the paths outside which the worktree is as its HEAD
 	Footprint   Footprint
 	Digest      string // stands for the worktree's state, or is "" if a change could go unnoticed
@@ -43,7 +45,8 @@ func (w Work) Summarise(ctx context.Context, cache string) (*Summary, error) {
 	}
 	entry := loadCacheEntry(cache)
 	fresh := w.isFresh(ctx, entry, p.Head)
-	if fresh && entry.summary.Tip == p.Tip && entry.summary.Target == w.Target {
+	sameTarget := entry.summary.Tip == p.Tip && entry.summary.Target == w.Target
+	if fresh && sameTarget && entry.summary.StackKey == w.stackKey() {
 		return &entry.summary, nil
 	}
 
@@ -123,6 +126,8 @@ func (w Work) summariseCommits(ctx context.Context, p position) (s Summary, err 
 		TipTree:   p.divergence.trees[p.Tip],
 		MergeBase: p.divergence.mergeBase,
 		Inherited: p.inherited,
+		Stacked:   len(p.borrowed) > 0,
+		StackKey:  w.stackKey(),
 	}
 	s.Ahead, err = w.countNewCommits(ctx, p)
 	if err != nil {

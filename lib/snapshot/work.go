@@ -22,8 +22,9 @@ type Work struct {
 	Worktree *git.Worktree
 	ID       string
 	Target   string
-	Include  []string // the paths that snapshots take in although they are held back
-	Pushed   string   // for a pull request, what it has so far: held files that are in it stay there
+	Stack    []Ancestor // the tasks that it is stacked on, its parent first
+	Include  []string   // the paths that snapshots take in although they are held back
+	Pushed   string     // for a pull request, what it has so far: held files that are in it stay there
 
 	skipLargeFiles bool // its snapshots serve only for a forecast, and store no large untracked file
 }

@@ -35,6 +35,8 @@ type Task struct {
 	Base   string `json:"base,omitempty"`
 	Target string `json:"target,omitempty"`
 
+	Stack []Ancestor `json:"stack,omitempty"` // the tasks that it was stacked on, its parent first
+
 	Here       bool `json:"here,omitempty"`        // it has no worktree of its own
 	OwnsBranch bool `json:"owns_branch,omitempty"` // fl made the branch
 	OwnsDir    bool `json:"owns_dir,omitempty"`    // fl made the worktree

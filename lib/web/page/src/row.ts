@@ -6,6 +6,7 @@ export interface Task {
   name: string;
   label: string | null;
   base: string | null;
+  parent: string | null;
   repo: string;
   path: string;
   branch: string | null;

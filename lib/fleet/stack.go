@@ -1,0 +1,93 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"fl/lib/snapshot"
+	"fl/lib/state"
+)
+
+// linkStacks sets the Parent and the ancestors of each of a repository's tasks.
+func linkStacks(tasks []*Task) {
+	byID := make(map[string]*Task, len(tasks))
+	for _, t := range tasks {
+		if !t.Removed {
+			byID[t.ID] = t
+		}
+	}
+	for _, t := range tasks {
+		for _, recorded := range t.Stack {
+			t.linkAncestor(recorded, byID[recorded.ID])
+		}
+	}
+}
+
+// linkAncestor adds the task's next ancestor, which is nil if it has been removed.
+func (t *Task) linkAncestor(recorded state.Ancestor, ancestor *Task) {
+	if ancestor == nil {
+		if recorded.Landed {
+			t.ancestors = append(t.ancestors, snapshot.Ancestor{ID: recorded.ID, Landed: true})
+		}
+		return
+	}
+	landed := ancestor.LandedUnder(&t.Task)
+	t.ancestors = append(t.ancestors, snapshot.Ancestor{ID: ancestor.ID, Branch: ancestor.Branch, Landed: landed})
+	if t.Parent == nil && !landed && !t.Removed {
+		t.Parent = ancestor
+	}
+}
+
+// Ancestors returns the tasks that the task is stacked on, as package snapshot needs them.
+func (t *Task) Ancestors() []snapshot.Ancestor { return t.ancestors }
+
+// UnlandedParent returns the nearest task below this one that has work which its target lacks, and that work as it is now.
+// Without one it returns nil, and the task belongs on its target. Unlike Parent, it sees through a squash that fl did not make.
+func (t *Task) UnlandedParent(ctx context.Context) (*Task, *snapshot.Snapshot, error) {
+	for parent := t.Parent; parent != nil; parent = parent.Parent {
+		work, err := parent.Snapshot(ctx)
+		if err != nil {
+			return nil, nil, fmt.Errorf("read the parent of %s: %w", t.Ref, err)
+		}
+		if work.Unmerged(ctx) {
+			return parent, work, nil
+		}
+	}
+	return nil, nil, nil
+}
+
+// IsStackedOn reports whether another task is the task's parent, or lies further below it.
+func (t *Task) IsStackedOn(other *Task) bool {
+	return slices.ContainsFunc(t.ancestors, func(a snapshot.Ancestor) bool { return a.ID == other.ID && !a.Landed })
+}
+
+// ParentsFirst returns the tasks in the order given, except that each comes after those that it is stacked on.
+func ParentsFirst(tasks []*Task) []*Task {
+	ordered := make([]*Task, 0, len(tasks))
+	placed := make([]bool, len(tasks))
+	var place func(i int)
+	place = func(i int) {
+		if placed[i] {
+			return
+		}
+		placed[i] = true
+		for j, other := range tasks {
+			if tasks[i].IsStackedOn(other) {
+				place(j)
+			}
+		}
+		ordered = append(ordered, tasks[i])
+	}
+	for i := range tasks {
+		place(i)
+	}
+	return ordered
+}
+
+func (t *Task) parentName() string {
+	if t.Parent == nil {
+		return ""
+	}
+	return t.Parent.Name
+}

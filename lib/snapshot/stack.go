@@ -1,0 +1,156 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"fl/lib/git"
+	"fl/lib/lookup"
+)
+
+// A task that is stacked on another has that one's work in its history. Each commit that it took is a loan. Its own work
+// starts from its latest loan, whatever has become of the parent since. Once the parent has landed, in any form, a loan
+// is like an old commit of a rewritten target: it is inherited, and never lands. The loans of a parent that was removed
+// without landing count for nothing, so that its work goes on as a part of the child's.
+
+// Ancestor is a task that some work is stacked on, directly or not.
+type Ancestor struct {
+	ID     string
+	Branch string // "" once the task has been removed
+	Landed bool
+}
+
+// Loan is a commit that stood for an ancestor's work when a task took it.
+type Loan struct {
+	From   string `json:"from"` // the ancestor's id
+	Commit string `json:"commit"`
+}
+
+// LoansFrom returns the commits that the task has taken from one ancestor.
+func (s Start) LoansFrom(id string) []string {
+	var commits []string
+	for _, loan := range s.Loans {
+		if loan.From == id {
+			commits = append(commits, loan.Commit)
+		}
+	}
+	return commits
+}
+
+// Lend returns where the work of a task begins that starts from this snapshot, at commit.
+func (s *Snapshot) Lend(commit string) Start {
+	start := StartOf(s.Worktree)
+	return Start{
+		Inherited: slices.Concat(start.Inherited, s.inherited),
+		Loans:     append(start.Loans, Loan{From: s.ID, Commit: commit}),
+	}
+}
+
+// Borrow records that a commit which the worktree is about to take stands for the work of its parent.
+func Borrow(w *git.Worktree, parent *Snapshot, commit string) error {
+	start, lent := StartOf(w), parent.Lend(commit)
+	start.Inherited = appendNew(start.Inherited, lent.Inherited)
+	start.Loans = appendNew(start.Loans, lent.Loans)
+	return start.Save(w)
+}
+
+func appendNew[T comparable](list, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// IsStacked reports whether the work is built on work of another task's that has not landed.
+func (s *Snapshot) IsStacked() bool { return len(s.borrowed) > 0 }
+
+// Unstacked returns the work as it is once all of its ancestors have landed.
+func (w Work) Unstacked() Work {
+	w.Stack = slices.Clone(w.Stack)
+	for i := range w.Stack {
+		w.Stack[i].Landed = true
+	}
+	return w
+}
+
+// stackKey stands for the stack in a cache.
+func (w Work) stackKey() string {
+	if len(w.Stack) == 0 {
+		return ""
+	}
+	return fmt.Sprint(w.Stack)
+}
+
+// findLoans adds to p the commits that the task has from its ancestors, and that the target lacks.
+func (w Work) findLoans(ctx context.Context, p *position) {
+	if len(w.Stack) == 0 || len(p.divergence.ahead) == 0 || w.Worktree.GitDir == "" {
+		return
+	}
+	candidates := lookup.Set(p.divergence.ahead)
+	start := StartOf(w.Worktree)
+	for _, ancestor := range w.Stack {
+		recorded := start.LoansFrom(ancestor.ID)
+		loans := slices.Concat(takeFrom(candidates, recorded), w.takenByHand(ctx, ancestor, candidates))
+		if len(loans) == 0 && w.Worktree.MayHaveRebased() {
+			loans = takeFrom(candidates, []string{w.lastRebasedCopy(ctx, *p, recorded)})
+		}
+		if ancestor.Landed {
+			p.inherited = append(p.inherited, loans...)
+		} else {
+			p.borrowed = append(p.borrowed, loans...)
+		}
+	}
+}
+
+// takenByHand returns the candidates that an ancestor's branch has been at, as after a git merge or rebase of that branch.
+// The ancestor may have taken the task's commits too. Those are still the task's work.
+func (w Work) takenByHand(ctx context.Context, ancestor Ancestor, candidates map[string]bool) []string {
+	if ancestor.Branch == "" {
+		return nil
+	}
+	tips := takeFrom(candidates, append(w.Repo.FormerTips(ctx, ancestor.Branch), w.Refs.Tips[ancestor.Branch]))
+	if len(tips) == 0 {
+		return nil
+	}
+	own := lookup.Set(w.commitsMadeHere(ctx))
+	return slices.DeleteFunc(tips, func(tip string) bool {
+		history, err := w.Repo.Git().Lines(ctx, "rev-list", tip, "--not", w.Refs.Tips[w.Target])
+		return err != nil || slices.ContainsFunc(history, func(commit string) bool { return own[commit] })
+	})
+}
+
+// On returns the snapshot as it would be if its target were at the work of its parent. Its Tip is the commit that it should
+// sit on, and its Base and Commits are its own as before. Whoever moves the worktree there calls Borrow first.
+func (s *Snapshot) On(ctx context.Context, parent *Snapshot) (*Snapshot, error) {
+	base, err := s.Base(ctx)
+	if err != nil {
+		return nil, err
+	}
+	moved := *s
+	moved.position = position{Head: s.Head, Tip: s.loanLike(ctx, parent), lastLanded: s.lastLanded}
+	hasBase, err := s.Repo.Git().Contains(ctx, moved.Tip, base)
+	if err != nil {
+		return nil, fmt.Errorf("compare the work with its parent's: %w", err)
+	}
+	if !hasBase {
+		moved.inherited = []string{base}
+		moved.landed = []string{base}
+	}
+	return &moved, nil
+}
+
+// loanLike returns the parent's Commit or, if the task has already taken the same uncommitted work, the commit that it took.
+func (s *Snapshot) loanLike(ctx context.Context, parent *Snapshot) string {
+	if parent.Commit == parent.Head || len(s.borrowed) == 0 {
+		return parent.Commit
+	}
+	for _, loan := range s.commitHeaders(ctx, append([]string{"--no-walk"}, s.borrowed...)...) {
+		if loan.tree == parent.Tree && loan.firstParent() == parent.Head {
+			return loan.id
+		}
+	}
+	return parent.Commit
+}
