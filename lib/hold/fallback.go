@@ -24,7 +24,7 @@ type sight interface {
 func (t *tracker) output(s sight, redraw bool) {
 	t.lastOutput, t.unread = t.now, true
 	if t.onScreen.state != "" {
-		t.onScreen = t.findDialog(s.Lines())
+		t.followDialog(s.Lines())
 	}
 	if t.kind.ViewCompletesSignals() {
 		t.watchView(s)
@@ -34,6 +34,22 @@ func (t *tracker) output(s sight, redraw bool) {
 	}
 	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
 		t.set(condition{state: state.Working})
+	}
+}
+
+// followDialog reads again a dialog that the agent does not report. One that is missing from a frame may only be half
+// drawn, so it has gone only once it stays away.
+func (t *tracker) followDialog(lines []string) {
+	found := t.findDialog(lines)
+	if found.state != "" {
+		t.onScreen, t.dialogMissedAt = found, time.Time{}
+		return
+	}
+	if t.dialogMissedAt.IsZero() {
+		t.dialogMissedAt = t.now
+	}
+	if t.now.Sub(t.dialogMissedAt) >= settleTime {
+		t.onScreen, t.dialogMissedAt = found, time.Time{}
 	}
 }
 
@@ -108,6 +124,7 @@ func (t *tracker) guessIdle() {
 }
 
 func (t *tracker) readScreen(s sight) {
+	t.dialogMissedAt = time.Time{}
 	switch {
 	case t.kind.ViewCompletesSignals():
 		t.readView(s)

@@ -138,7 +138,11 @@ func TestRules(t *testing.T) {
 			osc done
 			shows Implement this plan?|enter to confirm
 			after 1s => waiting: Implement this plan?
-			shows > => done`},
+			shows Implement th => waiting: Implement this plan?
+			shows Implement this plan?|enter to confirm
+			after 1s => waiting: Implement this plan?
+			shows >
+			after 300ms => done`},
 		{"a menu's words during a turn are only output", "claude", "", `
 			osc working
 			shows esc to cancel

@@ -67,6 +67,8 @@ type tracker struct {
 	lastOutput time.Time
 	unread     bool // there has been output since the screen was read
 
+	dialogMissedAt time.Time // the first output since which the screen has lacked the dialog in onScreen
+
 	turnBegan time.Time
 	last      state.Turn // how the last turn ended, in this launch or an earlier one
 	inTurn    bool       // a turn has begun since. Local commands such as /rename are reported as work, but are no turns

@@ -78,6 +78,10 @@ func TestViewRules(t *testing.T) {
 			shows SPINNER|BOX => working
 			shows TRUST
 			after 1s => waiting: Do you trust this?
+			shows SPINNER|BOX
+			after 200ms
+			shows SPINNER|BOX
+			after 200ms
 			shows SPINNER|BOX => working
 			shows ✦ there|BOX
 			after 1s => idle
