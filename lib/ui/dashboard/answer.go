@@ -88,6 +88,7 @@ func (d *dashboard) sendAnswer(t *fleet.Row, choice string) {
 		unreadable := next.State == state.Waiting && next.Question == nil
 		if unreadable || d.isUnanswered(next) {
 			d.selected = next.ID
+			d.jumps++
 			return
 		}
 	}

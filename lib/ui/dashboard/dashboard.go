@@ -181,7 +181,7 @@ func (d *dashboard) push(shown frame) {
 			}
 		}
 		add(failed, "abort")
-		add(!slices.Equal(next.rows, shown.rows), "reload-sync(rows)")
+		add(!slices.Equal(next.rows, shown.rows) || next.jumps != shown.jumps, "reload-sync(rows)")
 		add(next.header != shown.header, "change-header:"+next.header)
 		add(next.footer != shown.footer, "change-footer:"+next.footer)
 		add(next.label != shown.label, "change-preview-label:"+next.label)

@@ -22,6 +22,21 @@ type decision struct {
 	shownAt  time.Time
 	usedKeys time.Time // the start of the burst that last decided something
 	deciding bool      // a key is waiting out timeAlone
+
+	jumps      int // how often the cursor has moved with no key. fzf's follows only when it loads the rows
+	jumpsShown int
+}
+
+// noteLoaded records that fzf has loaded the rows, and so has its cursor on the task that a key would act on.
+func (d *dashboard) noteLoaded() {
+	if d.jumpsShown != d.jumps {
+		d.jumpsShown, d.shownAt = d.jumps, time.Now()
+	}
+}
+
+// isOnScreen reports whether fzf shows what a deciding key would decide.
+func (d *dashboard) isOnScreen() bool {
+	return d.subjectNow() == d.onScreen && d.jumpsShown == d.jumps
 }
 
 // subjectNow names the confirmation or the agent's question that is to be on the screen, or is "".
@@ -46,8 +61,7 @@ func (d *dashboard) noteOnScreen(subject string) bool {
 
 // untilReady returns how long it is until a deciding key would count, and false if there is nothing on the screen to decide.
 func (d *dashboard) untilReady() (time.Duration, bool) {
-	subject := d.subjectNow()
-	if subject == "" || subject != d.onScreen || d.deciding {
+	if d.subjectNow() == "" || !d.isOnScreen() || d.deciding {
 		return 0, false
 	}
 	return max(time.Until(d.shownAt.Add(timeToSee)), time.Until(d.keyboard.latest().over())), true
@@ -68,7 +82,7 @@ func (d *dashboard) decide(key string, act func()) bool {
 	case !keys.isOnly(key):
 		d.complain(typed)
 		return false
-	case d.subjectNow() != d.onScreen || keys.start.Before(d.shownAt.Add(timeToSee)):
+	case !d.isOnScreen() || keys.start.Before(d.shownAt.Add(timeToSee)):
 		d.complain(fmt.Sprintf("this has only just come up, so %s did nothing; read it, and press again", key))
 		return false
 	}

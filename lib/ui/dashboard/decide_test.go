@@ -9,6 +9,20 @@ import (
 	"fl/lib/state"
 )
 
+func TestNoKeyDecidesUntilTheCursorHasFollowedAJump(t *testing.T) {
+	d := &dashboard{keyboard: &keyboard{}}
+	d.Rows = []*fleet.Row{{ID: "a", State: state.Waiting, Question: &state.Question{ID: "1"}}}
+	d.jumps++
+	d.noteOnScreen(d.subjectNow())
+	if _, shown := d.untilReady(); shown {
+		t.Error("the question counts as shown while the cursor is on another row")
+	}
+	d.noteLoaded()
+	if _, shown := d.untilReady(); !shown {
+		t.Error("the question does not count as shown once the rows are loaded")
+	}
+}
+
 func TestOnlyADeliberateKeyDecides(t *testing.T) {
 	const ms = time.Millisecond
 	type step struct {

@@ -21,6 +21,7 @@ type frame struct {
 	header, footer, label string
 	page                  string // differs whenever the preview does
 	subject               string // what a deciding key would decide
+	jumps                 int
 }
 
 func (d *dashboard) frame() (f frame) {
@@ -36,7 +37,7 @@ func (d *dashboard) frame() (f frame) {
 	}
 	f.header, f.footer = d.header(s), d.footer(s)
 	f.label, f.page = d.previewFrame()
-	f.subject = d.subjectNow()
+	f.subject, f.jumps = d.subjectNow(), d.jumps
 	return f
 }
 

@@ -142,7 +142,10 @@ func (d *dashboard) toList() string {
 func (d *dashboard) handle(c call) string {
 	key := strings.TrimSpace(strings.TrimPrefix(c.Command, "on "))
 	switch key {
-	case "load", "resize":
+	case "load":
+		d.noteLoaded()
+		return ""
+	case "resize":
 		return ""
 	case "change":
 		nudge(d.typed)
