@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
 
+	"fl/lib/layout"
 	"fl/lib/state"
 	"fl/lib/ui"
 )
@@ -60,7 +60,7 @@ func (a *app) events() *command {
 			}
 			name, happened := ui.Text(event.Name), a.out.Happened(event)
 			if everywhere && name != "" {
-				name = ui.Text(filepath.Base(event.Repo)) + ":" + name
+				name = ui.Text(layout.RepoName(event.Repo)) + ":" + name
 			}
 			happened += strings.Repeat(" ", max(0, 12-ansi.StringWidth(happened)))
 			return a.print(a.out.Fit(fmt.Sprintf("%s  %s  %s  %s", a.out.Dim(a.out.When(event.Time)), happened, a.out.Bold(name), ui.EventText(event))))

@@ -79,17 +79,9 @@ func resolveInto(list, checkout string) string {
 		if !filepath.IsAbs(path) || strings.HasPrefix(path, "//") || fsutil.Within(path, checkout) {
 			continue
 		}
-		if real := realName(path); fsutil.Within(real, checkout) {
+		if real := fsutil.RealName(path); fsutil.Within(real, checkout) {
 			paths[i] = real
 		}
 	}
 	return strings.Join(paths, ":")
-}
-
-// realName is filepath.EvalSymlinks for a path whose end need not exist.
-func realName(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil || path == "/" {
-		return real
-	}
-	return filepath.Join(realName(filepath.Dir(path)), filepath.Base(path))
 }

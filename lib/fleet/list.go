@@ -14,6 +14,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/state"
 )
 
@@ -142,7 +143,7 @@ func isNamed(t *state.Task, name string) bool {
 	if !strings.Contains(name, ":") {
 		return t.Name == name
 	}
-	return qualified(t) == name || t.Repo+":"+t.Name == name || ":"+t.ID == name
+	return layout.IsRefOf(name, t.Repo, t.Name) || ":"+t.ID == name
 }
 
 func ambiguous(name string, matches []*Task) error {

@@ -17,6 +17,7 @@ import (
 	"fl/lib/git"
 	"fl/lib/hold"
 	"fl/lib/include"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 	"fl/lib/sandbox"
 	"fl/lib/state"
@@ -240,6 +241,6 @@ func (r *reading) name(tasks []*Task) {
 	}
 }
 
-func qualified(t *state.Task) string { return filepath.Base(t.Repo) + ":" + t.Name }
+func qualified(t *state.Task) string { return layout.RepoName(t.Repo) + ":" + t.Name }
 
 func (r *reading) isLocal(t *Task) bool { return r.Repo != nil && t.GitDir == r.Repo.Common }

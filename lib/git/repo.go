@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"fl/lib/fsutil"
@@ -43,26 +42,6 @@ func (r *Repo) Git() Git {
 // Private returns a path in fl's own folder inside the git directory.
 func (r *Repo) Private(elem ...string) string {
 	return filepath.Join(append([]string{r.Common, "fl"}, elem...)...)
-}
-
-// WorktreeDir is the folder beside the repository in which fl makes worktrees.
-func (r *Repo) WorktreeDir() string { return strings.TrimSuffix(r.Root, ".git") + ".worktrees" }
-
-// madeWorktreeDir is a file that exists if fl made that folder, and did not find it there.
-const madeWorktreeDir = "made-worktree-dir"
-
-// MakeWorktreeDir makes that folder if it is missing. What goes in it reports any failure.
-func (r *Repo) MakeWorktreeDir() {
-	if os.Mkdir(r.WorktreeDir(), 0o777) == nil {
-		_ = fsutil.Replace(r.Private(madeWorktreeDir), nil) // without it the folder only stays
-	}
-}
-
-// DropWorktreeDir deletes that folder if fl made it, and it is empty.
-func (r *Repo) DropWorktreeDir() {
-	if fsutil.Exists(r.Private(madeWorktreeDir)) && syscall.Rmdir(r.WorktreeDir()) == nil {
-		_ = os.Remove(r.Private(madeWorktreeDir))
-	}
 }
 
 // Config returns git's settings by lower-case name. They are read once.

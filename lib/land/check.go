@@ -160,7 +160,7 @@ func openForCheck(ctx context.Context, t *fleet.Task, c config.Config, tip, tree
 		return nil, err
 	}
 	checkout, err := side.Open(ctx, side.Request{
-		Repo: t.Git, Pool: poolOf(t, "side"), Branch: t.Target, Head: head, Tree: tree,
+		Repo: t.Git, Settings: c, Pool: poolOf(t, "side"), Branch: t.Target, Head: head, Tree: tree,
 		Task: t.Worktree, Keep: c.List(config.CheckKeep), Sandboxed: t.Sandbox,
 	})
 	if err != nil || t.Untrusted { // a stranger's code gets none of the user's ignored files

@@ -210,8 +210,13 @@ type staging struct {
 // stage returns a side checkout with a draft staged, the target's hooks, and copies of the user's dependencies, from which hooks run linters.
 func (h *Hooks) stage(ctx context.Context, d Draft, events []string) (*staging, error) {
 	t := h.t
+	settings, err := h.f.Config(ctx, t.Git)
+	if err != nil {
+		return nil, err
+	}
 	checkout, err := side.Open(ctx, side.Request{
-		Repo: t.Git, Pool: poolOf(t, "hooks"), Branch: d.Branch, Head: d.Parent, Tree: d.Tree, Task: t.Worktree, Offline: true, Sandboxed: t.Sandbox,
+		Repo: t.Git, Settings: settings, Pool: poolOf(t, "hooks"), Branch: d.Branch, Head: d.Parent, Tree: d.Tree,
+		Task: t.Worktree, Offline: true, Sandboxed: t.Sandbox,
 	})
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -17,6 +16,7 @@ import (
 
 	"fl/lib/config"
 	"fl/lib/fault"
+	"fl/lib/layout"
 	"fl/lib/state"
 	"fl/lib/text"
 )
@@ -56,7 +56,7 @@ func Send(ctx context.Context, store state.Store, c config.Config, event state.E
 			state.Failed:  " failed",
 			state.Paused:  " is paused by a usage limit",
 		}[event.State]
-		title = fmt.Sprintf("%s%s (%s)", event.Name, verb, filepath.Base(event.Repo))
+		title = fmt.Sprintf("%s%s (%s)", event.Name, verb, layout.RepoName(event.Repo))
 	}
 	title, body := text.Headline(title, text.MaxMessage), text.Headline(cmp.Or(event.ReplyLine, event.Message, about), text.MaxMessage)
 

@@ -13,9 +13,11 @@ import (
 	"slices"
 	"strings"
 
+	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 	"fl/lib/sandbox"
 	"fl/lib/state"
@@ -23,11 +25,12 @@ import (
 
 // Request says what a side checkout is to hold.
 type Request struct {
-	Repo   *git.Repo
-	Pool   string // checkouts of different pools share no files
-	Branch string
-	Head   string // the commit that the branch is at
-	Tree   string // what is staged, and on disk
+	Repo     *git.Repo
+	Settings config.Config // for worktree-dir
+	Pool     string        // checkouts of different pools share no files
+	Branch   string
+	Head     string // the commit that the branch is at
+	Tree     string // what is staged, and on disk
 
 	Task      *git.Worktree // whose submodules may have commits that no other has
 	Keep      []string      // patterns for more untracked paths that stay from one use to the next
@@ -62,10 +65,9 @@ func Open(ctx context.Context, r Request) (*Checkout, error) {
 }
 
 func (c *Checkout) claim(ctx context.Context) error {
-	c.Repo.MakeWorktreeDir()
-	parent, err := filepath.EvalSymlinks(c.Repo.WorktreeDir())
+	folders, err := layout.FoldersOf(c.Repo, c.Settings)
 	if err != nil {
-		return fmt.Errorf("make a side checkout: %w", err)
+		return err
 	}
 	for n := 1; ; n++ {
 		name := fmt.Sprint(c.Pool, "-", n)
@@ -73,9 +75,22 @@ func (c *Checkout) claim(ctx context.Context) error {
 		if fault.CodeOf(err) == fault.Refused {
 			continue
 		}
-		c.Worktree = git.Standalone(filepath.Join(parent, "."+name))
+		if err != nil {
+			return err
+		}
+		return c.settleAt(ctx, folders.Side(name))
+	}
+}
+
+// settleAt gives a checkout that has just been claimed its path, or else gives up the claim.
+func (c *Checkout) settleAt(ctx context.Context, path string) error {
+	if err := layout.MakeRoom(ctx, c.Repo, path); err != nil {
+		c.Close()
 		return err
 	}
+	parent := fsutil.RealName(filepath.Dir(path))
+	c.Worktree = git.Standalone(filepath.Join(parent, filepath.Base(path)))
+	return nil
 }
 
 // discard gets the checkout's files out of the way, even those that a container has left to another user.

@@ -150,15 +150,15 @@ func subdirOf(top, dir string) string {
 	return subdir
 }
 
-// promptFor returns the prompt that the task has if it is given that name.
-func (s *spawning) promptFor(name string) string {
+// promptFor returns the prompt that the task has if it is given that branch.
+func (s *spawning) promptFor(branch string) string {
 	if s.Total == 0 {
 		return s.Prompt
 	}
 	placeholders := strings.NewReplacer(
 		"{{index}}", strconv.Itoa(s.Index),
 		"{{count}}", strconv.Itoa(s.Total),
-		"{{branch}}", name,
+		"{{branch}}", branch,
 	)
 	return placeholders.Replace(s.Prompt)
 }

@@ -3,13 +3,13 @@ package spawn
 import (
 	"cmp"
 	"context"
-	"path"
 
 	"fl/lib/config"
 	"fl/lib/diag"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 	"fl/lib/task"
 )
@@ -33,7 +33,7 @@ func placeAll(ctx context.Context, batch []*spawning) error {
 		}
 		diag.Tracef("spawn %s: base %q at %.12s, target %q, in %s (new branch: %t, new worktree: %t)",
 			r.Name, r.Base, s.startCommit, r.Target, r.Path, r.OwnsBranch, r.OwnsDir)
-		s.Prompt = s.promptFor(r.Name)
+		s.Prompt = s.promptFor(s.branches.For(r.Name))
 		r.Summary = summary(s.Prompt)
 		s.inventory.reserve(s)
 	}
@@ -43,6 +43,9 @@ func placeAll(ctx context.Context, batch []*spawning) error {
 // place chooses the task's name, base, target, branch and directory.
 func (s *spawning) place(ctx context.Context) error {
 	r := &s.record
+	if err := s.readLayout(ctx); err != nil {
+		return err
+	}
 	r.Name = s.chooseName()
 	if err := s.checkNameIsFree(); err != nil {
 		return err
@@ -57,7 +60,7 @@ func (s *spawning) place(ctx context.Context) error {
 	}
 	s.applyOrigin(o)
 
-	r.Branch = r.Name
+	r.Branch = s.branches.For(r.Name)
 	if s.inventory.tip(r.Branch) != "" {
 		err = s.useExistingBranch(ctx, o)
 	} else {
@@ -72,7 +75,7 @@ func (s *spawning) place(ctx context.Context) error {
 	}
 
 	s.workStart = s.findWorkStart(ctx, o)
-	r.Path = s.choosePath()
+	r.Path = task.FreePath(s.folders.Word(r.Name), s.folders.Worktree, s.inventory.paths)
 	r.OwnsDir = true
 	return nil
 }
@@ -81,11 +84,11 @@ func (s *spawning) chooseName() string {
 	if s.Branch != "" {
 		return s.Branch
 	}
-	stem := s.Stem
+	stem := s.branches.WithoutPrefix(s.Stem)
 	if stem == "" {
 		stem = task.DistinctSlug(cmp.Or(summary(s.promptFor("")), s.Conversation.Title, s.record.Agent), s.inventory.tasks)
 	}
-	return s.inventory.freeName(stem + s.Suffix)
+	return task.FreeNameUnder(s.branches, stem+s.Suffix, s.inventory.tasks, s.inventory.refs)
 }
 
 func (s *spawning) checkNameIsFree() error {
@@ -189,9 +192,19 @@ func (s *spawning) useNewBranch(ctx context.Context) error {
 	return nil
 }
 
-func (s *spawning) choosePath() string {
-	if s.Beside != "" {
-		return task.FreePath(s.Beside, path.Base(s.record.Name), s.inventory.paths)
+// readLayout reads the settings that say where the task's worktree goes, and what its branch is called.
+func (s *spawning) readLayout(ctx context.Context) error {
+	if s.Here {
+		return nil
 	}
-	return task.FreePath(s.Repo.WorktreeDir(), s.record.Name, s.inventory.paths)
+	var err error
+	s.folders, err = layout.FoldersOf(s.Repo, s.config)
+	if err != nil {
+		return err
+	}
+	if s.Branch != "" { // the user's own name for the branch is taken as it is
+		return nil
+	}
+	s.branches, err = layout.BranchesOf(ctx, s.Repo, s.config)
+	return err
 }

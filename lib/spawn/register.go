@@ -11,6 +11,7 @@ import (
 
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/state"
 	"fl/lib/task"
 	"fl/lib/trash"
@@ -124,8 +125,11 @@ func (s *spawning) createBranchAndWorktree(ctx context.Context) error {
 		return nil
 	}
 	r := &s.record
-	if r.OwnsDir && s.Beside == "" {
-		s.Repo.MakeWorktreeDir()
+	if r.OwnsDir {
+		if err := layout.MakeRoom(ctx, s.Repo, r.Path); err != nil {
+			r.OwnsBranch = false // it has not been made
+			return err
+		}
 	}
 	if r.OwnsBranch {
 		// The branch is made from a commit, so it tracks nothing that a push could go to.

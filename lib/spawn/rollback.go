@@ -10,6 +10,7 @@ import (
 	"fl/lib/diag"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/state"
 )
 
@@ -27,7 +28,7 @@ func (s *spawning) rollBack(ctx context.Context) error {
 		}
 		errs = append(errs, fsutil.RemoveTree(droppedFiles))
 		errs = append(errs, fsutil.RemoveTree(droppedGitDir))
-		s.Repo.DropWorktreeDir()
+		layout.DropEmptyParents(s.Repo, r.Path)
 	}
 	if r.OwnsBranch {
 		errs = append(errs, s.deleteBranch(ctx))

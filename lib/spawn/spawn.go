@@ -15,6 +15,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/queue"
 	"fl/lib/run"
 	"fl/lib/snapshot"
@@ -32,7 +33,6 @@ type Request struct {
 	Here         bool
 	Plan         bool               // the agent gets a plan that is made from the prompt
 	Dormant      bool               // no agent is chosen or started; a resume gives it the prompt
-	Beside       string             // a folder for the worktree, which is then named for the last part of its branch
 	Conversation state.Conversation // a past conversation to go on with
 	Forked       *state.Fork
 	ForkOf       *fleet.Task // the task whose account the agent keeps
@@ -61,6 +61,8 @@ type spawning struct {
 	fleet.Place
 	config    config.Config
 	kind      agent.Kind
+	folders   layout.Folders
+	branches  layout.Branches
 	inventory *inventory // shared with the batch's other tasks in the same repository
 
 	record       state.Task

@@ -9,6 +9,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 )
 
@@ -52,12 +53,25 @@ func FindByName(tasks []*fleet.Task, name string) *fleet.Task {
 
 // FreeName returns name, with a number added if a task or a branch has it.
 func FreeName(name string, tasks []*fleet.Task, refs git.Refs) string {
-	clash := ClashingBranch(refs, name)
-	belowBranch := clash != "" && len(clash) < len(name)
-	if belowBranch { // no number would free the name
+	return FreeNameUnder(layout.Branches{}, name, tasks, refs)
+}
+
+// FreeNameUnder is FreeName for a task whose branch is named by a template. If a branch is in the way of all that the
+// template gives, only the name is free.
+func FreeNameUnder(branches layout.Branches, name string, tasks []*fleet.Task, refs git.Refs) string {
+	clashOf := func(name string) string { return ClashingBranch(refs, branches.For(name)) }
+	noNumberFrees := func(name string) bool {
+		clash := clashOf(name)
+		return clash != "" && clash == clashOf(name+"-2")
+	}
+	if noNumberFrees(name) {
 		name = strings.ReplaceAll(name, "/", "-")
 	}
+	blocked := noNumberFrees(name)
 	return lookup.Unique(name, func(candidate string) bool {
-		return FindByName(tasks, candidate) != nil || ClashingBranch(refs, candidate) != ""
+		if FindByName(tasks, candidate) != nil || refs.Tips[candidate] != "" { // --base takes either
+			return true
+		}
+		return !blocked && clashOf(candidate) != ""
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/state"
 )
 
@@ -126,7 +127,8 @@ func TestFreePath(t *testing.T) {
 		{dir: "other", name: "elsewhere", want: "other/elsewhere-2"},
 	}
 	for _, test := range tests {
-		got := FreePath(root+"/"+test.dir, test.name, taken)
+		pathOf := func(word string) string { return root + "/" + test.dir + "/" + word }
+		got := FreePath(layout.Folders{}.Word(test.name), pathOf, taken)
 		if want := root + "/" + test.want; got != want {
 			t.Errorf("%q in %s: got %q, want %q", test.name, test.dir, got, want)
 		}

@@ -32,20 +32,21 @@ func TakenPaths(ctx context.Context, repo *git.Repo, tasks []*fleet.Task) ([]str
 	return paths, nil
 }
 
-// FreePath returns a path in dir for the worktree of a task of that name. In any letter case, the path neither
-// exists nor is among those that are taken.
-func FreePath(dir, name string, taken []string) string {
-	entries, _ := fsutil.List(dir)               // git reports a folder that cannot be used
-	resolvedDir, _ := filepath.EvalSymlinks(dir) // the folder need not exist yet
-	for _, path := range taken {
-		parent := filepath.Dir(path)
+// FreePath returns the path that pathOf gives for a word, with a number added to the word if need be.
+// In any letter case, the path neither exists nor is among those that are taken.
+func FreePath(word string, pathOf func(word string) string, taken []string) string {
+	return pathOf(lookup.Unique(word, func(candidate string) bool { return isPathTaken(pathOf(candidate), taken) }))
+}
+
+func isPathTaken(path string, taken []string) bool {
+	dir := filepath.Dir(path)
+	entries, _ := fsutil.List(dir) // git reports a folder that cannot be used
+	resolvedDir := fsutil.RealName(dir)
+	for _, other := range taken {
+		parent := filepath.Dir(other)
 		if parent == dir || parent == resolvedDir {
-			entries = append(entries, filepath.Base(path))
+			entries = append(entries, filepath.Base(other))
 		}
 	}
-	isTaken := func(candidate string) bool {
-		return slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(entry, candidate) })
-	}
-	folder := lookup.Unique(strings.ReplaceAll(name, "/", "-"), isTaken)
-	return filepath.Join(dir, folder)
+	return slices.ContainsFunc(entries, func(entry string) bool { return strings.EqualFold(entry, filepath.Base(path)) })
 }

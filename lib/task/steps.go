@@ -2,12 +2,12 @@ package task
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
+	"fl/lib/layout"
 	"fl/lib/state"
 )
 
@@ -72,7 +72,7 @@ func lastStepOf(all []*state.Step, name string, isLocal func(*state.Task) bool) 
 	for _, step := range slices.Backward(all) {
 		t := &step.Task
 		known = append(known, t.Name)
-		if name == filepath.Base(t.Repo)+":"+t.Name || name == t.Repo+":"+t.Name {
+		if layout.IsRefOf(name, t.Repo, t.Name) {
 			return step, nil
 		}
 		if name != t.Name {

@@ -12,6 +12,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/proc"
 	"fl/lib/snapshot"
 	"fl/lib/state"
@@ -77,7 +78,7 @@ func (r *remover) moveToTrash(ctx context.Context) error {
 		rollbackErr := putBack(ctx, f, t.Git, step)
 		return errors.Join(fmt.Errorf("move %s to the trash: %w", t.Ref, err), rollbackErr)
 	}
-	t.Git.DropWorktreeDir()
+	layout.DropEmptyParents(t.Git, t.Path)
 	if dropBranch && r.found.tip != "" {
 		r.deleteBranch(ctx)
 	}

@@ -14,6 +14,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/snapshot"
 	"fl/lib/spare"
 	"fl/lib/state"
@@ -76,6 +77,7 @@ func emptyTrash(ctx context.Context, repo *git.Repo, step *state.Step) error {
 	lockErr := os.RemoveAll(trashLockFile(repo, step))
 	if parent := filepath.Dir(step.Removal.Trash); filepath.Base(parent) == besideFolder {
 		_ = os.Remove(parent) // if it is empty
+		layout.DropEmptyParents(repo, parent)
 	}
 	pinsErr := deleteRefs(ctx, repo, pinPrefix(step))
 	return errors.Join(filesErr, dirErr, lockErr, pinsErr)

@@ -10,6 +10,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 	"fl/lib/state"
 	"fl/lib/task"
@@ -102,7 +103,11 @@ func choosePath(ctx context.Context, repo *git.Repo, step *state.Step, tasks []*
 	}
 	removal.Left = removal.Left && fsutil.Exists(t.Path) && !git.IsCheckout(t.Path)
 	if !removal.Left {
-		t.Path = task.FreePath(filepath.Dir(t.Path), filepath.Base(t.Path), taken)
+		dir := filepath.Dir(t.Path)
+		t.Path = task.FreePath(filepath.Base(t.Path), func(name string) string { return filepath.Join(dir, name) }, taken)
+		if err := layout.MakeRoom(ctx, repo, t.Path); err != nil {
+			return err
+		}
 	}
 	removal.GitDir = lookup.Unique(removal.GitDir, fsutil.Exists)
 	return nil

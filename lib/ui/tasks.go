@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/land"
+	"fl/lib/layout"
 	"fl/lib/snapshot"
 	"fl/lib/state"
 	"fl/lib/text"
@@ -40,7 +40,7 @@ func (s Style) Checkout(c fleet.Checkout) string {
 	if c.Dirty {
 		condition = s.Paint("dirty", color.FgYellow)
 	}
-	line := fmt.Sprintf("%s  %s %s %s", s.Repo(c.Repo, s.Bold(Text(filepath.Base(c.Repo)))), Text(cmp.Or(c.Branch, "(detached)")), s.Dim(fmt.Sprintf("%.7s", c.Head)), condition)
+	line := fmt.Sprintf("%s  %s %s %s", s.Repo(c.Repo, s.Bold(Text(layout.RepoName(c.Repo)))), Text(cmp.Or(c.Branch, "(detached)")), s.Dim(fmt.Sprintf("%.7s", c.Head)), condition)
 	if c.Target != c.Branch && c.Target != "" {
 		line += "  → " + Text(c.Target)
 	}

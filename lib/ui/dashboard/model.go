@@ -8,6 +8,7 @@ import (
 
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 	"fl/lib/remote"
 	"fl/lib/ui"
@@ -125,7 +126,7 @@ func (d *dashboard) searchable(t *fleet.Row) string {
 	var plain ui.Style
 	name := plain.Name(t)
 	if d.all {
-		name = fmt.Sprintln(t.Host, filepath.Base(t.Repo), plain.Name(unqualified(t)))
+		name = fmt.Sprintln(t.Host, layout.RepoName(t.Repo), plain.Name(unqualified(t)))
 	}
 	return fmt.Sprintln(plain.Standing(t), name, plain.Gist(t), t.Title, plain.Badges(t, false), t.Agent)
 }

@@ -1,13 +1,13 @@
 package dashboard
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"fl/lib/fleet"
+	"fl/lib/layout"
 	"fl/lib/ui"
 )
 
@@ -50,7 +50,12 @@ func unqualified(t *fleet.Row) *fleet.Row {
 }
 
 func repoName(s ui.Style, t *fleet.Row) string {
-	return s.Repo(t.Repo, joined(fleet.HostSeparator, ansi.Truncate(ui.Text(t.Host), 14, "…"), ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 14, "…")))
+	short := func(name string) string { return ansi.Truncate(ui.Text(name), 14, "…") }
+	var parts []string
+	for part := range strings.SplitSeq(layout.RepoName(t.Repo), "/") { // a long org must not crowd out the repo
+		parts = append(parts, short(part))
+	}
+	return s.Repo(t.Repo, joined(fleet.HostSeparator, short(string(t.Host)), strings.Join(parts, "/")))
 }
 
 // joined joins the parts that are not empty.

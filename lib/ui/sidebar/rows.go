@@ -12,6 +12,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fleet"
+	"fl/lib/layout"
 	"fl/lib/session"
 	"fl/lib/ui"
 )
@@ -104,7 +105,7 @@ func (l look) about(t *fleet.Row) string {
 	if chip != "" {
 		about = l.Bold("["+ansi.Truncate(ui.Text(chip), 7, "…")+"]") + " "
 	}
-	return about + l.Repo(t.Repo, ansi.Truncate(ui.Text(filepath.Base(t.Repo)), 6, "…")) + " " + l.Dim(ui.Text(title))
+	return about + l.Repo(t.Repo, ansi.Truncate(ui.Text(layout.ShortRepoName(t.Repo)), 6, "…")) + " " + l.Dim(ui.Text(title))
 }
 
 // lines returns the sidebar, and for each line the row that a click on it selects, or nil.

@@ -13,6 +13,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/web/api"
 )
 
@@ -129,7 +130,7 @@ func (s *Service) obtain(ctx context.Context, source, org, name string) (reposit
 		}
 		return repo, relisted, nil
 	}
-	checkout := filepath.Join(dir, mainCheckout)
+	checkout := filepath.Join(dir, layout.MainCheckout)
 	if fsutil.Exists(checkout) {
 		return repository{}, 0, api.Refuse(http.StatusConflict, "%s already exists, and is not a repository", checkout)
 	}

@@ -12,16 +12,13 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 )
-
-// mainCheckout is the name of a repository's own checkout in the work folder. Its worktrees are beside it.
-const mainCheckout = "repository"
 
 // repository is one that the server knows, under the two names that agentrix gives each.
 type repository struct {
 	*git.Repo
 	org, name string
-	managed   bool // it is in the work folder
 }
 
 // fresh returns the repository with its settings unread.
@@ -63,7 +60,7 @@ func NewWorkspace(ctx context.Context, f *fleet.Fleet, workdir string) *Workspac
 
 // Scan looks for the repositories in the work folder.
 func (ws *Workspace) Scan(ctx context.Context) {
-	paths, _ := fs.Glob(os.DirFS(ws.workdir), "*/*/"+mainCheckout+"/.git") // the pattern is well formed
+	paths, _ := fs.Glob(os.DirFS(ws.workdir), "*/*/"+layout.MainCheckout+"/.git") // the pattern is well formed
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	var found []repository
@@ -74,9 +71,9 @@ func (ws *Workspace) Scan(ctx context.Context) {
 			found = append(found, known)
 			continue
 		}
-		repo, _, _ := git.Discover(context.WithoutCancel(ctx), filepath.Join(ws.workdir, org, name, mainCheckout))
+		repo, _, _ := git.Discover(context.WithoutCancel(ctx), filepath.Join(ws.workdir, org, name, layout.MainCheckout))
 		if repo != nil {
-			found = append(found, repository{Repo: repo, org: org, name: name, managed: true})
+			found = append(found, repository{Repo: repo, org: org, name: name})
 		}
 	}
 	ws.found = found

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"fl/lib/config"
@@ -57,9 +56,6 @@ func (s *site) create(ctx context.Context, branch, prompt string) (*fleet.Task, 
 	onOrigin := branch != "" && s.online && s.repo.Fetch(ctx, branch) == nil
 	if !onOrigin && s.base != s.target { // given no base, a spawn prefers origin's branch of that name
 		request.Base = s.base
-	}
-	if s.repo.managed {
-		request.Beside = filepath.Dir(s.repo.Root)
 	}
 	made, err := spawn.One(ctx, s.With(config.Target, s.target), request)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/lookup"
 )
 
@@ -46,7 +47,7 @@ func (v *view) add(repo *git.Repo) {
 	if _, known := v.repoAt(repo.Common); known || !fsutil.Exists(repo.Common) {
 		return
 	}
-	dir := strings.TrimSuffix(repo.Root, "/"+mainCheckout)
+	dir := strings.TrimSuffix(repo.Root, "/"+layout.MainCheckout)
 	org := cmp.Or(strings.Trim(filepath.Base(filepath.Dir(dir)), "/"), "root")
 	name := lookup.Unique(filepath.Base(dir), func(name string) bool {
 		_, taken := findNamed(v.repos, org, name)

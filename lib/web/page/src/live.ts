@@ -15,7 +15,8 @@ const repoMap = signal<RepoMap>({});
 
 /** In the work folder every checkout is ORG/REPO/repository. */
 function baseName(path: string): string {
-  return path.replace(/\/repository$/, "").split("/").at(-1) || path;
+  const orgAndRepo = /([^/]+\/[^/]+)\/repository$/.exec(path)?.[1];
+  return orgAndRepo ?? (path.split("/").at(-1) || path);
 }
 
 /** Those with tasks first, by their most urgent. */
@@ -24,12 +25,12 @@ export const repos = computed(() => {
   for (const { repo: path } of tasks.value ?? []) byPath.set(path, { path, name: baseName(path) });
   for (const [org, entries] of Object.entries(repoMap.value)) {
     for (const [repo, { path, initCommand }] of Object.entries(entries)) {
-      byPath.set(path, { path, name: repo, listed: { org, repo, initCommand } });
+      byPath.set(path, { path, name: baseName(path), listed: { org, repo, initCommand } });
     }
   }
   const all = [...byPath.values()];
   const ambiguous = (repo: Repo) => all.some((other) => other !== repo && other.name === repo.name);
-  return all.map((repo) => (ambiguous(repo) ? { ...repo, name: repo.listed ? `${repo.listed.org}/${repo.name}` : repo.path } : repo));
+  return all.map((repo) => (ambiguous(repo) ? { ...repo, name: repo.listed ? `${repo.listed.org}/${repo.listed.repo}` : repo.path } : repo));
 });
 
 export function repoName(path: string): string {

@@ -97,19 +97,19 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, connected, subm
   await see("Cloned hats", ".toast");
   await button("New task").click();
   await dialog.getByRole("textbox", { name: "Prompt" }).fill("Sell hats");
-  await dialog.getByLabel("Repository").selectOption({ label: "hats" });
+  await dialog.getByLabel("Repository").selectOption({ label: "acme/hats" });
   await dialog.getByLabel("Agent", { exact: false }).first().selectOption("second");
   await dialog.getByLabel("Write a plan first").check();
   await page.reload();
   await button("New task").click();
   await see("second", "dialog select");
-  assert.deepEqual(await dialog.locator("option:checked").allTextContents(), ["hats", "second"]);
+  assert.deepEqual(await dialog.locator("option:checked").allTextContents(), ["acme/hats", "second"]);
   assert(await dialog.getByLabel("Write a plan first").isChecked());
   await keyboard.press("Escape");
 
   // A dismissed card stays away.
   sh("git -C ~/src/acme/hats/repository config fl.setup false");
-  await page.getByRole("link", { name: "hats", exact: true }).click();
+  await page.getByRole("link", { name: "acme/hats", exact: true }).click();
   for (const branch of ["caps", "berets"]) {
     await button("New worktree").click();
     await dialog.getByLabel("Branch").fill(branch);
