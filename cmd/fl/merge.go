@@ -10,6 +10,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/land"
+	"fl/lib/lookup"
 	"fl/lib/message"
 	"fl/lib/ui"
 )
@@ -30,14 +31,18 @@ func (a *app) merge() *command {
 		If the check setting is set, the merged result must pass it, or the exit code is 4. Several tasks are a queue:
 		each is checked on top of what landed before it, and one that fails does not stop the rest.
 
+		With --push the merge is made on the target's upstream, freshly fetched, and pushed before the target moves.
+		It never forces, and exits 5 if the remote refuses or the target has commits that you have not pushed.
+
 		A task with no changes is left alone. A worktree that fl did not make is merged, but never removed.`,
 		`fl merge fix-login`,
 		`fl ls -q --stage ready | fl merge -`,
 		`*/10 * * * * fl merge --approved --all    # in a crontab`)
 	var options land.Options
 	c.FlagSet.BoolVar(&options.Keep, "keep", false, "keep the task; its next merge brings only what is new")
+	c.FlagSet.BoolVar(&options.Push, "push", false, "fetch the target's upstream, merge onto that, and push")
 	c.FlagSet.BoolVar(&options.Stop, "stop", false, "stop a busy agent first")
-	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit and commit-msg hooks, and let conflict markers land")
+	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit, commit-msg and pre-push hooks, and let conflict markers land")
 	c.FlagSet.StringVar(&options.Message, "m", "", "use `MESSAGE` for the commit")
 	c.FlagSet.StringVar(&options.Target, "target", "", "make `BRANCH` the task's target first")
 	c.FlagSet.BoolVar(&options.Committed, "committed", false, "land only commits, even while the agent works; with no name, those of the task that it runs in, if any")
@@ -83,6 +88,7 @@ func (a *app) merge() *command {
 				failure = reported{r.Err}
 			}
 		})
+		a.tellUpstreams(ctx, tasks, results, options)
 		switch failure = cmp.Or(failure, ctx.Err()); {
 		case *asJSON:
 			return errors.Join(failure, a.printJSON(results))
@@ -132,13 +138,38 @@ func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 			a.note("changed or deleted since its last merge: %s", fault.List(r.Again))
 		}
 		merged := message.Message{Note: fmt.Sprintf("merged %s into %s as %.7s (%s)", r.Name, r.Target, *r.Commit, ui.Plural(len(r.Files), "file"))}
-		if alone {
+		if r.Pushed != "" {
+			merged.Note += ", and pushed it to " + string(r.Pushed)
+		} else if alone {
 			merged.Note += "; to take it back"
 			merged.Undo = a.undoHint(r.Name)
 		}
 		a.tell(merged)
 		if !asJSON && !a.out.Terminal {
 			_ = a.print(r.Name + "\t" + *r.Commit) // a closed pipe must not stop the queue
+		}
+	}
+}
+
+// tellUpstreams says how each target that has gained work, or would, stands to its upstream.
+func (a *app) tellUpstreams(ctx context.Context, tasks []*fleet.Task, results []land.Result, options land.Options) {
+	if options.Push {
+		return
+	}
+	told := map[[2]string]bool{}
+	for _, r := range results {
+		t := lookup.First(tasks, func(t *fleet.Task) bool { return t.Ref == r.Name })
+		if r.Outcome != land.Merged || t == nil || told[[2]string{t.GitDir, r.Target}] {
+			continue
+		}
+		told[[2]string{t.GitDir, r.Target}] = true
+		upstream := fleet.UpstreamOf(ctx, t.Git, r.Target)
+		if upstream.Remark() == "" {
+			continue
+		}
+		a.note("%s", upstream.Remark())
+		if upstream.Behind > 0 && !options.DryRun {
+			a.note("fl merge --push merges onto %s, and keeps the two together", upstream.Name)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/snapshot"
 	"fl/lib/state"
@@ -42,6 +43,9 @@ func (m *merging) land(ctx context.Context) (*snapshot.Snapshot, error) {
 // attempt lands the work on the target as it is now.
 func (m *merging) attempt(ctx context.Context) (*snapshot.Snapshot, error) {
 	m.result.Files = []string{}
+	if err := m.aim(ctx); err != nil {
+		return nil, err
+	}
 	p, err := m.preview(ctx)
 	if err != nil {
 		return nil, err
@@ -49,12 +53,12 @@ func (m *merging) attempt(ctx context.Context) (*snapshot.Snapshot, error) {
 	if p.merged.Empty {
 		return m.nothingNew(ctx, p.Snapshot)
 	}
-	if !m.NoCheck { // otherwise the targets are already locked
+	if !m.NoCheck {
 		m.trace("check tree %.12s", p.merged.Tree)
 		if _, err := check(ctx, m.f, m.t, m.settings, p.Snapshot, p.merged.Tree); err != nil {
 			return nil, err
 		}
-		unlock, err := LockTargets(ctx, m.f, m.t.Git)
+		unlock, err := m.lockToMove(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -69,8 +73,19 @@ func (m *merging) attempt(ctx context.Context) (*snapshot.Snapshot, error) {
 	return p.Snapshot, nil
 }
 
+// lockToMove locks the targets, unless the merge has held that lock from the start.
+func (m *merging) lockToMove(ctx context.Context) (unlock func(), err error) {
+	if m.NoCheck {
+		return func() {}, nil
+	}
+	return LockTargets(ctx, m.f, m.t.Git)
+}
+
 // checkTargetIsAt returns errTargetMoved if the target is no longer at that commit.
 func (m *merging) checkTargetIsAt(ctx context.Context, commit string) error {
+	if m.Push {
+		return m.checkDestinationStays(ctx)
+	}
 	tip, err := m.t.Git.Git().Resolve(ctx, git.Heads+m.t.Target)
 	if err != nil {
 		return err
@@ -103,10 +118,17 @@ func (m *merging) commitAndAdvance(ctx context.Context, p mergePreview) error {
 	if err := hooks.outlast(p.changes); err != nil {
 		return err
 	}
-	if err := m.advance(context.WithoutCancel(ctx), p.Snapshot, commit, hooks); err != nil {
+	if m.Push {
+		if err := m.foreseeCatchUp(ctx, p, commit); err != nil {
+			return err
+		}
+	}
+	if err := m.deliver(ctx, p.Snapshot, commit, hooks); err != nil {
 		return err
 	}
-	hooks.afterLanding(ctx, commit)
+	if !m.lagging {
+		hooks.afterLanding(ctx, commit)
+	}
 	m.succeed(p)
 	m.result.Commit = &commit
 	return nil
@@ -151,33 +173,43 @@ func (m *merging) nothingNew(ctx context.Context, s *snapshot.Snapshot) (*snapsh
 		return nil, nil
 	}
 	m.trace("all of it has already landed")
+	if m.Push {
+		return s, m.finishEarlierPush(ctx)
+	}
 	return s, nil
 }
 
-// advance moves the target to commit. All is recorded first, and counts only once the target holds the commit.
-func (m *merging) advance(ctx context.Context, s *snapshot.Snapshot, commit string, hooks *Hooks) error {
-	t := m.t
-	m.trace("move %s from %.12s to %.12s", t.Target, s.Tip, commit)
+// deliver gives a commit to the upstream, if the merge is to push, and then to the target.
+// All is recorded first, and counts only once one of them holds the commit.
+func (m *merging) deliver(interruptible context.Context, s *snapshot.Snapshot, commit string, hooks *Hooks) error {
+	t, ctx := m.t, context.WithoutCancel(interruptible)
 	landed, err := s.RecordLanding(ctx, commit, t.Lent)
 	if err != nil {
 		return err
 	}
-	lastMerged := t.Merged
-	m.step.Task.Merged = lastMerged // for Recover to put back
-	m.step.Landing = &state.Landing{Before: s.Tip, After: commit}
-	intent := state.Intent{Op: task.OpMerge, Steps: []*state.Step{m.step}}
+	landing := &state.Landing{Before: s.Tip, After: commit}
+	intended := *m.step
+	intended.Task.Merged = t.Merged // for Recover to put back
+	intended.Landing = landing
+	intent := state.Intent{Op: task.OpMerge, Steps: []*state.Step{&intended}}
+	if m.Push {
+		intent.Op = task.OpPush
+	}
 	err = task.WithIntent(m.f.Store, intent, func() error {
-		if err := m.saveLanding(ctx, m.step.Landing, time.Now()); err != nil {
+		if !m.Push {
+			return m.advance(ctx, s.Tip, landing, hooks)
+		}
+		if err := m.publish(interruptible, commit, hooks); err != nil {
 			return err
 		}
-		if err := fastForward(ctx, t.Git, t.Target, s.Tip, commit, hooks.inCheckout); err != nil {
-			rollbackErr := m.saveLanding(ctx, nil, lastMerged)
-			return errors.Join(err, rollbackErr)
-		}
-		return nil
+		m.result.Pushed = fleet.NullString(m.destination.Name())
+		return m.advance(ctx, m.destination.localTip, landing, hooks)
 	})
 	if err != nil {
-		return err
+		if m.result.Pushed == "" {
+			return err
+		}
+		m.lagBehind(err)
 	}
 	if m.stays() {
 		_ = s.NoteHandOver(ctx, snapshot.ToTarget, landed) // without it the next merge is only more wary
@@ -186,6 +218,23 @@ func (m *merging) advance(ctx context.Context, s *snapshot.Snapshot, commit stri
 	event.Landing = m.step.Landing
 	m.f.Store.Log(event)
 	return nil
+}
+
+// advance records a landing, and moves the target to it from a tip. If it does not move, only a pushed landing stays on record.
+func (m *merging) advance(ctx context.Context, from string, landing *state.Landing, hooks *Hooks) error {
+	t := m.t
+	m.trace("move %s from %.12s to %.12s", t.Target, from, landing.After)
+	lastMerged := t.Merged
+	m.step.Task.Merged = lastMerged
+	if err := m.saveLanding(ctx, landing, time.Now()); err != nil {
+		return err
+	}
+	err := fastForward(ctx, t.Git, t.Target, from, landing.After, hooks.inCheckout)
+	if err == nil || m.Push {
+		return err
+	}
+	rollbackErr := m.saveLanding(ctx, nil, lastMerged)
+	return errors.Join(err, rollbackErr)
 }
 
 // saveLanding records the step's landing, which may be nil, and when the task was last merged.

@@ -28,6 +28,10 @@ type merging struct {
 	alone      bool // no other task is in the queue
 	step       *state.Step
 	result     Result
+
+	namedTarget string       // Target as the user gave it, which may be a remote's branch
+	destination *destination // set if the merge is to push
+	lagging     bool         // the upstream has the merge, and the target could not follow
 }
 
 var errTargetMoved = errors.New("the target keeps moving")
@@ -51,6 +55,8 @@ func (m *merging) run(ctx context.Context) error {
 		_, err := m.t.Work(ctx) // which says why there is nothing to merge
 		return err
 	}
+	m.namedTarget = m.Target
+	m.Target = m.t.Git.LocalBranch(ctx, m.Target)
 	if err := m.refuseOtherTarget(); err != nil {
 		return err
 	}
@@ -138,10 +144,13 @@ func (m *merging) quiesce(ctx context.Context) error {
 
 // adopt gives the task a record, and the target that the user has named, if any.
 func (m *merging) adopt(ctx context.Context) error {
+	if _, err := m.t.Git.EnsureLocalBranch(ctx, m.namedTarget); err != nil {
+		return err
+	}
 	if !m.changesTarget() {
 		return task.Adopt(ctx, m.f, m.t)
 	}
-	refs, err := m.t.Branches()
+	refs, err := m.t.Git.Refs(ctx)
 	if err != nil {
 		return err
 	}
@@ -174,7 +183,7 @@ func (m *merging) landAndRemove(ctx context.Context) error {
 }
 
 // stays reports whether the task goes on after it has landed.
-func (m *merging) stays() bool { return m.Keep || !m.t.OwnsDir }
+func (m *merging) stays() bool { return m.Keep || m.lagging || !m.t.OwnsDir }
 
 // remove removes the task, unless it has gone back to work. The merge stands either way.
 func (m *merging) remove(ctx context.Context, landed *snapshot.Snapshot) {

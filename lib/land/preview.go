@@ -33,6 +33,9 @@ func (m *merging) preview(ctx context.Context) (mergePreview, error) {
 	if err := m.vet(ctx, s); err != nil {
 		return mergePreview{}, err
 	}
+	if err := m.vetNotPushed(ctx, s); err != nil {
+		return mergePreview{}, err
+	}
 	m.result.Held = s.Held()
 	merged, err := s.Merge(ctx)
 	if err != nil {
@@ -48,7 +51,7 @@ func (m *merging) preview(ctx context.Context) (mergePreview, error) {
 	}
 	if len(merged.Conflicts) > 0 {
 		m.result.Files = merged.Conflicts
-		return p, conflictError(m.t, merged.Conflicts)
+		return p, m.conflictError(merged.Conflicts)
 	}
 	p.changes, err = m.readChanges(ctx, snapshot.Diff{Work: work, From: s.Tip, To: merged.Tree})
 	if err != nil {
@@ -65,6 +68,9 @@ func (m *merging) work(ctx context.Context) (snapshot.Work, error) {
 	work, err := m.t.Work(ctx)
 	if err != nil {
 		return work, err
+	}
+	if m.destination != nil {
+		work.Refs.Tips[m.t.Target] = m.destination.Tip
 	}
 	if tip := m.dryRunTips[m.targetKey()]; tip != "" {
 		work.Refs.Tips[m.t.Target] = tip
@@ -120,6 +126,12 @@ func (m *merging) dryRun(ctx context.Context) error {
 	if err := m.quiesce(ctx); err != nil {
 		return err
 	}
+	if err := m.standInForNewTarget(ctx); err != nil {
+		return err
+	}
+	if err := m.aim(ctx); err != nil {
+		return err
+	}
 	p, err := m.preview(ctx)
 	if err != nil {
 		return err
@@ -127,11 +139,30 @@ func (m *merging) dryRun(ctx context.Context) error {
 	if p.merged.Empty {
 		return nil
 	}
-	if err := foreseeOverlap(ctx, m.t, p.changes); err != nil {
+	if m.Push {
+		err = m.foreseeCatchUp(ctx, p, p.merged.Tree)
+	} else {
+		err = foreseeOverlap(ctx, m.t, p.changes)
+	}
+	if err != nil {
 		return err
 	}
 	m.succeed(p)
 	tip, err := p.AsLanded(ctx, p.merged.Tree, m.t.Lent)
 	m.dryRunTips[m.targetKey()] = tip
+	return err
+}
+
+// standInForNewTarget has a dry run use a remote's branch where the merge would first make a local one from it.
+func (m *merging) standInForNewTarget(ctx context.Context) error {
+	if m.namedTarget == m.Target || m.dryRunTips[m.targetKey()] != "" {
+		return nil
+	}
+	refs, err := m.t.Branches()
+	if err != nil || refs.Tips[m.Target] != "" {
+		return err
+	}
+	m.Push = false // the new branch would be just where its upstream is
+	m.dryRunTips[m.targetKey()], err = m.t.Git.Git().Resolve(ctx, m.namedTarget)
 	return err
 }

@@ -21,6 +21,7 @@ type Options struct {
 	Committed  bool // only commits land, and the agent may be busy
 	Approved   bool // only content that was approved lands
 	Resolve    bool // a conflict or a failed check goes back to the agent
+	Push       bool // the merge is built on the target's upstream, and pushed there first
 	DryRun     bool
 	NoCheck    bool
 	NoSquash   bool
@@ -52,6 +53,8 @@ type Result struct {
 	Commit  *string  `json:"commit"`
 	Files   []string `json:"files"` // that landed, or that conflict
 	Held    []string `json:"held"`  // that were held back
+
+	Pushed fleet.NullString `json:"pushed"` // the upstream that got the commit
 
 	Target      string   `json:"-"`
 	Uncommitted []string `json:"-"` // the files among them that the task had not committed

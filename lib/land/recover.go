@@ -45,6 +45,58 @@ func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.T
 	return forgetLanding(ctx, f, step)
 }
 
+// RecoverPush is Recover for a merge that was to be pushed. It uses no network. If the upstream is known to have the merge,
+// the target follows. If not, nothing has changed here, and the next merge that fetches finds out.
+func RecoverPush(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.Time) error {
+	t, landing := &step.Task, step.Landing
+	repo := task.RepoOf(t)
+	unlock, err := LockTargets(ctx, f, repo)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	upstream, err := repo.Upstream(ctx, t.Target)
+	if upstream == nil {
+		return err
+	}
+	pushed, _ := repo.Git().Contains(ctx, upstream.Tip, landing.After) // it fails if either is gone
+	if !pushed {
+		f.Note("the push of %s was cut short; this finds out whether it arrived, and does not land it twice: fl merge --push %[1]s", t.Name)
+		return forgetLanding(ctx, f, step)
+	}
+	if err := rememberLanding(ctx, f, step, since); err != nil {
+		return err
+	}
+	tip, err := repo.Git().Resolve(ctx, git.Heads+t.Target)
+	if err != nil {
+		return err
+	}
+	if behind, _ := repo.Git().Contains(ctx, landing.Before, tip); !behind { // it has followed, or gone its own way
+		return nil
+	}
+	if err := RepairCheckout(ctx, repo, t.Target, tip, landing.After, since); err != nil {
+		return err
+	}
+	if err := fastForward(ctx, repo, t.Target, tip, landing.After, git.Git.Hookless); err != nil {
+		f.Note("%s has the work of %s, but %s could not follow: %v; put that right, then run: fl sync", upstream.Name(), t.Name, t.Target, err)
+		return RepairCheckout(ctx, repo, t.Target, tip, landing.After, since)
+	}
+	f.Note("finished the merge of %s, which was cut short after its push", t.Name)
+	return nil
+}
+
+// rememberLanding puts a landing that did happen in the records.
+func rememberLanding(ctx context.Context, f *fleet.Fleet, step *state.Step, when time.Time) error {
+	return f.Store.Update(ctx, func(records *state.Records) error {
+		if record := records.Task(step.Task.ID); record != nil && record.Merged.Before(when) {
+			record.Merged = when
+			record.Error = ""
+		}
+		records.PutStep(step)
+		return nil
+	})
+}
+
 // forgetLanding takes a landing that did not happen out of the records.
 func forgetLanding(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
 	step.Landing = nil

@@ -17,6 +17,7 @@ import (
 	"fl/lib/run"
 	"fl/lib/snapshot"
 	"fl/lib/state"
+	"fl/lib/task"
 )
 
 const (
@@ -65,6 +66,11 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 	t := m.t
 	if err := t.CheckOwnBranch(ctx); err != nil {
 		return err
+	}
+	if m.Push { // the agent is to get the upstream's commits, which would otherwise count as the task's own
+		if _, err := CatchUp(ctx, m.f, task.RepoOf(&t.Task), t.Target); err != nil {
+			return err
+		}
 	}
 	if m.step.Rewind == nil {
 		if err := checkpoint.Save(ctx, m.f, t, m.step, "before a hand-back"); err != nil {
@@ -178,7 +184,7 @@ func (m *merging) conclude(ctx context.Context) error {
 		return err
 	}
 	if m.result.Files, err = untouched(ctx, s); err != nil || len(m.result.Files) > 0 {
-		return cmp.Or(err, conflictError(m.t, m.result.Files))
+		return cmp.Or(err, m.conflictError(m.result.Files))
 	}
 	if err := m.refuseMarkers(ctx, snapshot.Diff{Work: s.Work, From: s.Head, To: s.Tree}); err != nil {
 		return err

@@ -25,13 +25,18 @@ func ResetTarget(ctx context.Context, repo *git.Repo, target string, l state.Lan
 	return nil, moveTargetBack(ctx, repo, target, l)
 }
 
+var errPushed = errors.New("it has been pushed")
+
 // WhyStays says why it would be wrong to take a landing back out of a target that is at tip, or returns nil.
 func WhyStays(ctx context.Context, repo *git.Repo, target, tip string, l state.Landing) (stays, err error) {
 	switch {
-	case tip == l.Before:
-		return nil, nil
 	case tip == "":
 		return fmt.Errorf("%s is gone", target), nil
+	case tip == l.Before:
+		if pushed, _ := isPushed(ctx, repo, l); pushed { // the target never followed a push; it fails if the commit is gone
+			return errPushed, nil
+		}
+		return nil, nil
 	case tip != l.After:
 		return fmt.Errorf("%s has moved since", target), nil
 	}
@@ -40,7 +45,7 @@ func WhyStays(ctx context.Context, repo *git.Repo, target, tip string, l state.L
 		return nil, fmt.Errorf("find out whether the merge has been pushed: %w", err)
 	}
 	if pushed {
-		return errors.New("it has been pushed"), nil
+		return errPushed, nil
 	}
 	return nil, nil
 }

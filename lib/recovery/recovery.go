@@ -106,6 +106,8 @@ func repairStep(ctx context.Context, f *fleet.Fleet, intent *state.Intent, step 
 		return undo.Recover(ctx, f, step, intent.Time)
 	case task.OpMerge:
 		return land.Recover(ctx, f, step, intent.Time)
+	case task.OpPush:
+		return land.RecoverPush(ctx, f, step, intent.Time)
 	case task.OpRemove:
 		return trash.Recover(ctx, f, step)
 	}

@@ -14,6 +14,7 @@ import (
 const (
 	OpSpawn  = "spawn"
 	OpMerge  = "merge"
+	OpPush   = "push" // a merge that goes to the upstream first
 	OpRemove = "rm"
 	OpUndo   = "undo"
 )
