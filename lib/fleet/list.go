@@ -230,6 +230,9 @@ func (r *reading) inPlace(ctx context.Context, match func(*state.Task) bool) (ta
 		if !match(record) {
 			continue
 		}
+		if len(record.Stack) > 0 { // it needs its parents
+			return nil
+		}
 		var w *git.Worktree
 		if !record.Here {
 			if w = r.Repo.LinkedAt(ctx, record.Path); w == nil || w.Owner != record.ID {

@@ -42,19 +42,34 @@ func (t *Task) linkAncestor(recorded state.Ancestor, ancestor *Task) {
 // Ancestors returns the tasks that the task is stacked on, as package snapshot needs them.
 func (t *Task) Ancestors() []snapshot.Ancestor { return t.ancestors }
 
+// UnlandedStack returns the task's Stack, less the ancestors that have landed.
+func (t *Task) UnlandedStack() []state.Ancestor {
+	return slices.DeleteFunc(slices.Clone(t.Stack), func(recorded state.Ancestor) bool {
+		return slices.ContainsFunc(t.ancestors, func(a snapshot.Ancestor) bool { return a.ID == recorded.ID && a.Landed })
+	})
+}
+
 // UnlandedParent returns the nearest task below this one that has work which its target lacks, and that work as it is now.
 // Without one it returns nil, and the task belongs on its target. Unlike Parent, it sees through a squash that fl did not make.
 func (t *Task) UnlandedParent(ctx context.Context) (*Task, *snapshot.Snapshot, error) {
-	for parent := t.Parent; parent != nil; parent = parent.Parent {
-		work, err := parent.Snapshot(ctx)
-		if err != nil {
-			return nil, nil, fmt.Errorf("read the parent of %s: %w", t.Ref, err)
-		}
-		if work.Unmerged(ctx) {
-			return parent, work, nil
-		}
+	if t.Parent == nil {
+		return nil, nil, nil
 	}
-	return nil, nil, nil
+	lower, lowerWork, err := t.Parent.UnlandedParent(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	work, err := t.Parent.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the parent of %s: %w", t.Ref, err)
+	}
+	if lower == nil {
+		work = work.Unstacked()
+	}
+	if work.Unmerged(ctx) {
+		return t.Parent, work, nil
+	}
+	return lower, lowerWork, nil
 }
 
 // IsStackedOn reports whether another task is the task's parent, or lies further below it.

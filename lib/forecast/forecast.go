@@ -32,7 +32,7 @@ type Collision struct {
 // It takes snapshots only of those whose paths overlap, and keeps what git has said in cacheFile.
 func Run(ctx context.Context, parties []Party, cacheFile string) ([]Collision, error) {
 	old, _ := os.ReadFile(cacheFile) // without it this run is only slower
-	f := forecaster{parties: parties, cache: newOutcomeCache(old)}
+	f := forecaster{parties: withLoans(parties), cache: newOutcomeCache(old)}
 	collisions, err := f.run(ctx)
 	if err != nil && len(f.cache.saved) > 0 { // git gc may have taken a commit that the cache names
 		f.cache = newOutcomeCache(nil)

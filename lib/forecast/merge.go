@@ -21,7 +21,7 @@ func (f forecaster) conflictsWithTarget(ctx context.Context, p Party) ([]string,
 	if err != nil {
 		return nil, area{}, err
 	}
-	return merged.Conflicts, areaOf(merged.Footprint), nil // the target may have renamed the party's files
+	return p.ownConflicts(merged.Conflicts), areaOf(merged.Footprint), nil // the target may have renamed the party's files
 }
 
 // targetFootprint returns what the target has changed since a party's base.
@@ -43,7 +43,8 @@ func (f forecaster) mergedIntoTarget(ctx context.Context, p Party) (outcome, err
 	if worktreeState == "" {
 		worktreeState = unsavedPrefix
 	}
-	return f.cache.get(worktreeState+p.ID+p.Summary.Tip, func() (outcome, error) { return mergeIntoTarget(ctx, p) })
+	key := fmt.Sprint(worktreeState, p.ID, p.Summary.Tip, p.Summary.StackKey, p.Lent)
+	return f.cache.get(key, func() (outcome, error) { return mergeIntoTarget(ctx, p) })
 }
 
 // mergeIntoTarget takes a snapshot of a party, and merges that into its target.
@@ -107,7 +108,7 @@ func (f forecaster) conflictsBetween(ctx context.Context, a, b Party) ([]string,
 	if err != nil {
 		return nil, fmt.Errorf("merge %s with %s: %w", a.Worktree.Path, b.Worktree.Path, err)
 	}
-	return merged.Conflicts, nil
+	return a.ownConflicts(b.ownConflicts(merged.Conflicts)), nil
 }
 
 // areaUnlike returns the outcome's area, less the files that another outcome has changed in just the same way.

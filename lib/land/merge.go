@@ -25,7 +25,8 @@ type merging struct {
 	command    string
 	dryRunTips map[string]string // in a dry run, where each target would be by now
 	expected   Expectation
-	alone      bool // no other task is in the queue
+	alone      bool     // no other task is in the queue
+	earlier    []queued // the tasks before it in the queue
 	step       *state.Step
 	result     Result
 
@@ -57,6 +58,9 @@ func (m *merging) run(ctx context.Context) error {
 	}
 	m.namedTarget = m.Target
 	m.Target = m.t.Git.LocalBranch(ctx, m.Target)
+	if err := m.refuseAfterFailedParent(); err != nil {
+		return err
+	}
 	if err := m.refuseOtherTarget(); err != nil {
 		return err
 	}

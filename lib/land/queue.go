@@ -64,19 +64,22 @@ type Result struct {
 }
 
 // Queue merges tasks in turn, each on top of what landed before it, and tells report of each.
-// One that fails does not stop the rest. A single undo reverses them all.
+// Parents go first. One that fails stops only the tasks that are stacked on it. A single undo reverses them all.
 func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Options, report func(Result)) {
 	command, dryRunTips := state.NewID(), map[string]string{}
 	expected := Expect(ctx, f, tasks, options.Expect)
-	for _, t := range tasks {
+	var earlier []queued
+	for _, t := range fleet.ParentsFirst(tasks) {
 		if ctx.Err() != nil {
 			return
 		}
 		m := &merging{f: f, t: t, Options: options, command: command, dryRunTips: dryRunTips, expected: expected, alone: len(tasks) == 1}
 		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}}
+		m.earlier = earlier
 		if err := m.run(ctx); err != nil {
 			m.fail(ctx, err)
 		}
+		earlier = append(earlier, queued{task: t, outcome: m.result.Outcome})
 		m.trace("ended as %s", m.result.Outcome)
 		report(m.result)
 	}

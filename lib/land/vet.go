@@ -20,6 +20,9 @@ func (m *merging) vet(ctx context.Context, s *snapshot.Snapshot) error {
 	refuse := func(format string, args ...any) *fault.Error {
 		return fault.New(fault.Refused, "%s "+format, append([]any{t.Ref}, args...)...)
 	}
+	if err := m.vetStack(ctx, s); err != nil {
+		return err
+	}
 	if err := m.expected.Check(ctx, t, s); err != nil {
 		return err
 	}

@@ -17,8 +17,11 @@ type Merged struct {
 // Base returns the commit from which the snapshot differs by just what is new in it.
 func (s *Snapshot) Base(ctx context.Context) (string, error) { return s.base(ctx, s.position) }
 
-// Merge merges the snapshot into the target.
+// Merge merges the snapshot into the target. A stacked one brings its parents' work too, without which it would not build.
 func (s *Snapshot) Merge(ctx context.Context) (Merged, error) {
+	if s.IsStacked() {
+		return s.withBorrowed().Merge(ctx)
+	}
 	base, err := s.Base(ctx)
 	if err != nil {
 		return Merged{}, err
@@ -100,7 +103,7 @@ func (s *Snapshot) Reverted(ctx context.Context) bool {
 func (s *Snapshot) withoutLandings(tip string) *Snapshot {
 	other := *s
 	other.Tip = tip
-	other.landed = s.notOwn()
+	other.landed = s.inherited
 	other.lastLanded = ""
 	return &other
 }

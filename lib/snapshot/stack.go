@@ -38,20 +38,17 @@ func (s Start) LoansFrom(id string) []string {
 	return commits
 }
 
-// Lend returns where the work of a task begins that starts from this snapshot, at commit.
-func (s *Snapshot) Lend(commit string) Start {
+// Below returns all that a task which takes this snapshot takes with it, and that is not the snapshot's own work.
+func (s *Snapshot) Below() Start {
 	start := StartOf(s.Worktree)
-	return Start{
-		Inherited: slices.Concat(start.Inherited, s.inherited),
-		Loans:     append(start.Loans, Loan{From: s.ID, Commit: commit}),
-	}
+	return Start{Inherited: slices.Concat(start.Inherited, s.inherited), Loans: start.Loans}
 }
 
 // Borrow records that a commit which the worktree is about to take stands for the work of its parent.
 func Borrow(w *git.Worktree, parent *Snapshot, commit string) error {
-	start, lent := StartOf(w), parent.Lend(commit)
+	start, lent := StartOf(w), parent.Below()
 	start.Inherited = appendNew(start.Inherited, lent.Inherited)
-	start.Loans = appendNew(start.Loans, lent.Loans)
+	start.Loans = appendNew(start.Loans, append(lent.Loans, Loan{From: parent.ID, Commit: commit}))
 	return start.Save(w)
 }
 
@@ -67,13 +64,20 @@ func appendNew[T comparable](list, more []T) []T {
 // IsStacked reports whether the work is built on work of another task's that has not landed.
 func (s *Snapshot) IsStacked() bool { return len(s.borrowed) > 0 }
 
-// Unstacked returns the work as it is once all of its ancestors have landed.
-func (w Work) Unstacked() Work {
-	w.Stack = slices.Clone(w.Stack)
-	for i := range w.Stack {
-		w.Stack[i].Landed = true
-	}
-	return w
+// Unstacked returns the snapshot as it is once all of its ancestors have landed.
+func (s *Snapshot) Unstacked() *Snapshot {
+	other := *s
+	other.inherited = s.notOwn()
+	other.borrowed = nil
+	return &other
+}
+
+// withBorrowed returns the snapshot as if what it has from ancestors that have not landed were its own work.
+func (s *Snapshot) withBorrowed() *Snapshot {
+	other := *s
+	other.landed = slices.DeleteFunc(slices.Clone(s.landed), func(commit string) bool { return slices.Contains(s.borrowed, commit) })
+	other.borrowed = nil
+	return &other
 }
 
 // stackKey stands for the stack in a cache.

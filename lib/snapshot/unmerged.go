@@ -22,6 +22,9 @@ func (s *Snapshot) Unmerged(ctx context.Context) bool {
 		commits, err := s.Commits(ctx)
 		return err != nil || len(commits) > 0
 	}
+	if s.IsStacked() { // it lands after its parent
+		return true
+	}
 	m, err := s.Merge(ctx)
 	if err != nil {
 		return true

@@ -65,7 +65,9 @@ func (inv *inventory) reserve(s *spawning) {
 		untrusted: r.Untrusted,
 		sandboxed: r.Sandbox,
 		inherited: s.workStart.Inherited,
-	}
+		loans:     s.workStart.Loans,
+		stack:     r.Stack,
+	}.stackedOn(r.ID)
 }
 
 // tip returns the commit that a local branch is at, or "" if there is no such branch.

@@ -12,6 +12,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/snapshot"
+	"fl/lib/state"
 )
 
 // origin is where a task starts, and where its work goes back to.
@@ -20,9 +21,11 @@ type origin struct {
 	commit    string
 	target    string
 	untrusted bool
-	sandboxed bool     // the commit holds code that was written in a sandbox
-	inherited []string // as in the snapshot.Start of the task whose work the commit holds
-	parentID  string   // the task whose uncommitted work the commit holds, if any
+	sandboxed bool             // the commit holds code that was written in a sandbox
+	inherited []string         // as in the snapshot.Start of the task whose work the commit holds
+	loans     []snapshot.Loan  // likewise
+	stack     []state.Ancestor // the tasks that one which starts here is stacked on
+	parentID  string           // the task whose uncommitted work the commit holds, if any
 }
 
 // chooseOrigin returns the origin that --base names or, without that, the tip of the target.
@@ -42,7 +45,7 @@ func (s *spawning) chooseOrigin(ctx context.Context) (origin, error) {
 		if err != nil {
 			return origin{}, err
 		}
-		o.target = cmp.Or(s.config.Overrides[config.Target.Name], o.target, usualTarget)
+		o = o.landingOn(cmp.Or(s.config.Overrides[config.Target.Name], o.target, usualTarget))
 	}
 	if inv.tip(o.target) == "" {
 		return origin{}, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
@@ -61,7 +64,7 @@ func (s *spawning) resolveBase(ctx context.Context, base string) (origin, error)
 	for _, t := range s.inventory.tasks {
 		named := t.Name == base || t.Branch == base
 		if named && t.Recorded && t.Worktree != nil {
-			return originInTask(ctx, base, t)
+			return s.originInTask(ctx, base, t)
 		}
 	}
 	branch := strings.TrimPrefix(base, git.Heads)
@@ -72,23 +75,54 @@ func (s *spawning) resolveBase(ctx context.Context, base string) (origin, error)
 }
 
 // originInTask returns the origin that holds all of a task's work, committed or not.
-func originInTask(ctx context.Context, base string, t *fleet.Task) (origin, error) {
+func (s *spawning) originInTask(ctx context.Context, base string, t *fleet.Task) (origin, error) {
 	work, err := t.Snapshot(ctx)
 	if err != nil {
 		return origin{}, err
 	}
+	below := work.Below()
 	o := origin{
 		base:      base,
 		commit:    work.Commit,
 		target:    t.Target,
 		untrusted: t.Untrusted,
 		sandboxed: t.Sandbox,
-		inherited: slices.Concat(snapshot.StartOf(t.Worktree).Inherited, work.Inherited()),
+		inherited: below.Inherited,
+		loans:     below.Loans,
+		stack:     t.UnlandedStack(),
 	}
 	if work.Commit != work.Head {
 		o.parentID = t.ID
 	}
-	return o, nil
+	if s.ForkOf != nil { // a fork is another attempt at the same work, and lands without the first
+		return o, nil
+	}
+	return o.stackedOn(t.ID), nil
+}
+
+// stackedOn returns the origin for a child of the task whose work the commit is.
+func (o origin) stackedOn(parentID string) origin {
+	o.loans = append(slices.Clone(o.loans), snapshot.Loan{From: parentID, Commit: o.commit})
+	o.stack = append([]state.Ancestor{{ID: parentID}}, o.stack...)
+	return o
+}
+
+// landingOn returns the origin with its final target. Work that lands elsewhere than its base cannot wait for that to land.
+func (o origin) landingOn(target string) origin {
+	if target != o.target {
+		o.loans = nil
+		o.stack = nil
+	}
+	o.target = target
+	return o
+}
+
+// stackFrom returns the tasks that the task is stacked on, once the commit that its branch is at is known.
+func (s *spawning) stackFrom(o origin) []state.Ancestor {
+	if s.startCommit != o.commit { // its branch is older than it
+		return nil
+	}
+	return o.stack
 }
 
 // originAtRevision asks git what base means. A remote's branch implies the local branch of the same name as the target.
@@ -119,7 +153,7 @@ func (s *spawning) findWorkStart(ctx context.Context, o origin) snapshot.Start {
 	if s.startCommit != targetTip {
 		mergeBase, _ = s.Repo.Git().Output(ctx, "merge-base", s.startCommit, targetTip) // they may share nothing
 	}
-	start := snapshot.Start{Inherited: append(slices.Clone(o.inherited), mergeBase)}
+	start := snapshot.Start{Inherited: append(slices.Clone(o.inherited), mergeBase), Loans: o.loans}
 	if s.startCommit != mergeBase && !slices.Contains(o.inherited, s.startCommit) {
 		start.Own = []string{s.startCommit}
 	}

@@ -76,6 +76,7 @@ func (s *spawning) place(ctx context.Context) error {
 
 	s.workStart = s.findWorkStart(ctx, o)
 	r.Path = task.FreePath(s.folders.Word(r.Name), s.folders.Worktree, s.inventory.paths)
+	r.Stack = s.stackFrom(o)
 	r.OwnsDir = true
 	return nil
 }

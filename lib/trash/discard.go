@@ -33,13 +33,18 @@ func (r *remover) discard(ctx context.Context) error {
 		}
 	}
 	r.Step.Removal.Pending = false
+	var heirs []string
 	err := f.Store.Update(ctx, func(records *state.Records) error {
 		records.DropTask(t.ID)
+		heirs = records.NoteRemovedAncestor(&t.Task, r.Landed == nil && r.Step.Removal.Unmerged)
 		records.PutStep(r.Step)
 		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("record the removal of %s: %w", t.Ref, err)
+	}
+	if len(heirs) > 0 {
+		f.Note("the work of %s that is in %s stays there, and will land from there", t.Ref, fault.List(heirs))
 	}
 	f.Store.Unmark(t.ID, "")
 	r.dropCachedCounts()

@@ -35,7 +35,7 @@ func takeInventory(ctx context.Context, t *fleet.Task, landed *snapshot.Snapshot
 		found.markUnreadable(err)
 		return found
 	}
-	work := snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}
+	work := snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target, Stack: t.Ancestors()}
 	found.tip = refs.Tips[t.Branch]
 
 	// With no branch checked out, the task's branch may have commits that HEAD does not speak for.

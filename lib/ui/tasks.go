@@ -22,9 +22,12 @@ import (
 // HowToStart is what an empty fleet says.
 const HowToStart = `no tasks yet; start one with: fl spawn "what to do"`
 
-// Name returns a task's ref, with its label.
+// Name returns a task's ref, with its parent and its label.
 func (s Style) Name(t *fleet.Row) string {
 	name := s.Bold(Text(t.Ref))
+	if t.Parent != "" {
+		name += s.Dim(" on " + Text(t.Parent))
+	}
 	if t.Label != "" {
 		name += " " + s.Paint("["+Text(t.Label)+"]", color.FgCyan)
 	}
@@ -83,6 +86,8 @@ func NextStep(t *fleet.Row) string {
 		return next("its check has failed, so hand that back: fl merge --resolve %s")
 	case stage == fleet.Active && t.Guessed:
 		return next("it has gone silent, so see whether it has finished: fl peek %s")
+	case stage == fleet.Ready && t.Parent != "":
+		return next("review it, and land it with or after its parent: fl diff %s")
 	case stage == fleet.Ready:
 		return next("review it and land it: fl diff %[1]s, fl merge %[1]s")
 	case stage == fleet.Merged:
@@ -112,7 +117,9 @@ func (s Style) detail(t *fleet.Row, question [][]string, events []state.Event, s
 			rows = append(rows, []string{s.Dim(name), value})
 		}
 	}
-	add("task", s.Name(t))
+	alone := *t
+	alone.Parent = "" // which has a line of its own
+	add("task", s.Name(&alone))
 	add("title", Text(t.Title))
 	if s.Terminal {
 		add("state", s.State(t.State)+s.Dim(" since "+s.When(t.Since)))
@@ -155,6 +162,7 @@ func (s Style) detail(t *fleet.Row, question [][]string, events []state.Event, s
 	add("context", Tokens(t.ContextTokens()))
 	add("usage", usageOf(t))
 	add("branch", Text(t.Branch))
+	add("parent", Text(t.Parent))
 	add("target", Text(t.Target))
 	add("path", Text(t.Path))
 	lines := Style{Terminal: s.Terminal}.Table(nil, rows) // uncut, since these get copied

@@ -76,6 +76,7 @@ export function Details({ task }: { task: Task }) {
     Agent: task.agent,
     Folder: task.path,
     Branch: task.branch,
+    Parent: task.parent,
     Target: task.target && `${task.target}${review ? ` (${review.ahead} ahead, ${review.behind} behind)` : ""}`,
     Context: task.tokens && plural(task.tokens, "token"),
     Usage: task.usage && describeSpent(task.usage),
