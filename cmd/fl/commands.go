@@ -11,7 +11,7 @@ func (a *app) groups() []group {
 		{"Start", []*command{a.spawn(), a.resume(), a.stop(), a.fork(), a.rename()}},
 		{"See", []*command{a.ls(), a.status(), a.watch(), a.peek(), a.events(), a.grep(), a.usage(), a.prompt(), a.path(), a.cd()}},
 		{"Talk", []*command{a.attach(), a.focus(), a.up(), a.send(), a.answer(), a.wait(), a.notify()}},
-		{"Land", []*command{a.diff(), a.log(), a.conflicts(), a.check(), a.approve(), a.merge(), a.pr(), a.archive(), a.rm(), a.undo(), a.rewind(), a.gc()}},
+		{"Land", []*command{a.diff(), a.log(), a.conflicts(), a.sync(), a.check(), a.approve(), a.merge(), a.pr(), a.archive(), a.rm(), a.undo(), a.rewind(), a.gc()}},
 		{"Set up", []*command{a.shellInit(), a.doctor(), a.hooks(), a.serve(), a.plans(), a.version(), a.help()}},
 		{"", []*command{a.hold(), a.tidy(), a.warm(), a.advance(), a.feed(), a.findNames(), a.changed(), a.preview(), a.pick(), a.complete(), a.refreshPRs(), a.tab(), a.float(), a.add()}},
 	}

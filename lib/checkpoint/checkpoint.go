@@ -102,15 +102,25 @@ func saveForUndo(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot
 	if err != nil {
 		return fmt.Errorf("read the index of %s: %w", t.Ref, err)
 	}
-	g := t.Git.Git()
-	commit, err := g.InternalCommit(ctx, "Staged work", staged, s.Head, s.Commit)
-	if err != nil {
-		return fmt.Errorf("commit the index of %s: %w", t.Ref, err)
-	}
 	step.Rewind = &state.Moment{Head: s.Head, Index: staged, Tree: s.Tree}
-	ref := snapshot.TaskRefs(t.ID) + "kept/" + step.ID
-	if err := g.UpdateRefs(ctx, "fl: "+why, "update "+ref+" "+commit); err != nil {
+	pin, err := Pin(ctx, s, step)
+	if err != nil {
+		return err
+	}
+	if err := t.Git.Git().UpdateRefs(ctx, "fl: "+why, pin); err != nil {
 		return fmt.Errorf("pin the work of %s: %w", t.Ref, err)
 	}
 	return f.Store.SaveStep(ctx, step)
+}
+
+// Pin returns the ref update that keeps a step's Rewind, which is of that snapshot, from git gc.
+func Pin(ctx context.Context, s *snapshot.Snapshot, step *state.Step) (update string, err error) {
+	commit := s.Commit
+	if s.Staged || len(s.Unresolved) > 0 {
+		commit, err = s.Repo.Git().InternalCommit(ctx, "Staged work", step.Rewind.Index, s.Head, s.Commit)
+		if err != nil {
+			return "", fmt.Errorf("commit the index of %s: %w", step.Task.Name, err)
+		}
+	}
+	return "update " + snapshot.TaskRefs(s.ID) + "kept/" + step.ID + " " + commit, nil
 }

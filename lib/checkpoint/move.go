@@ -84,8 +84,15 @@ func (m *move) apply(ctx context.Context) error {
 		return fmt.Errorf("change the files of %s: %w", w.Path, err)
 	}
 	g := w.Git().Shielded().Hookless()
+	intended, err := g.Records(ctx, "diff-files", "-z", "--name-only", "--no-renames", "--diff-filter=A") // of those on disk
+	if err != nil {
+		return fmt.Errorf("list the files of %s that are intended to be added: %w", w.Path, err)
+	}
 	if err := m.moveHeadAndIndex(ctx, g); err != nil {
 		return fmt.Errorf("reset the branch and index of %s: %w", w.Path, err)
+	}
+	if err := intendToAdd(ctx, g, intended); err != nil {
+		return fmt.Errorf("mark the files of %s that are intended to be added: %w", w.Path, err)
 	}
 	if err := m.addAgain(ctx, g); err != nil {
 		return fmt.Errorf("add the new files of %s: %w", w.Path, err)
@@ -127,7 +134,7 @@ func (m *move) moveFiles(ctx context.Context) error {
 			return err
 		}
 	}
-	return m.keepIgnoredOut(ctx, g)
+	return KeepIgnoredOut(ctx, m.from, g, m.originals)
 }
 
 // treeForGit returns the tree that git is to check out: the one to go to, less what git must not write.
@@ -149,19 +156,20 @@ func (m *move) treeForGit(ctx context.Context, g git.Git) (string, error) {
 	return g.Output(ctx, "write-tree")
 }
 
-// keepIgnoredOut sees to it that what was ignored until now does not become part of the work, as the ignore rules have moved too.
-func (m *move) keepIgnoredOut(ctx context.Context, g git.Git) error {
+// KeepIgnoredOut sees to it that what a snapshot found ignored does not become part of the work once the ignore rules have moved.
+// The work is the index that g uses, and the files alsoWritten.
+func KeepIgnoredOut(ctx context.Context, from *snapshot.Snapshot, g git.Git, alsoWritten []git.Entry) error {
 	untracked, err := g.Records(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return err
 	}
 	written := map[string]bool{}
-	for _, entry := range m.originals {
+	for _, entry := range alsoWritten {
 		written[entry.Path] = true
 	}
-	wasIgnored := fsutil.NewPathSet(m.from.Ignored)
+	wasIgnored := fsutil.NewPathSet(from.Ignored)
 	exposed := slices.DeleteFunc(untracked, func(file string) bool { return written[file] || !wasIgnored.Covers(file) })
-	w := m.from.Worktree
+	w := from.Worktree
 	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), exposed...))
 }
 
@@ -202,4 +210,12 @@ func (m *move) addAgain(ctx context.Context, g git.Git) error {
 		return nil
 	}
 	return g.FeedPaths(leftOut).Retrying(ctx, "update-index", "--add", "-z", "--stdin")
+}
+
+// intendToAdd marks files as git add -N does, which a reset undoes.
+func intendToAdd(ctx context.Context, g git.Git, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return g.Literal().FeedPaths(files).Retrying(ctx, "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
 }

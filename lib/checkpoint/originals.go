@@ -22,16 +22,21 @@ func originalPath(w *git.Worktree, entry git.Entry) string {
 
 // saveOriginals keeps a copy of each of a snapshot's files that differs in another tree, and whose blob is not its bytes.
 func saveOriginals(ctx context.Context, s *snapshot.Snapshot, other string) error {
-	differences, err := s.Repo.Git().Differences(ctx, other, s.Tree)
+	differences, err := s.Repo.Git().Differences(ctx, s.Tree, other)
 	if err != nil {
 		return err
 	}
-	for _, d := range differences {
-		if !isFiltered(s, d.New) {
+	return KeepOriginals(s, differences)
+}
+
+// KeepOriginals keeps a copy of each file that is about to change from how a snapshot has it, if its blob is not its bytes.
+func KeepOriginals(s *snapshot.Snapshot, changes []git.Difference) error {
+	for _, d := range changes {
+		if !isFiltered(s, d.Old) {
 			continue
 		}
-		if err := saveOriginal(s.Worktree, d.New); err != nil {
-			return fmt.Errorf("keep a copy of %s: %w", d.New.Path, err)
+		if err := saveOriginal(s.Worktree, d.Old); err != nil {
+			return fmt.Errorf("keep a copy of %s: %w", d.Old.Path, err)
 		}
 	}
 	return nil

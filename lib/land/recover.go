@@ -2,7 +2,6 @@ package land
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -123,11 +122,7 @@ func RepairCheckout(ctx context.Context, repo *git.Repo, target, at, other strin
 	if w == nil {
 		return nil
 	}
-	move := failedMove{git: w.Git().Shielded().Literal().Hookless(), root: w.Path, from: at, to: other, began: since}
-	if err := move.takeBack(ctx); err != nil {
-		return fmt.Errorf("put back the files of %s: %w", w.Path, err)
-	}
-	return nil
+	return TakeBackFiles(ctx, w, at, other, since)
 }
 
 // failedMove is a change of a checkout's files from one commit to another that stopped half way.

@@ -19,6 +19,7 @@ import (
 	"fl/lib/queue"
 	"fl/lib/spawn"
 	"fl/lib/state"
+	"fl/lib/syncing"
 	"fl/lib/task"
 	"fl/lib/trash"
 	"fl/lib/undo"
@@ -108,6 +109,8 @@ func repairStep(ctx context.Context, f *fleet.Fleet, intent *state.Intent, step 
 		return land.Recover(ctx, f, step, intent.Time)
 	case task.OpPush:
 		return land.RecoverPush(ctx, f, step, intent.Time)
+	case task.OpSync:
+		return syncing.Recover(ctx, f, step, intent.Time)
 	case task.OpRemove:
 		return trash.Recover(ctx, f, step)
 	}

@@ -132,7 +132,7 @@ type Moment struct {
 	Tree  string `json:"tree"`
 }
 
-// Step is what one merge, removal or rewind did to one task. It is saved before it is done.
+// Step is what one merge, removal, sync or rewind did to one task. It is saved before it is done.
 type Step struct {
 	ID      string    `json:"id"`
 	Command string    `json:"command"` // shared by the steps of one command, which are undone together
@@ -141,6 +141,13 @@ type Step struct {
 	Landing *Landing  `json:"landing,omitempty"`
 	Removal *Removal  `json:"removal,omitempty"`
 	Rewind  *Moment   `json:"rewind,omitempty"` // how the worktree was before
+	Sync    *Shift    `json:"sync,omitempty"`   // set, with Rewind, for a sync
+}
+
+// Shift is a change of a worktree at just the paths where two moments differ.
+type Shift struct {
+	From Moment `json:"from"`
+	To   Moment `json:"to"`
 }
 
 // Landing is a move of a task's target.
@@ -203,6 +210,8 @@ func (s *Step) Kind() string {
 		return "merge"
 	case s.Removal != nil:
 		return "rm"
+	case s.Sync != nil:
+		return "sync"
 	}
 	return "rewind"
 }

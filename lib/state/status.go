@@ -311,6 +311,7 @@ type Purpose string
 const (
 	ToStart Purpose = "start"
 	ToMerge Purpose = "merge"
+	ToSync  Purpose = "sync"
 )
 
 type claim struct {

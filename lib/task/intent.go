@@ -11,11 +11,13 @@ import (
 
 // The operations that the next command sees to if they are cut short, by a kill or by a full disk.
 // A spawn and a removal are taken back, and an undo is finished. A merge stands if the target has it, and is taken back if not.
+// So is a sync, by whether the task's branch has moved.
 const (
 	OpSpawn  = "spawn"
 	OpMerge  = "merge"
 	OpPush   = "push" // a merge that goes to the upstream first
 	OpRemove = "rm"
+	OpSync   = "sync"
 	OpUndo   = "undo"
 )
 

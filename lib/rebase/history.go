@@ -1,0 +1,75 @@
+package rebase
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// history is how a branch stands to its new base.
+type history struct {
+	own       []commit          // oldest first
+	trees     map[string]string // of the commits that only the branch has, and of their parents
+	ontoTree  string
+	hasOnto   bool // the new base is in the branch's history
+	hasOld    bool // so are commits that are neither the new base's nor the task's own
+	published bool // a remote has some of the task's own commits
+}
+
+// isCurrent reports whether there is nothing to do. Commits that have been published keep whatever is below them.
+func (h history) isCurrent() bool {
+	if h.published {
+		return h.hasOnto
+	}
+	return h.hasOnto && !h.hasOld
+}
+
+func (j *Job) readHistory(ctx context.Context) (history, error) {
+	if j.Head == j.Onto {
+		return history{hasOnto: true}, nil
+	}
+	h, ahead, err := j.walk(ctx)
+	if err != nil || len(ahead) == 0 {
+		return h, err
+	}
+	g := j.Repo.Git()
+	notOwn := slices.Concat([]string{"--not", j.Onto}, j.Bases)
+	own := ahead
+	if len(j.Bases) > 0 {
+		own, err = g.Lines(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--reverse", j.Head}, notOwn)...)
+		if err != nil {
+			return history{}, err
+		}
+	}
+	h.hasOld = len(own) < len(ahead)
+	unpublished, err := g.Lines(ctx, slices.Concat([]string{"rev-list", j.Head}, notOwn, []string{"--remotes"})...)
+	if err != nil {
+		return history{}, err
+	}
+	h.published = len(unpublished) < len(own)
+	h.own, err = readCommits(ctx, g, own)
+	return h, err
+}
+
+// walk reads the commits between the branch and the new base, and returns those that only the branch has, oldest first.
+func (j *Job) walk(ctx context.Context) (h history, ahead []string, err error) {
+	lines, err := j.Repo.Git().Lines(ctx, "rev-list", "--left-right", "--boundary", "--topo-order", "--reverse",
+		"--no-commit-header", "--format=%m %H %T", j.Head+"..."+j.Onto, "--")
+	if err != nil {
+		return history{}, nil, err
+	}
+	h = history{trees: map[string]string{}, hasOnto: true}
+	for _, line := range lines {
+		fields := strings.Fields(line)
+		side, id, tree := fields[0], fields[1], fields[2]
+		h.trees[id] = tree
+		switch side {
+		case "<":
+			ahead = append(ahead, id)
+		case ">":
+			h.hasOnto = false
+		}
+	}
+	h.ontoTree = h.trees[j.Onto]
+	return h, ahead, nil
+}
