@@ -16,6 +16,7 @@ import (
 	"fl/lib/session"
 	"fl/lib/spawn"
 	"fl/lib/state"
+	"fl/lib/task"
 	"fl/lib/ui"
 )
 
@@ -155,10 +156,30 @@ func (a *app) start(ctx context.Context, orders []spawn.Order, asJSON bool) erro
 			_ = a.print(t.Ref) // a closed pipe must not keep the rest from their tabs
 		}
 	}
+	a.tellStaleTargets(ctx, started)
 	if asJSON && (len(rows) > 0 || failure == nil) {
 		failure = errors.Join(failure, a.printJSON(rows))
 	}
 	return failure
+}
+
+// tellStaleTargets says how each target of some new tasks differs from its upstream.
+func (a *app) tellStaleTargets(ctx context.Context, started []*state.Task) {
+	place, _ := a.Place() // its settings have been read already; any other repository's are read now
+	told := map[[2]string]bool{}
+	for _, t := range started {
+		if t.Here || told[[2]string{t.GitDir, t.Target}] {
+			continue
+		}
+		told[[2]string{t.GitDir, t.Target}] = true
+		repo := place.Repo
+		if repo == nil || repo.Common != t.GitDir {
+			repo = task.RepoOf(t)
+		}
+		if remark := fleet.UpstreamOf(ctx, repo, t.Target).Remark(); remark != "" {
+			a.note("%s", remark)
+		}
+	}
 }
 
 func (a *app) tellStart(t *fleet.Task) {

@@ -14,8 +14,8 @@ import (
 
 func (a *app) status() *command {
 	c := newCommand("status", "[NAME | COMMIT]", "show the repository and its counts, or one task", `
-		With no name: the checkout that you are in, where work started there lands, and the tasks. With a name: that
-		task, even a removed one, with its next step, its timeline and all of its agent's last reply. With a commit that
+		With no name: the checkout that you are in, where work started there lands, how far that is from its
+		upstream as last fetched, and the tasks. With a name: that task, even a removed one, with its next step, its timeline and all of its agent's last reply. With a commit that
 		is no task's name: the task that landed it.`,
 		`fl status HEAD`,
 		`fl status --json | jq .counts.waiting`)
@@ -91,9 +91,17 @@ func (a *app) repoStatus(ctx context.Context, asJSON bool) error {
 		for _, s := range fleet.ListedStates {
 			rows = append(rows, []string{string(s), fmt.Sprint(counts[s])})
 		}
+		if u := checkout.Upstream; u != nil {
+			rows = append(rows, []string{"upstream", u.Name}, []string{"ahead", fmt.Sprint(u.Ahead)}, []string{"behind", fmt.Sprint(u.Behind)})
+		}
 		return a.print(a.out.Table(nil, rows)...)
-	case len(tasks) == 0:
-		return a.print(a.out.Checkout(checkout), ui.HowToStart)
 	}
-	return a.print(append([]string{a.out.Checkout(checkout), a.out.Counts(listed), ""}, a.out.Tasks(listed)...)...)
+	lines := []string{a.out.Checkout(checkout)}
+	if remark := a.out.Upstream(checkout.Upstream); remark != "" {
+		lines = append(lines, remark)
+	}
+	if len(tasks) == 0 {
+		return a.print(append(lines, ui.HowToStart)...)
+	}
+	return a.print(slices.Concat(lines, []string{a.out.Counts(listed), ""}, a.out.Tasks(listed))...)
 }

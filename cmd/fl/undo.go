@@ -71,6 +71,9 @@ func (a *app) reportUndone(done []undo.Result, err error) error {
 	}
 	for _, u := range done {
 		a.note("%s", ui.Undone(u))
+		if u.Stays != nil {
+			a.note("to take it out of %s: git revert %.12s", u.Target, u.Commit)
+		}
 		_ = a.print(a.Addressed(u.Name)) // a closed pipe changes nothing
 	}
 	return err

@@ -124,7 +124,8 @@ func (e *examination) config(ctx context.Context) {
 	_, err = e.settings.Count(config.SmartZone)
 	e.passes("settings", err, "")
 	if target := e.settings.Get(config.Target); target != "" && e.repo != nil {
-		if refs, err := e.repo.Refs(ctx); err == nil && refs.Tips[target] == "" {
+		isOfRemote := e.repo.LocalBranch(ctx, target) != target // a spawn makes its local branch
+		if refs, err := e.repo.Refs(ctx); err == nil && refs.Tips[target] == "" && !isOfRemote {
 			e.add("settings", Broken, "the target setting names "+target+", which is no branch here", "git config fl.target BRANCH")
 		}
 	}

@@ -20,6 +20,8 @@ type Checkout struct {
 	Head   string `json:"head"`
 	Dirty  bool   `json:"dirty"`
 	Target string `json:"target"`
+
+	Upstream *Upstream `json:"upstream"` // the target's
 }
 
 // Checkout describes where fl runs. Tasks are the repository's.
@@ -32,6 +34,7 @@ func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Check
 	if c.Target, err = f.UsualTarget(ctx, place, refs, tasks); err != nil {
 		return c, err
 	}
+	c.Upstream = UpstreamOf(ctx, place.Repo, c.Target)
 	w, err := place.Worktree(ctx)
 	if err != nil {
 		return c, err
@@ -66,7 +69,7 @@ func (p Place) Worktree(ctx context.Context) (*git.Worktree, error) {
 func (f *Fleet) UsualTarget(ctx context.Context, place Place, refs git.Refs, tasks []*Task) (string, error) {
 	c, err := f.Config(ctx, place.Repo)
 	if target := c.Get(config.Target); target != "" || err != nil {
-		return target, err
+		return place.Repo.LocalBranch(ctx, target), err
 	}
 	here, err := place.Worktree(ctx)
 	if i := slices.IndexFunc(tasks, func(t *Task) bool { return t.Recorded && t.ID == here.Owner }); i >= 0 {

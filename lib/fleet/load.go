@@ -33,6 +33,8 @@ type repository struct {
 	confine  func(*git.Worktree)
 	records  []*state.Task
 	merged   []*state.Task // removed ones that are still shown
+
+	upstreams sync.Map // by target: a function that reads its upstream once
 }
 
 func (f *Fleet) newRepository(ctx context.Context, repo *git.Repo) *repository {
@@ -53,7 +55,7 @@ func (f *Fleet) newRepository(ctx context.Context, repo *git.Repo) *repository {
 		c := r.settings()
 		reading.Wait()
 		refs, _ := r.refs()
-		return cmp.Or(c.Get(config.Target), repo.DefaultBranch(ctx, refs))
+		return cmp.Or(repo.LocalBranch(ctx, c.Get(config.Target)), repo.DefaultBranch(ctx, refs))
 	})
 	return r
 }

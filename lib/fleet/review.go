@@ -15,6 +15,7 @@ import (
 // Review is what counting a task has found.
 type Review struct {
 	snapshot.Summary
+	upstream *Upstream
 	covering state.Approval // the task's approval, if that covers the work
 	included string         // a digest of the files that a check would get copies of, if the task has passed one
 }
@@ -46,7 +47,7 @@ func (f *Fleet) review(ctx context.Context, t *Task) *Review {
 	if err != nil {
 		return nil
 	}
-	r := &Review{Summary: *summary}
+	r := &Review{Summary: *summary, upstream: t.repo.upstream(ctx, t.Target)}
 	if Covers(ctx, t.Approved, work, summary.Identity) {
 		r.covering = *t.Approved
 	}

@@ -63,6 +63,7 @@ type Row struct {
 	Limits       []Limit          `json:"limits"`
 	Reply        NullString       `json:"reply"`
 	ReplyLine    NullString       `json:"reply_line"`
+	Upstream     *Upstream        `json:"upstream"`
 }
 
 // PR is a pull request in the published JSON.
@@ -159,6 +160,7 @@ func (t *Task) Row() *Row {
 	}
 	if t.Review != nil {
 		row.Review = &t.Review.Counts
+		row.Upstream = t.Review.upstream
 	}
 	if row.Check != "" {
 		row.CheckLog = NullString(t.Check.Log)

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -47,4 +48,10 @@ func describeDistance(target string, u *git.Upstream) string {
 		return fmt.Sprintf("%s is %d ahead of %s", target, u.Ahead, u.Name())
 	}
 	return ""
+}
+
+// upstream is UpstreamOf, asked once for all of a target's tasks.
+func (r *repository) upstream(ctx context.Context, target string) *Upstream {
+	read, _ := r.upstreams.LoadOrStore(target, sync.OnceValue(func() *Upstream { return UpstreamOf(ctx, r.Repo, target) }))
+	return read.(func() *Upstream)()
 }

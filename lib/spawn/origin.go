@@ -35,6 +35,9 @@ func (s *spawning) chooseOrigin(ctx context.Context) (origin, error) {
 		return origin{}, fault.New(fault.Failed, "%s has no commits to start from", s.Repo.Root).
 			Hint("make one with: git commit --allow-empty -m 'Start'; or work in place with --here")
 	}
+	if err := s.trackNamedTarget(ctx); err != nil {
+		return origin{}, err
+	}
 	usualTarget, err := s.UsualTarget(ctx, s.Place, inv.refs, inv.tasks)
 	if err != nil {
 		return origin{}, err
@@ -45,7 +48,7 @@ func (s *spawning) chooseOrigin(ctx context.Context) (origin, error) {
 		if err != nil {
 			return origin{}, err
 		}
-		o = o.landingOn(cmp.Or(s.config.Overrides[config.Target.Name], o.target, usualTarget))
+		o = o.landingOn(cmp.Or(s.Repo.LocalBranch(ctx, s.config.Overrides[config.Target.Name]), o.target, usualTarget))
 	}
 	if inv.tip(o.target) == "" {
 		return origin{}, fault.New(fault.Failed, "there is no local branch %q to land on", o.target).
@@ -53,6 +56,20 @@ func (s *spawning) chooseOrigin(ctx context.Context) (origin, error) {
 			Suggest(o.target, inv.branchNames())
 	}
 	return o, nil
+}
+
+// trackNamedTarget sees to it that a target such as origin/main has a local branch.
+func (s *spawning) trackNamedTarget(ctx context.Context) error {
+	named := s.config.Get(config.Target)
+	local, err := s.Repo.EnsureLocalBranch(ctx, named)
+	if err != nil {
+		return err
+	}
+	if local == named || s.inventory.tip(local) != "" {
+		return nil
+	}
+	s.inventory.refs.Tips[local], err = s.Repo.Git().Resolve(ctx, git.Heads+local)
+	return err
 }
 
 // resolveBase returns the commit that --base names, and the target that it implies, if any.

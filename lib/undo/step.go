@@ -101,6 +101,7 @@ func (r *reversal) undoLanding(ctx context.Context) error {
 			return fault.New(fault.Refused, "cannot undo the merge of %s: %w", t.Name, stays).Hint("git revert %s", landing.After[:12])
 		}
 		r.result.Stays = stays
+		r.result.Commit = landing.After
 		r.step.Command = "" // the landing can still be undone by name, once what came after it has been
 		return nil
 	}

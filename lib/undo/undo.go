@@ -20,6 +20,7 @@ type Result struct {
 	Target   string
 	MovedTo  string // the commit that the target went back to, if it did
 	Stays    error  // why the target did not go back
+	Commit   string // the merge that stays, if one does
 	Rewound  bool   // the task's files were put back as they had been
 	Restored string // the path of the task, if it was brought back
 }

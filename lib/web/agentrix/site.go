@@ -41,7 +41,10 @@ func (s *site) freshen(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("read the branches: %w", err)
 	}
-	s.target = cmp.Or(s.settings.Get(config.Target), repo.DefaultBranch(ctx, refs))
+	s.target, err = repo.EnsureLocalBranch(ctx, cmp.Or(s.settings.Get(config.Target), repo.DefaultBranch(ctx, refs)))
+	if err != nil {
+		return "", err
+	}
 	s.base, err = land.Freshen(ctx, s.Fleet, repo, s.target)
 	if err != nil {
 		return fmt.Sprintf("Using the local %s: %v", s.target, err), ctx.Err()

@@ -79,4 +79,10 @@ export interface Task {
   }>;
   reply: string | null;
   reply_line: string | null;
+  upstream: {
+    name: string;
+    ahead: number;
+    behind: number;
+    note: string | null;
+  } | null;
 }
