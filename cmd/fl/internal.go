@@ -112,6 +112,7 @@ func (a *app) refreshPRs() *command {
 func (a *app) advance() *command {
 	return newInternal(hold.AdvanceCommand, inBackground, operands{}).runs(func(ctx context.Context, _ []string) error {
 		queue.Advance(ctx, a.Fleet)
+		pr.RefreshAwaited(ctx, a.Fleet)
 		return nil
 	})
 }

@@ -77,10 +77,15 @@ func (t *Task) Stage() Stage {
 		return MergeFailed
 	case changed && t.hasFinished() && t.Checked() != state.NotPassed:
 		return Ready
-	case !changed && !s.Busy() && time.Since(t.Merged) < MergedFor:
+	case !changed && !s.Busy() && t.showsAsMerged():
 		return Merged
 	}
 	return Active
+}
+
+// showsAsMerged reports whether the task has merged lately. Nobody may have seen a pull request merge, so that does not lapse.
+func (t *Task) showsAsMerged() bool {
+	return time.Since(t.Merged) < MergedFor || t.PR.IsMerged()
 }
 
 // hasFinished reports whether the agent is at rest after a turn that is known to have run to its end.

@@ -23,6 +23,9 @@ func (m *merging) vet(ctx context.Context, s *snapshot.Snapshot) error {
 	if err := m.vetStack(ctx, s); err != nil {
 		return err
 	}
+	if err := m.vetPullRequest(ctx, s); err != nil {
+		return err
+	}
 	if err := m.expected.Check(ctx, t, s); err != nil {
 		return err
 	}

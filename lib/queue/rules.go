@@ -202,6 +202,9 @@ func (s *scheduler) checkSlots(t *facts) decision {
 // mergedOnRecord reports whether the records show that a task's work is in its target.
 // It believes a landing only if the target holds it, since a landing is recorded before it is made.
 func mergedOnRecord(records *state.Records, id string, targetHolds func(landed *state.Step) bool) bool {
+	if last := lastRecord(records, id); last != nil && last.PR.IsMerged() && last.PR.MergeCommit != "" {
+		return true
+	}
 	record := records.Task(id)
 	for _, step := range slices.Backward(records.Steps) {
 		if step.Task.ID != id {

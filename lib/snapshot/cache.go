@@ -35,7 +35,7 @@ func (w Work) checkoutAt(head string) statcache.Checkout {
 		Repo:     w.Repo,
 		Worktree: w.Worktree,
 		Head:     head,
-		Inputs:   []string{gitDir + keptOutFile, gitDir + startFile, gitDir + string(ToTarget)},
+		Inputs:   []string{gitDir + keptOutFile, gitDir + startFile, gitDir + string(ToTarget), gitDir + upstreamLandingFile},
 	}
 }
 

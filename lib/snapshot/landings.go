@@ -59,12 +59,19 @@ func (s *Snapshot) RecordLanding(ctx context.Context, commit string, lent []stri
 			return "", err
 		}
 	}
-	name := fmt.Sprintf("%s/%d-%s", s.ID, time.Now().UnixNano(), landed)
-	err = s.Repo.Git().UpdateRefs(ctx, "fl: merge", "update "+git.Landed+name+" "+commit, "update "+LandedPins+name+" "+landed)
-	if err != nil {
-		return "", fmt.Errorf("record the landing: %w", err)
+	if err := s.recordLanding(ctx, landed, commit); err != nil {
+		return "", err
 	}
 	return landed, nil
+}
+
+func (w Work) recordLanding(ctx context.Context, landed, commit string) error {
+	name := fmt.Sprintf("%s/%d-%s", w.ID, time.Now().UnixNano(), landed)
+	err := w.Repo.Git().UpdateRefs(ctx, "fl: merge", "update "+git.Landed+name+" "+commit, "update "+LandedPins+name+" "+landed)
+	if err != nil {
+		return fmt.Errorf("record the landing: %w", err)
+	}
+	return nil
 }
 
 // RecordUndo notes that a squash has been taken back out of its target.
@@ -110,6 +117,7 @@ func (w Work) findLandings(ctx context.Context, p *position) error {
 		p.lastLanded = missing.snapshot()
 		p.landed = append(p.landed, p.lastLanded)
 	}
+	w.addUpstreamLanding(ctx, p)
 	if p.lastLanded != "" && w.wentBackBeforeLanding(ctx, *p) {
 		p.lastLanded = ""
 	}

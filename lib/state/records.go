@@ -115,16 +115,6 @@ const (
 	NotPassed = "failed"
 )
 
-// PullRequest is what was last heard of a task's.
-type PullRequest struct {
-	Number int    `json:"number"`
-	URL    string `json:"url"`
-	State  string `json:"state"`
-	CI     string `json:"ci"`
-	Branch string `json:"branch"`
-	Pushed string `json:"pushed,omitempty"` // a commit that fl made of uncommitted work, and so may replace
-}
-
 // Moment is a worktree's commit, index and files.
 type Moment struct {
 	Head  string `json:"head"`
