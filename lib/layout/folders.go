@@ -75,6 +75,15 @@ func (f Folders) split() (shared, rest string) {
 	return filepath.Clean(f.template[:end]), f.template[end:]
 }
 
+// Outside returns the default folders in place of ones that are inside the repository.
+func (f Folders) Outside() Folders {
+	shared, _ := f.split()
+	if fsutil.Within(fsutil.RealName(shared), f.repo.Root) {
+		return defaultFolders(f.repo)
+	}
+	return f
+}
+
 // Word returns what stands for a task's name in its path.
 func (f Folders) Word(name string) string {
 	if f.lastPartOnly {

@@ -44,6 +44,15 @@ func TestNamesakesShareNoSideCheckout(t *testing.T) {
 	}
 }
 
+func TestOutside(t *testing.T) {
+	for template, want := range map[string]string{".w/{{name}}": "/src/app.worktrees/a", "../{{repo}}-{{name}}": "/src/app-a"} {
+		folders, _ := foldersAt("/src/app", template)
+		if got := folders.Outside().Worktree("a"); got != want {
+			t.Errorf("%q gives %s, want %s", template, got, want)
+		}
+	}
+}
+
 func TestBadFolders(t *testing.T) {
 	for template, want := range map[string]string{
 		"../w":                   "has no {{name}}",

@@ -75,6 +75,9 @@ func (s *spawning) place(ctx context.Context) error {
 	}
 
 	s.workStart = s.findWorkStart(ctx, o)
+	if r.Untrusted { // agents extend their trust in a repository to the folders below it
+		s.folders = s.folders.Outside()
+	}
 	r.Path = task.FreePath(s.folders.Word(r.Name), s.folders.Worktree, s.inventory.paths)
 	r.Stack = s.stackFrom(o)
 	r.OwnsDir = true
