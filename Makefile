@@ -105,7 +105,7 @@ crash: test-every-step
 
 # make test runs the same few cases each time. This runs others, and prints the seed of one that fails.
 properties:
-	go test ./cmd/fl -run TestNothingIsLost -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
+	go test ./cmd/fl -run 'TestNothingIsLost|TestOriginGetsEachChangeOnce' -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
 	go test ./lib/snapshot -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
 
 FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead git:FuzzParseIndex

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"fl/lib/git"
 	"fl/lib/snapshot"
 	"fl/lib/state"
 )
@@ -27,12 +28,12 @@ func linkStacks(tasks []*Task) {
 // linkAncestor adds the task's next ancestor, which is nil if it has been removed.
 func (t *Task) linkAncestor(recorded state.Ancestor, ancestor *Task) {
 	if ancestor == nil {
-		if recorded.Landed {
+		if recorded.Landed || recorded.Squashed {
 			t.ancestors = append(t.ancestors, snapshot.Ancestor{ID: recorded.ID, Landed: true})
 		}
 		return
 	}
-	landed := ancestor.LandedUnder(&t.Task)
+	landed := recorded.Squashed || ancestor.LandedUnder(&t.Task)
 	t.ancestors = append(t.ancestors, snapshot.Ancestor{ID: ancestor.ID, Branch: ancestor.Branch, Landed: landed})
 	if t.Parent == nil && !landed && !t.Removed {
 		t.Parent = ancestor
@@ -55,11 +56,26 @@ func (t *Task) UnlandedParent(ctx context.Context) (*Task, *snapshot.Snapshot, e
 	if t.Parent == nil {
 		return nil, nil, nil
 	}
-	lower, lowerWork, err := t.Parent.UnlandedParent(ctx)
+	refs, err := t.Git.Refs(ctx)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the branches: %w", err)
+	}
+	return t.UnlandedParentAmong(ctx, refs)
+}
+
+// UnlandedParentAmong is UnlandedParent against the branches as the caller has them.
+func (t *Task) UnlandedParentAmong(ctx context.Context, refs git.Refs) (*Task, *snapshot.Snapshot, error) {
+	if t.Parent == nil {
+		return nil, nil, nil
+	}
+	if t.Parent.Worktree == nil {
+		return nil, nil, t.Parent.Gone()
+	}
+	lower, lowerWork, err := t.Parent.UnlandedParentAmong(ctx, refs)
 	if err != nil {
 		return nil, nil, err
 	}
-	work, err := t.Parent.Snapshot(ctx)
+	work, err := t.Parent.work(refs).Snapshot(ctx)
 	if err != nil {
 		return nil, nil, fmt.Errorf("read the parent of %s: %w", t.Ref, err)
 	}
@@ -73,8 +89,11 @@ func (t *Task) UnlandedParent(ctx context.Context) (*Task, *snapshot.Snapshot, e
 }
 
 // IsStackedOn reports whether another task is the task's parent, or lies further below it.
-func (t *Task) IsStackedOn(other *Task) bool {
-	return slices.ContainsFunc(t.ancestors, func(a snapshot.Ancestor) bool { return a.ID == other.ID && !a.Landed })
+func (t *Task) IsStackedOn(other *Task) bool { return t.HasUnlandedAncestor(other.ID) }
+
+// HasUnlandedAncestor is IsStackedOn for the task with that id.
+func (t *Task) HasUnlandedAncestor(id string) bool {
+	return slices.ContainsFunc(t.ancestors, func(a snapshot.Ancestor) bool { return a.ID == id && !a.Landed })
 }
 
 // ParentsFirst returns the tasks in the order given, except that each comes after those that it is stacked on.

@@ -34,7 +34,7 @@ func (m *merging) vetStack(ctx context.Context, s *snapshot.Snapshot) error {
 	if !s.IsStacked() {
 		return nil
 	}
-	parent, _, err := m.t.UnlandedParent(ctx)
+	parent, _, err := m.t.UnlandedParentAmong(ctx, s.Refs)
 	if err != nil {
 		return err
 	}

@@ -33,9 +33,9 @@ func (j *Job) readHistory(ctx context.Context) (history, error) {
 		return h, err
 	}
 	g := j.Repo.Git()
-	notOwn := slices.Concat([]string{"--not", j.Onto}, j.Bases)
+	notOwn := slices.Concat([]string{"--not", j.Onto}, j.Bases, j.Replaced)
 	own := ahead
-	if len(j.Bases) > 0 {
+	if len(j.Bases)+len(j.Replaced) > 0 {
 		own, err = g.Lines(ctx, slices.Concat([]string{"rev-list", "--topo-order", "--reverse", j.Head}, notOwn)...)
 		if err != nil {
 			return history{}, err

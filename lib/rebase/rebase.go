@@ -18,6 +18,9 @@ type Span struct {
 	Name  string   // what the user calls it, as in "main"
 	Bases []string // the old bases. What neither they nor Onto have in their history is the task's own
 
+	// Replaced are still older bases, which are in the history and no longer in the files.
+	Replaced []string
+
 	// Landed is the one of Bases that is the task's own last landed snapshot, if any. It may hold uncommitted work.
 	Landed string
 }
@@ -198,7 +201,7 @@ func (j *Job) pick(ctx context.Context, c commit, onto string, isFirst bool) (st
 	if j.Landed != "" {
 		return j.pickAfterLanding(ctx, c, onto, isFirst)
 	}
-	if isFirst && len(j.Bases) == 0 { // its parent is in the history of the new base
+	if isFirst && len(j.Bases)+len(j.Replaced) == 0 { // its parent is in the history of the new base
 		return mergeCommits(ctx, g, onto, c.id, "")
 	}
 	ours, err := g.InternalCommit(ctx, "Base so far", onto+"^{tree}", c.parents[0])

@@ -24,6 +24,8 @@ type Start struct {
 	Inherited []string `json:"inherited"`       // commits that stood for the target when the task took them
 	Own       []string `json:"own,omitempty"`   // commits that the task had before the target did
 	Loans     []Loan   `json:"loans,omitempty"` // see stack.go
+
+	Replacements []Replacement `json:"replacements,omitempty"` // see replaced.go
 }
 
 // StartOf returns where a worktree's work begins. That is empty for a worktree that fl did not make.

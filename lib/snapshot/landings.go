@@ -113,6 +113,7 @@ func (w Work) findLandings(ctx context.Context, p *position) error {
 	if err != nil {
 		return err
 	}
+	w.setAsideReplaced(p)
 	if missing.ref != "" && w.landedRewritten(ctx, missing.commit, *p) {
 		p.lastLanded = missing.snapshot()
 		p.landed = append(p.landed, p.lastLanded)

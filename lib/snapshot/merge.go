@@ -103,7 +103,7 @@ func (s *Snapshot) Reverted(ctx context.Context) bool {
 func (s *Snapshot) withoutLandings(tip string) *Snapshot {
 	other := *s
 	other.Tip = tip
-	other.landed = s.inherited
+	other.landed = s.withoutReplaced(s.inherited)
 	other.lastLanded = ""
 	return &other
 }

@@ -22,6 +22,7 @@ type position struct {
 	lastLanded string   // the last of this task's snapshots among those
 	inherited  []string // old commits of a rewritten target, on which Head is built
 	borrowed   []string // commits of unlanded tasks that it is stacked on, on which Head is built
+	replaced   []string // see replaced.go. These are not among landed
 }
 
 // divergence is what one walk of the commits between a head and a tip shows. It saves asking git each question apart.
@@ -119,7 +120,7 @@ func (p position) notOwn() []string { return slices.Concat(p.inherited, p.borrow
 
 // newCommits returns the arguments for git rev-list that select the commits which have not landed.
 func (p position) newCommits() []string {
-	return append([]string{p.Head, "--not", p.Tip}, p.landed...)
+	return slices.Concat([]string{p.Head, "--not", p.Tip}, p.landed, p.replaced)
 }
 
 // base returns the commit from which the work differs by just what is new in it.

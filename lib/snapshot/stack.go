@@ -41,7 +41,7 @@ func (s Start) LoansFrom(id string) []string {
 // Below returns all that a task which takes this snapshot takes with it, and that is not the snapshot's own work.
 func (s *Snapshot) Below() Start {
 	start := StartOf(s.Worktree)
-	return Start{Inherited: slices.Concat(start.Inherited, s.inherited), Loans: start.Loans}
+	return Start{Inherited: slices.Concat(start.Inherited, s.inherited), Loans: start.Loans, Replacements: start.Replacements}
 }
 
 // Borrow records that a commit which the worktree is about to take stands for the work of its parent.
@@ -49,6 +49,11 @@ func Borrow(w *git.Worktree, parent *Snapshot, commit string) error {
 	start, lent := StartOf(w), parent.Below()
 	start.Inherited = appendNew(start.Inherited, lent.Inherited)
 	start.Loans = appendNew(start.Loans, append(lent.Loans, Loan{From: parent.ID, Commit: commit}))
+	for _, replacement := range lent.Replacements {
+		if !slices.ContainsFunc(start.Replacements, func(known Replacement) bool { return known.Merge == replacement.Merge }) {
+			start.Replacements = append(start.Replacements, replacement)
+		}
+	}
 	return start.Save(w)
 }
 
@@ -62,7 +67,7 @@ func appendNew[T comparable](list, more []T) []T {
 }
 
 // IsStacked reports whether the work is built on work of another task's that has not landed.
-func (s *Snapshot) IsStacked() bool { return len(s.borrowed) > 0 }
+func (s *Snapshot) IsStacked() bool { return len(s.withoutReplaced(s.borrowed)) > 0 }
 
 // Unstacked returns the snapshot as it is once all of its ancestors have landed.
 func (s *Snapshot) Unstacked() *Snapshot {
@@ -126,32 +131,24 @@ func (w Work) takenByHand(ctx context.Context, ancestor Ancestor, candidates map
 	})
 }
 
-// On returns the snapshot as it would be if its target were at the work of its parent. Its Tip is the commit that it should
-// sit on, and its Base and Commits are its own as before. Whoever moves the worktree there calls Borrow first.
-func (s *Snapshot) On(ctx context.Context, parent *Snapshot) (*Snapshot, error) {
-	base, err := s.Base(ctx)
-	if err != nil {
-		return nil, err
+// TargetLacksLoans reports whether the target is seen to lack what the task has from its parents: it would merge, and add something.
+func (s *Snapshot) TargetLacksLoans(ctx context.Context) bool {
+	whole, err := s.Merge(ctx)
+	if err != nil || len(whole.Conflicts) > 0 {
+		return false
 	}
-	moved := *s
-	moved.position = position{Head: s.Head, Tip: s.loanLike(ctx, parent), lastLanded: s.lastLanded}
-	hasBase, err := s.Repo.Git().Contains(ctx, moved.Tip, base)
-	if err != nil {
-		return nil, fmt.Errorf("compare the work with its parent's: %w", err)
-	}
-	if !hasBase {
-		moved.inherited = []string{base}
-		moved.landed = []string{base}
-	}
-	return &moved, nil
+	own, err := s.Unstacked().Merge(ctx)
+	return err == nil && own.Tree != whole.Tree
 }
 
-// loanLike returns the parent's Commit or, if the task has already taken the same uncommitted work, the commit that it took.
-func (s *Snapshot) loanLike(ctx context.Context, parent *Snapshot) string {
-	if parent.Commit == parent.Head || len(s.borrowed) == 0 {
+// FootingOn returns the commit that the task should sit on: its parent's Commit or, if the task has already taken
+// the same uncommitted work, the commit that it took.
+func (s *Snapshot) FootingOn(ctx context.Context, parent *Snapshot) string {
+	loans := s.withoutReplaced(s.borrowed)
+	if parent.Commit == parent.Head || len(loans) == 0 {
 		return parent.Commit
 	}
-	for _, loan := range s.commitHeaders(ctx, append([]string{"--no-walk"}, s.borrowed...)...) {
+	for _, loan := range s.commitHeaders(ctx, append([]string{"--no-walk"}, loans...)...) {
 		if loan.tree == parent.Tree && loan.firstParent() == parent.Head {
 			return loan.id
 		}

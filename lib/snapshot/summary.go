@@ -125,8 +125,8 @@ func (w Work) summariseCommits(ctx context.Context, p position) (s Summary, err 
 		Tip:       p.Tip,
 		TipTree:   p.divergence.trees[p.Tip],
 		MergeBase: p.divergence.mergeBase,
-		Inherited: p.inherited,
-		Stacked:   len(p.borrowed) > 0,
+		Inherited: p.withoutReplaced(p.inherited),
+		Stacked:   len(p.withoutReplaced(p.borrowed)) > 0,
 		StackKey:  w.stackKey(),
 	}
 	s.Ahead, err = w.countNewCommits(ctx, p)
@@ -142,7 +142,7 @@ func (w Work) summariseCommits(ctx context.Context, p position) (s Summary, err 
 // countNewCommits returns the number of the task's commits that have not landed.
 func (w Work) countNewCommits(ctx context.Context, p position) (int, error) {
 	ahead := len(p.divergence.ahead)
-	if ahead == 0 || len(p.landed) == 0 {
+	if ahead == 0 || len(p.landed)+len(p.replaced) == 0 {
 		return ahead, nil
 	}
 	count, err := w.Repo.Git().Output(ctx, append([]string{"rev-list", "--count"}, p.newCommits()...)...)

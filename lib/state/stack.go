@@ -6,6 +6,8 @@ import "slices"
 type Ancestor struct {
 	ID     string `json:"id"`
 	Landed bool   `json:"landed,omitempty"` // its work had landed when it was removed. This counts only while it has no record
+
+	Squashed bool `json:"squashed,omitempty"` // a sync has found its work in the target, although fl did not merge it
 }
 
 // LandedUnder reports whether the task has been merged since another was stacked on it.

@@ -15,7 +15,6 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/rebase"
-	"fl/lib/snapshot"
 	"fl/lib/state"
 )
 
@@ -66,16 +65,6 @@ func Tasks(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Opt
 		results = append(results, syncWave(ctx, f, wave, options, command)...)
 	}
 	return results
-}
-
-// inWaves groups tasks, so that none depends on one in its own wave or a later one.
-func inWaves(tasks []*fleet.Task) [][]*fleet.Task {
-	return [][]*fleet.Task{tasks}
-}
-
-// spanOf says which commits are a task's own, and where they are to go.
-func (y *taskSync) spanOf(_ context.Context, s *snapshot.Snapshot) (rebase.Span, error) {
-	return rebase.Span{Onto: s.Tip, Name: y.t.Target, Bases: s.Bases(), Landed: s.LastLanded()}, nil
 }
 
 func syncWave(ctx context.Context, f *fleet.Fleet, wave []*fleet.Task, options Options, command string) []Result {

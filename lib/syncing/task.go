@@ -27,11 +27,14 @@ type taskSync struct {
 	command  string
 	branches *branchCache
 	result   Result
+
+	parentWork *snapshot.Snapshot // set if it is to sit on that, and not on its target
 }
 
 // plan is a task's sync, worked out in full.
 type plan struct {
 	rebase.Outcome
+	onto   string
 	before state.Moment // for an undo
 	shift  *shift
 }
@@ -117,7 +120,7 @@ func (y *taskSync) sync(ctx context.Context) error {
 		}
 	}
 	y.succeed(p.Outcome)
-	return nil
+	return y.leaveSquashedParents(ctx, s)
 }
 
 func (y *taskSync) succeed(outcome rebase.Outcome) {
@@ -137,7 +140,7 @@ func (y *taskSync) snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the branches: %w", err)
 	}
-	s, err := snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target}.Snapshot(ctx)
+	s, err := snapshot.Work{Repo: t.Git, Refs: refs, Worktree: t.Worktree, ID: t.ID, Target: t.Target, Stack: t.Ancestors()}.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +164,7 @@ func (y *taskSync) plan(ctx context.Context, s *snapshot.Snapshot, job *rebase.J
 	if err != nil {
 		return plan{}, fmt.Errorf("read the index of %s: %w", y.t.Ref, err)
 	}
-	p := plan{Outcome: outcome, before: state.Moment{Head: s.Head, Index: staged, Tree: s.Tree}}
+	p := plan{Outcome: outcome, onto: job.Onto, before: state.Moment{Head: s.Head, Index: staged, Tree: s.Tree}}
 	p.shift, err = planShift(ctx, s.Worktree, state.Shift{From: cleanAt(s.Head), To: cleanAt(outcome.Head)})
 	if err != nil {
 		return plan{}, err
@@ -210,6 +213,9 @@ func (y *taskSync) errConflict(conflict *rebase.Conflict) error {
 // carryOut changes the worktree, and then the branch. The sync counts once the branch has moved.
 func (y *taskSync) carryOut(ctx context.Context, s *snapshot.Snapshot, p plan) error {
 	if err := task.Adopt(ctx, y.f, y.t); err != nil {
+		return err
+	}
+	if err := y.noteFooting(ctx, s, p); err != nil {
 		return err
 	}
 	step := task.NewStep(y.command, y.t)
