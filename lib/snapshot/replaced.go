@@ -12,7 +12,7 @@ import (
 // Replacement is a merge by which a task has moved from old bases to a new one.
 type Replacement struct {
 	Merge string   `json:"merge"`
-	Bases []string `json:"bases"`
+	Bases []string `json:"bases"` // with the merge itself, if the new base has all of the task's commits as a squash
 }
 
 // NoteReplacement records that a merge, which the worktree is about to take, moves it from its Bases onto another commit.
@@ -27,6 +27,13 @@ func (s *Snapshot) NoteReplacement(ctx context.Context, merge, onto string) erro
 			replacement.Bases = append(replacement.Bases, base)
 		}
 	}
+	absorbed, err := s.isAbsorbed(ctx, merge, onto)
+	if err != nil {
+		return err
+	}
+	if absorbed {
+		replacement.Bases = append(replacement.Bases, merge)
+	}
 	if len(replacement.Bases) == 0 {
 		return nil
 	}
@@ -35,12 +42,26 @@ func (s *Snapshot) NoteReplacement(ctx context.Context, merge, onto string) erro
 	return start.Save(s.Worktree)
 }
 
+// isAbsorbed reports whether the task's commits changed something, and their merge with onto shows that onto has all of it.
+func (s *Snapshot) isAbsorbed(ctx context.Context, merge, onto string) (bool, error) {
+	base, err := s.Base(ctx)
+	if err != nil {
+		return false, err
+	}
+	trees, err := s.Repo.Git().Lines(ctx, "rev-parse", merge+"^{tree}", onto+"^{tree}", s.Head+"^{tree}", base+"^{tree}")
+	if err != nil {
+		return false, fmt.Errorf("compare the merge with its new base: %w", err)
+	}
+	merged, newBase, before, oldBase := trees[0], trees[1], trees[2], trees[3]
+	return merged == newBase && before != oldBase, nil
+}
+
 // Replaced returns the old bases that are in the task's history and no longer in its files. Their commits are not its own.
 func (s *Snapshot) Replaced() []string { return s.replaced }
 
 // setAsideReplaced moves from p.landed to p.replaced the bases that a merge in the task's history has replaced.
 func (w Work) setAsideReplaced(p *position) {
-	if len(p.landed) == 0 || w.Worktree.GitDir == "" {
+	if len(p.divergence.ahead) == 0 || w.Worktree.GitDir == "" {
 		return
 	}
 	for _, replacement := range StartOf(w.Worktree).Replacements {

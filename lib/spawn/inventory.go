@@ -64,8 +64,7 @@ func (inv *inventory) reserve(s *spawning) {
 		target:    r.Target,
 		untrusted: r.Untrusted,
 		sandboxed: r.Sandbox,
-		inherited: s.workStart.Inherited,
-		loans:     s.workStart.Loans,
+		below:     s.workStart,
 		stack:     r.Stack,
 	}.stackedOn(r.ID)
 }

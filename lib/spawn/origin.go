@@ -22,8 +22,7 @@ type origin struct {
 	target    string
 	untrusted bool
 	sandboxed bool             // the commit holds code that was written in a sandbox
-	inherited []string         // as in the snapshot.Start of the task whose work the commit holds
-	loans     []snapshot.Loan  // likewise
+	below     snapshot.Start   // what the commit holds that is not the work of a task which starts there
 	stack     []state.Ancestor // the tasks that one which starts here is stacked on
 	parentID  string           // the task whose uncommitted work the commit holds, if any
 }
@@ -97,15 +96,13 @@ func (s *spawning) originInTask(ctx context.Context, base string, t *fleet.Task)
 	if err != nil {
 		return origin{}, err
 	}
-	below := work.Below()
 	o := origin{
 		base:      base,
 		commit:    work.Commit,
 		target:    t.Target,
 		untrusted: t.Untrusted,
 		sandboxed: t.Sandbox,
-		inherited: below.Inherited,
-		loans:     below.Loans,
+		below:     work.Below(),
 		stack:     t.UnlandedStack(),
 	}
 	if work.Commit != work.Head {
@@ -119,7 +116,7 @@ func (s *spawning) originInTask(ctx context.Context, base string, t *fleet.Task)
 
 // stackedOn returns the origin for a child of the task whose work the commit is.
 func (o origin) stackedOn(parentID string) origin {
-	o.loans = append(slices.Clone(o.loans), snapshot.Loan{From: parentID, Commit: o.commit})
+	o.below.Loans = append(slices.Clone(o.below.Loans), snapshot.Loan{From: parentID, Commit: o.commit})
 	o.stack = append([]state.Ancestor{{ID: parentID}}, o.stack...)
 	return o
 }
@@ -127,7 +124,7 @@ func (o origin) stackedOn(parentID string) origin {
 // landingOn returns the origin with its final target. Work that lands elsewhere than its base cannot wait for that to land.
 func (o origin) landingOn(target string) origin {
 	if target != o.target {
-		o.loans = nil
+		o.below.Loans = nil
 		o.stack = nil
 	}
 	o.target = target
@@ -170,8 +167,10 @@ func (s *spawning) findWorkStart(ctx context.Context, o origin) snapshot.Start {
 	if s.startCommit != targetTip {
 		mergeBase, _ = s.Repo.Git().Output(ctx, "merge-base", s.startCommit, targetTip) // they may share nothing
 	}
-	start := snapshot.Start{Inherited: append(slices.Clone(o.inherited), mergeBase), Loans: o.loans}
-	if s.startCommit != mergeBase && !slices.Contains(o.inherited, s.startCommit) {
+	start := o.below
+	start.Own = nil
+	start.Inherited = append(slices.Clone(start.Inherited), mergeBase)
+	if s.startCommit != mergeBase && !slices.Contains(o.below.Inherited, s.startCommit) {
 		start.Own = []string{s.startCommit}
 	}
 	return start
