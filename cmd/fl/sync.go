@@ -9,6 +9,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/message"
+	"fl/lib/pr"
 	"fl/lib/syncing"
 	"fl/lib/ui"
 )
@@ -38,6 +39,7 @@ func (a *app) sync() *command {
 			return err
 		}
 		defer a.busy("syncing")()
+		tasks = pr.RefreshNow(ctx, a.Fleet, tasks)
 		var failure error
 		for _, target := range targets {
 			if err := a.syncTarget(ctx, target, len(tasks) == 0); err != nil {

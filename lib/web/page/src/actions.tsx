@@ -62,6 +62,11 @@ export function taskActions(task: Task) {
     merge: { label: "Merge", key: "m", when: landable, run: ask(<forms.MergeForm task={task} />) },
     undo: undoMergeAction(task),
     pr: { label: "Pull request", when: landable, run: ask(<forms.PullRequestForm task={task} />) },
+    feedback: {
+      label: "Hand CI and reviews to the agent",
+      when: !gone && task.agent !== null && (task.pr?.state === "open" || task.pr?.state === "draft"),
+      run: run("Reading the pull request of", "pr", { resolve: true }),
+    },
     shell: { label: "New shell", key: "!", when: !gone, run: now("Opening a shell in", () => openTerminal(task, "terminal/open", { newSession: true })) },
     edit: { label: "Open in the editor", key: "e", when: !gone, run: now("Opening the editor in", () => openTerminal(task, "fleet/edit")) },
     rename: { label: "Label", when: !gone, run: ask(<forms.RenameForm task={task} />) },

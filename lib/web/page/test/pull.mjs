@@ -42,4 +42,7 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, submit, logIn, choos
   await submit("Push");
   assert.equal(pushed(), "14");
   assert.equal(status("shop").pr.url, PULL);
+
+  await choose("shop", "Hand CI and reviews to the agent");
+  await see("has no failed check", ".toast");
 });
