@@ -125,6 +125,13 @@ func (m *merging) conflictError(files []string) error {
 		Hint("hand it back to its agent: fl merge --push --resolve %s", m.t.Ref)
 }
 
+// keepPushInHint makes any merge that an error advises a push too, since one without would leave the target astray.
+func keepPushInHint(err error) {
+	if known, ok := errors.AsType[*fault.Error](err); ok && !strings.Contains(known.Next, "--push") {
+		known.Next = strings.ReplaceAll(known.Next, "fl merge ", "fl merge --push ")
+	}
+}
+
 // foreseeCatchUp refuses a push after which the local target could not follow, because the user's files are in the way.
 func (m *merging) foreseeCatchUp(ctx context.Context, p mergePreview, tree string) error {
 	changes, err := snapshot.Diff{Work: p.Work, From: m.destination.localTip, To: tree}.Changes(ctx)
@@ -144,7 +151,7 @@ func (m *merging) publish(ctx context.Context, commit string, hooks *Hooks) erro
 			return ctx.Err()
 		}
 		if err != nil {
-			return TurnedDown(m.t, "merge --push", "the push", err)
+			return TurnedDown(m.t, "merge", "the push", err)
 		}
 	}
 	m.trace("push %.12s to %s", commit, to.Name())

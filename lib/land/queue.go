@@ -87,6 +87,9 @@ func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Opt
 
 // fail records why a merge did not happen. A refusal is only for now, and leaves no mark.
 func (m *merging) fail(ctx context.Context, err error) {
+	if m.Push {
+		keepPushInHint(err)
+	}
 	m.result.Err, m.result.Outcome = err, Errored
 	switch fault.CodeOf(err) {
 	case fault.Refused, fault.Cancelled:

@@ -97,7 +97,11 @@ func (d *dashboard) confirm(tasks []*fleet.Row, text string, yes func()) {
 	d.version++
 }
 
-func (d *dashboard) merge() {
+func (d *dashboard) merge() { d.askToMerge(false) }
+
+func (d *dashboard) mergeAndPush() { d.askToMerge(true) }
+
+func (d *dashboard) askToMerge(push bool) {
 	tasks := d.chosen()
 	var targets, held []string
 	for _, t := range tasks {
@@ -111,6 +115,11 @@ func (d *dashboard) merge() {
 		targets = append(targets, string(t.Target))
 	}
 	asking := fmt.Sprintf("Merge %s into %s", names(tasks), strings.Join(slices.Compact(targets), ", "))
+	command := []string{"merge"}
+	if push {
+		asking += " and push"
+		command = append(command, "--push")
+	}
 	if len(held) > 0 {
 		asking += ", without " + fault.List(held)
 	}
@@ -119,13 +128,13 @@ func (d *dashboard) merge() {
 			doing:       "merging " + names(tasks) + "… Esc cancels",
 			cancellable: true,
 			checks:      true,
-			failed:      func(code fault.Code, reason string) { d.offerHandBack(tasks, code, reason) },
-		}, append([]string{"merge"}, d.asShown(tasks)...))
+			failed:      func(code fault.Code, reason string) { d.offerHandBack(command, tasks, code, reason) },
+		}, slices.Concat(command, d.asShown(tasks)))
 	})
 }
 
 // offerHandBack asks whether the agent should mend what stopped a merge, unless the user is busy with something else.
-func (d *dashboard) offerHandBack(tasks []*fleet.Row, code fault.Code, reason string) {
+func (d *dashboard) offerHandBack(command []string, tasks []*fleet.Row, code fault.Code, reason string) {
 	mendable := code == fault.Conflict || code == fault.CheckFailed
 	busy := d.input != nil || d.menu != nil || d.question != nil
 	if !mendable || busy {
@@ -133,14 +142,15 @@ func (d *dashboard) offerHandBack(tasks []*fleet.Row, code fault.Code, reason st
 	}
 	d.question = &question{
 		text: text.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?",
-		yes:  func() { d.resolve(tasks) },
+		yes:  func() { d.resolve(command, tasks) },
 		back: d.view,
 	}
 }
 
-func (d *dashboard) resolve(tasks []*fleet.Row) {
+func (d *dashboard) resolve(command []string, tasks []*fleet.Row) {
 	if len(tasks) > 0 {
-		d.start(job{doing: "resolving " + names(tasks) + "… Esc cancels", cancellable: true}, append([]string{"merge", "--resolve"}, d.asShown(tasks)...))
+		args := slices.Concat(command, []string{"--resolve"}, d.asShown(tasks))
+		d.start(job{doing: "resolving " + names(tasks) + "… Esc cancels", cancellable: true}, args)
 	}
 }
 

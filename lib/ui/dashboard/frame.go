@@ -93,7 +93,28 @@ func (d *dashboard) header(s ui.Style) string {
 		summary = d.menu.title
 	}
 	rule := s.Dim(strings.Repeat("─", max(0, s.Width-ansi.StringWidth(summary)-1)))
-	return joined("\n", d.placeLine(s), d.rebootLine(s), s.Fit(strings.TrimRight(summary+" "+rule, " ")))
+	return joined("\n", d.placeLine(s), d.upstreamLine(s), d.rebootLine(s), s.Fit(strings.TrimRight(summary+" "+rule, " ")))
+}
+
+// upstreamLine says how the target differs from its upstream or, among several repositories, which are behind theirs.
+func (d *dashboard) upstreamLine(s ui.Style) string {
+	if !d.all {
+		return s.Fit(s.Upstream(d.Checkout.Upstream))
+	}
+	var stale []string
+	for _, t := range d.Rows {
+		if t.Upstream == nil || t.Upstream.Behind == 0 {
+			continue
+		}
+		if name := repoName(ui.Style{}, t); !slices.Contains(stale, name) {
+			stale = append(stale, name)
+		}
+	}
+	if len(stale) == 0 {
+		return ""
+	}
+	slices.Sort(stale)
+	return s.Fit(s.Paint("behind upstream, until fl sync: "+strings.Join(stale, ", "), color.FgYellow))
 }
 
 // placeLine says whose tasks these are. What is on its right is never cut for the sake of a long path.

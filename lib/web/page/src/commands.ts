@@ -51,6 +51,7 @@ function undoOffer(task: Task, commit: string | null): Offer {
 export interface MergeFlags {
   m?: string;
   keep?: boolean;
+  push?: boolean;
   stop?: boolean;
   resolve?: boolean;
   unfinished?: boolean;
@@ -71,10 +72,11 @@ function mergeOffer(task: Task, flags: MergeFlags, code?: number): Offer | undef
 }
 
 export async function merge(task: Task, flags: MergeFlags) {
-  const work = post<{ result: string; commit: string | null; files: string[] | null; held: string[] }[]>("fleet/merge", { task: task.id, ...flags });
+  const work = post<{ result: string; commit: string | null; files: string[] | null; held: string[]; pushed: string | null }[]>("fleet/merge", { task: task.id, ...flags });
   const [landed] = await offering(work, (code) => mergeOffer(task, flags, code));
   if (landed?.result !== "merged") return toast(`${task.name} has nothing to merge.`);
   const held = landed.held.length > 0 ? ` Held back: ${landed.held.join(", ")}.` : "";
+  if (landed.pushed) return toast(`Merged ${task.name} and pushed it to ${landed.pushed}: ${plural(landed.files?.length ?? 0, "file")}.${held}`);
   toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.${held}`, undoOffer(task, landed.commit));
 }
 

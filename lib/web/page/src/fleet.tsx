@@ -69,6 +69,20 @@ function Interrupted() {
   );
 }
 
+/** Says how the targets of a repository's tasks differ from their upstreams. */
+function Upstreams({ repo }: { repo: string }) {
+  const notes = new Set(tasks.value?.filter((task) => task.repo === repo).flatMap((task) => task.upstream?.note ?? []));
+  return (
+    <>
+      {[...notes].map((note) => (
+        <p key={note} class="banner warn">
+          {note}
+        </p>
+      ))}
+    </>
+  );
+}
+
 function matches(task: Task, filter: string): boolean {
   const text = [task.name, task.label, task.title, task.state, task.stage, standingOf(task).word, task.agent, repoName(task.repo)].join(" ").toLowerCase();
   return filter.toLowerCase().split(" ").every((word) => text.includes(word));
@@ -126,6 +140,7 @@ export function Fleet() {
                   <Icon of="next" />
                 </a>
               </h2>
+              <Upstreams repo={repo.path} />
               <TaskList of={own} row={row} unfolded={!!filter.value} />
             </section>
           );

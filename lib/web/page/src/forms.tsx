@@ -203,13 +203,14 @@ export function RenameForm({ task }: { task: Task }) {
 
 export function MergeForm({ task }: { task: Task }) {
   const [message, keep] = [draft(`merge:${task.id}`), useSignal(false)];
+  const push = useSignal(false);
   const others = task.rivals;
   const expect = useSignal(shownOf(task)).value;
-  const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value, expect }));
+  const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value, push: push.value, expect }));
   return (
-    <Form title={`Merge ${task.name}`} verb={`Merge into ${task.target}`} submit={submit}>
+    <Form title={`Merge ${task.name}`} verb={push.value ? "Merge and push" : `Merge into ${task.target}`} submit={submit}>
       <p>
-        Its work{task.review && ` in ${plural(task.review.files, "file")}`}, committed or not, lands as one commit. You can undo it.
+        Its work{task.review && ` in ${plural(task.review.files, "file")}`}, committed or not, lands as one commit.{push.value ? " A push cannot be undone." : " You can undo it."}
         {others.length > 0 && <strong> It conflicts with {others.join(", ")}.</strong>}
         {!!task.review?.held.length && ` Held back: ${task.review.held.join(", ")}.`}
       </p>
@@ -217,6 +218,8 @@ export function MergeForm({ task }: { task: Task }) {
         <textarea rows={3} {...bind(message)} />
       </Field>
       <Tick on={keep}>Keep the task and its agent</Tick>
+      {task.upstream && <Tick on={push}>Push to {task.upstream.name}</Tick>}
+      {task.upstream?.note && !push.value && <p class="dim">{task.upstream.note}</p>}
     </Form>
   );
 }
