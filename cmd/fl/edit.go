@@ -14,6 +14,7 @@ import (
 // editing is a command's --edit.
 type editing struct {
 	wanted    bool
+	isMessage bool     // the text is each task's commit message, which a dry run proposes
 	notBeside []string // flags that leave no text to write
 }
 
@@ -50,6 +51,9 @@ func (a *app) editAndRun(ctx context.Context, c *command, options, parsed []stri
 	if err := a.openFleet(ctx, ""); err != nil {
 		return err
 	}
+	if c.editing.isMessage {
+		return a.editMessagesAndRun(ctx, c, options, parsed)
+	}
 	_, names, words := c.takes.split(c.FlagSet.Args())
 	if c.takes.nameTasks() {
 		var err error
@@ -69,7 +73,7 @@ func (a *app) editAndRun(ctx context.Context, c *command, options, parsed []stri
 		return draft.Finish(fmt.Errorf("read the text: %w", err))
 	}
 	defer a.stdin.Close()
-	flags := slices.DeleteFunc(slices.Clone(parsed[:len(parsed)-c.FlagSet.NArg()]), isEditFlag)
+	flags := c.flagsBesideEdit(parsed)
 	ctx = untilInterrupted(ctx) // only now, since Ctrl+C was the editor's
 	for _, name := range eachOrNone(names) {
 		if err := a.runPart(ctx, "", slices.Concat(options, []string{c.Name}, flags, name, []string{"-"}), a.stdout); err != nil {
@@ -80,6 +84,11 @@ func (a *app) editAndRun(ctx context.Context, c *command, options, parsed []stri
 		}
 	}
 	return draft.Finish(nil)
+}
+
+// flagsBesideEdit returns the flags of a parsed command line, less --edit.
+func (c *command) flagsBesideEdit(parsed []string) []string {
+	return slices.DeleteFunc(slices.Clone(parsed[:len(parsed)-c.FlagSet.NArg()]), isEditFlag)
 }
 
 func isEditFlag(arg string) bool {

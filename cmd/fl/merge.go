@@ -21,6 +21,8 @@ func (a *app) merge() *command {
 		The commit is signed as yours would be, and goes through the target's commit hooks. Your own unrelated edits
 		and staging are kept. fl undo reverses it all.
 
+		The message comes from the task's own commits or, if it has none, from its agent's title and reply.
+
 		Secrets, dependency folders, links out of the worktree and files over 20 MB are held back unless they were
 		added to git; see fl-landing(7).
 
@@ -44,11 +46,14 @@ func (a *app) merge() *command {
 	c.FlagSet.BoolVar(&options.Stop, "stop", false, "stop a busy agent first")
 	c.FlagSet.BoolVar(&options.NoVerify, "no-verify", false, "skip the pre-commit, commit-msg and pre-push hooks, and let conflict markers land")
 	c.FlagSet.StringVar(&options.Message, "m", "", "use `MESSAGE` for the commit")
+	c.messageForFlag(&options.Messages)
+	c.editMessageFlag()
+	c.setting(a, config.Describe)
 	c.FlagSet.StringVar(&options.Target, "target", "", "make `BRANCH` the task's target first")
 	c.FlagSet.BoolVar(&options.Committed, "committed", false, "land only commits, even while the agent works; with no name, those of the task that it runs in, if any")
 	c.FlagSet.BoolVar(&options.Approved, "approved", false, "land only what fl approve marked; with no name, every such task whose agent is at rest")
 	c.FlagSet.BoolVar(&options.Resolve, "resolve", false, "hand a conflict or a failed check back to the agent, up to 3 times of 30 minutes each")
-	c.FlagSet.BoolVar(&options.DryRun, "dry-run", false, "print what would happen, without running checks or hooks")
+	c.FlagSet.BoolVar(&options.DryRun, "dry-run", false, "print what would happen, and the message, without running checks or hooks")
 	c.FlagSet.BoolVar(&options.NoCheck, "no-check", false, "skip the check")
 	c.FlagSet.BoolVar(&options.NoSquash, "no-squash", false, "keep the task's commits, with a merge commit if the target has moved")
 	c.FlagSet.BoolVar(&options.Unfinished, "unfinished", false, "land work whose last turn did not finish")
@@ -93,7 +98,7 @@ func (a *app) merge() *command {
 		case *asJSON:
 			return errors.Join(failure, a.printJSON(results))
 		case options.DryRun:
-			return errors.Join(failure, a.print(a.out.Plan(results)...))
+			return errors.Join(failure, a.printDryRun(results))
 		case len(results) > 1:
 			a.note("%s", ui.Outcomes(results))
 		}

@@ -52,6 +52,11 @@ func (a *app) runOn(host, alias string, args []string) error {
 
 // runPart runs a command on a host or, with none, here.
 func (a *app) runPart(ctx context.Context, host string, args []string, out io.Writer) error {
+	return a.runPartTo(ctx, host, args, out, a.stderr)
+}
+
+// runPartTo is runPart with somewhere else for its messages.
+func (a *app) runPartTo(ctx context.Context, host string, args []string, out, stderr io.Writer) error {
 	var err error
 	argv := append([]string{env.Self()}, args...)
 	if a.messagesAsJSON {
@@ -64,7 +69,7 @@ func (a *app) runPart(ctx context.Context, host string, args []string, out io.Wr
 		return err
 	}
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, out, a.stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, out, stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	if exit, ok := errors.AsType[*exec.ExitError](cmd.Run()); ok {
 		return cmp.Or(ctx.Err(), error(reported{fault.New(fault.Code(exit.ExitCode()), "%w", exit)}))

@@ -51,6 +51,9 @@ type profile struct {
 	// plan builds the run of a Planner, and may add variables and files. Without it, that is spec.Command and spec.Plan.
 	plan func(k Kind, l Launch) (Invocation, error)
 
+	// oneShot is plan for a request that needs no tools and no large model. See OneShot.
+	oneShot func(k Kind, l Launch) (Invocation, error)
+
 	// commandVariables is what it sets for its commands and a user may set too, as NAME=VALUE, or as NAME if the value
 	// varies. They are undone only below one of its sessionMarkers: see UndoCommandVariables.
 	commandVariables []string

@@ -32,6 +32,7 @@ var claude = profile{
 
 	launch:       claudeLaunch,
 	plan:         claudePlan,
+	oneShot:      claudeOneShot,
 	forks:        true,
 	instructions: []string{"CLAUDE.md", "CLAUDE.local.md"},
 	sessionMarkers: []string{

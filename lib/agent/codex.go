@@ -26,6 +26,7 @@ var codex = profile{
 	},
 
 	launch:       codexLaunch,
+	oneShot:      codexOneShot,
 	forks:        true,
 	instructions: []string{"AGENTS.md", "AGENTS.override.md"},
 	sessionMarkers: []string{

@@ -3,6 +3,7 @@ package compose
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 
 	"fl/lib/fault"
+	"fl/lib/git"
 	"fl/lib/state"
 )
 
@@ -25,11 +27,31 @@ type Draft struct {
 // Edit opens initial in VISUAL, else EDITOR, else vi, on the terminal. An empty text is an error with the code
 // fault.Cancelled. No line is a comment, since a prompt may be Markdown. The caller must call Finish.
 func Edit(store state.Store, initial string) (Draft, error) {
-	path, err := newFile(store, initial)
+	return edit(store, cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")), "*.md", initial)
+}
+
+// EditMessage is Edit for a commit message, in the editor that git would choose in dir.
+func EditMessage(ctx context.Context, store state.Store, dir, initial string) (Draft, error) {
+	g := git.In(dir)
+	terminal, err := os.Open("/dev/tty")
+	if err == nil {
+		defer terminal.Close()
+	} else {
+		g = g.Env("TERM=dumb") // git then names no default editor, which would wait for keys
+	}
+	editor, err := g.Output(ctx, "var", "GIT_EDITOR")
+	if err != nil {
+		return Draft{}, fault.New(fault.Usage, "there is no terminal for an editor").Hint("leave out --edit, or set GIT_EDITOR")
+	}
+	return edit(store, editor, "*.txt", initial+"\n")
+}
+
+func edit(store state.Store, editor, pattern, initial string) (Draft, error) {
+	path, err := newFile(store, pattern, initial)
 	if err != nil {
 		return Draft{}, fmt.Errorf("make a file for the editor: %w", err)
 	}
-	editorErr := runEditor(path)
+	editorErr := runEditor(editor, path)
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return Draft{}, fmt.Errorf("read what the editor saved: %w", err)
@@ -60,12 +82,12 @@ func (d Draft) Finish(outcome error) error {
 
 func (d Draft) discard() { _ = os.Remove(d.Path) } // a file that stays does no harm
 
-func newFile(store state.Store, content string) (string, error) {
+func newFile(store state.Store, pattern, content string) (string, error) {
 	dir := filepath.Join(store.Dir, "unsent")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(dir, "*.md")
+	file, err := os.CreateTemp(dir, pattern)
 	if err != nil {
 		return "", err
 	}
@@ -74,8 +96,7 @@ func newFile(store state.Store, content string) (string, error) {
 }
 
 // runEditor gives the editor the terminal itself, since stdout may be captured and stdin may hold names.
-func runEditor(path string) error {
-	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
+func runEditor(editor, path string) error {
 	cmd := exec.Command("/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", path)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)

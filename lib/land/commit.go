@@ -1,19 +1,17 @@
 package land
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"fl/lib/commitmsg"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/snapshot"
-	"fl/lib/text"
 )
 
 // signingTime bounds a signer that waits for a passphrase which nobody will type.
@@ -29,22 +27,37 @@ func (m *merging) commit(ctx context.Context, p mergePreview, hooks *Hooks) (com
 		}
 	}
 	d := Draft{Branch: m.t.Target, Parent: parents[0], Tree: p.merged.Tree, IsMerge: len(parents) > 1, NoVerify: m.NoVerify}
-	if d.Message, err = m.message(ctx, p.Snapshot); err != nil {
+	w, err := m.word(ctx, p.Snapshot)
+	if err != nil {
 		return "", err
 	}
-	if d.IsMerge && m.Message == "" {
-		d.Message = "Merge " + m.t.Name + " into " + m.t.Target + "\n"
-	}
+	d.Message = w.message + "\n"
+	d.Author = w.author
 	if d, err = hooks.BeforeCommit(ctx, d); err != nil {
 		return "", TurnedDown(m.t, "merge", "the commit", err)
 	}
-	return write(ctx, m.t, m.t.Git.Git(), d.Tree, d.Message, parents...)
+	m.result.Message = new(strings.TrimRight(d.Message, "\n"))
+	return write(ctx, m.t, m.t.Git.Git().Env(authorVariables(d.Author)...), d.Tree, d.Message, parents...)
+}
+
+// authorVariables returns those that give a commit an author. For nobody there are none.
+func authorVariables(author commitmsg.Person) []string {
+	if author.Name == "" {
+		return nil
+	}
+	return []string{"GIT_AUTHOR_NAME=" + author.Name, "GIT_AUTHOR_EMAIL=" + author.Email}
 }
 
 // TurnedDown returns the error of a command whose commit or push a hook has refused.
 func TurnedDown(t *fleet.Task, command, what string, err error) error {
-	return fault.New(fault.Failed, "%s for %s was turned down: %w", what, t.Ref, err).
-		Hint("nothing has changed; put that right in the task, or skip the hooks: fl %s --no-verify %s", command, t.Ref)
+	failure := fault.New(fault.Failed, "%s for %s was turned down: %w", what, t.Ref, err)
+	switch {
+	case !errors.Is(err, errMessageRefused):
+		return failure.Hint("nothing has changed; put that right in the task, or skip the hooks: fl %s --no-verify %s", command, t.Ref)
+	case command == "pr":
+		return failure.Hint("nothing has changed; give a title that it takes: fl pr --title TITLE %s", t.Ref)
+	}
+	return failure.Hint("nothing has changed; give a message that it takes: fl merge -m MESSAGE %s", t.Ref)
 }
 
 // CommitOf returns the task's HEAD or, if it has uncommitted work, a commit of the user's on top of that. No branch moves.
@@ -54,7 +67,11 @@ func CommitOf(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, amend fu
 	if err != nil || tree == s.Tree {
 		return s.Head, err
 	}
-	d := Draft{Parent: s.Head, Tree: s.Tree, Message: subject(t) + "\n"}
+	from, err := readSources(ctx, t, s)
+	if err != nil {
+		return "", err
+	}
+	d := Draft{Parent: s.Head, Tree: s.Tree, Message: from.looseEnds() + "\n"}
 	if amend != nil {
 		if d, err = amend(d); err != nil {
 			return "", err
@@ -85,43 +102,3 @@ func write(ctx context.Context, t *fleet.Task, g git.Git, tree, message string, 
 	}
 	return commit, nil
 }
-
-// subject describes a task in a line. A short prompt says it best, unless the user has named the conversation.
-func subject(t *fleet.Task) string {
-	if !t.Status.Conversation.Named && t.Summary != "" && len([]rune(t.Summary)) <= maxSubject {
-		return t.Summary
-	}
-	return text.Headline(cmp.Or(t.Title(), t.Label, t.Name), maxSubject)
-}
-
-func (m *merging) message(ctx context.Context, s *snapshot.Snapshot) (string, error) {
-	switch {
-	case strings.TrimSpace(m.Message) != "":
-		return m.Message + "\n", nil
-	case m.NoSquash:
-		return subject(m.t) + "\n", nil
-	}
-	return Describe(ctx, m.t, s)
-}
-
-// Describe returns a message for a task's work: its own if that is one commit, and otherwise its title and commits.
-func Describe(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot) (string, error) {
-	commits, err := s.Commits(ctx)
-	if err != nil {
-		return "", err
-	}
-	commits = slices.DeleteFunc(commits, func(c snapshot.Commit) bool { return c.IsMerge() || c.Author == git.InternalAuthor })
-	if len(commits) == 1 && !s.Dirty && commits[0].Message != "" {
-		return commits[0].Message + "\n", nil
-	}
-	var message strings.Builder
-	if message.WriteString(subject(t) + "\n"); len(commits) > 0 {
-		message.WriteString("\n")
-	}
-	for _, c := range slices.Backward(commits) {
-		fmt.Fprintf(&message, "* %s\n", c.Subject)
-	}
-	return message.String(), nil
-}
-
-const maxSubject = 72

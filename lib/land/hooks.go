@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"fl/lib/commitmsg"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
@@ -58,6 +59,7 @@ func (h *Hooks) due(ctx context.Context, events ...string) []string {
 type Draft struct {
 	Branch, Parent, Tree, Message string
 	IsMerge, NoVerify             bool
+	Author                        commitmsg.Person // nobody, for the user
 }
 
 // BeforeCommit runs the hooks that may refuse or change a commit, and returns the commit as they leave it.
@@ -81,7 +83,7 @@ func (h *Hooks) BeforeCommit(ctx context.Context, d Draft) (Draft, error) {
 	if err := os.WriteFile(filepath.Join(s.Path, messageFile), []byte(d.Message), 0o666); err != nil {
 		return d, err
 	}
-	g := s.git.Env(append(h.authorVariables(ctx), "GIT_EDITOR=:", "GIT_INDEX_FILE="+s.IndexFile())...)
+	g := s.git.Env(append(h.authorVariables(ctx, d), "GIT_EDITOR=:", "GIT_INDEX_FILE="+s.IndexFile())...)
 	for _, event := range events {
 		args := map[string][]string{"prepare-commit-msg": {messageFile, "message"}, "commit-msg": {messageFile}}[event]
 		if err := hookError(event, g.RunHook(ctx, event, args...)); err != nil {
@@ -103,21 +105,29 @@ func (h *Hooks) BeforeCommit(ctx context.Context, d Draft) (Draft, error) {
 }
 
 // authorVariables returns those that git commit gives its hooks. With no author there are none, and the commit says so.
-func (h *Hooks) authorVariables(ctx context.Context) []string {
-	author, err := h.t.Git.Git().Output(ctx, "var", "GIT_AUTHOR_IDENT")
-	if err != nil {
+func (h *Hooks) authorVariables(ctx context.Context, d Draft) []string {
+	user, date := identify(ctx, h.t.Git)
+	if date == "" {
 		return nil
 	}
-	name, rest, _ := strings.Cut(author, " <")
-	email, date, _ := strings.Cut(rest, "> ")
-	return []string{"GIT_AUTHOR_NAME=" + name, "GIT_AUTHOR_EMAIL=" + email, "GIT_AUTHOR_DATE=@" + date}
+	return append(authorVariables(cmp.Or(d.Author, user)), "GIT_AUTHOR_DATE=@"+date)
 }
 
+var errMessageRefused = errors.New("the commit-msg hook failed")
+
 func hookError(event string, err error) error {
-	if failure, ok := errors.AsType[*git.Error](err); ok {
-		return errors.New(strings.TrimSuffix("the "+event+" hook failed: "+failure.Stderr, ": "))
+	failure, ok := errors.AsType[*git.Error](err)
+	if !ok {
+		return err
 	}
-	return err
+	refusal := errMessageRefused
+	if event != "commit-msg" {
+		refusal = fmt.Errorf("the %s hook failed", event)
+	}
+	if failure.Stderr == "" {
+		return refusal
+	}
+	return fmt.Errorf("%w: %s", refusal, failure.Stderr)
 }
 
 // BeforePush runs pre-push on a commit that is to become a remote's branch, and reports whether it did.

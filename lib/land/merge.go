@@ -27,6 +27,7 @@ type merging struct {
 	expected   Expectation
 	alone      bool     // no other task is in the queue
 	earlier    []queued // the tasks before it in the queue
+	described  string   // the message that the agent wrote, if it was asked to
 	step       *state.Step
 	result     Result
 
@@ -66,6 +67,9 @@ func (m *merging) run(ctx context.Context) error {
 	}
 	if m.DryRun {
 		return m.dryRun(ctx)
+	}
+	if err := m.describe(ctx); err != nil {
+		return err
 	}
 	unlock, err := m.lockTask(ctx)
 	if err != nil {

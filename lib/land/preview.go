@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"fl/lib/fault"
 	"fl/lib/snapshot"
 )
 
@@ -114,30 +115,41 @@ func (m *merging) succeed(p mergePreview) {
 	}
 }
 
-// dryRun says what the merge would do. It changes no branch, file or record, and runs no check or hook.
-func (m *merging) dryRun(ctx context.Context) error {
+// foresee is preview for a merge that has taken no lock, and has neither stopped the agent nor recorded the target.
+func (m *merging) foresee(ctx context.Context) (mergePreview, error) {
 	if m.Target != "" {
 		m.t.Target = m.Target
 	}
 	m.result.Target = m.t.Target
 	if err := m.t.CheckPresent(); err != nil {
-		return err
+		return mergePreview{}, err
 	}
 	if err := m.quiesce(ctx); err != nil {
-		return err
+		return mergePreview{}, err
 	}
 	if err := m.standInForNewTarget(ctx); err != nil {
-		return err
+		return mergePreview{}, err
 	}
 	if err := m.aim(ctx); err != nil {
+		return mergePreview{}, err
+	}
+	return m.preview(ctx)
+}
+
+// dryRun says what the merge would do. It changes no branch, file or record, and runs no check or hook.
+func (m *merging) dryRun(ctx context.Context) error {
+	p, err := m.foresee(ctx)
+	isEmpty := p.Snapshot == nil || p.merged.Empty
+	if isEmpty {
 		return err
 	}
-	p, err := m.preview(ctx)
+	if err == nil || fault.CodeOf(err) == fault.Conflict { // after a hand-back, a conflict lands with this message too
+		if err := m.foretellMessage(ctx, p.Snapshot); err != nil {
+			return err
+		}
+	}
 	if err != nil {
 		return err
-	}
-	if p.merged.Empty {
-		return nil
 	}
 	if m.Push {
 		err = m.foreseeCatchUp(ctx, p, p.merged.Tree)

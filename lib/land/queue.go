@@ -28,9 +28,10 @@ type Options struct {
 	NoVerify   bool // the pre-commit and commit-msg hooks, and the search for conflict markers, are skipped
 	Unfinished bool // work lands even if its last turn did not finish
 	Message    string
-	Expect     []string // if there are any, only work with one of these ids lands
-	Include    []string // held-back files that land, and dropped ones whose removal does
-	Target     string   // the tasks' new target, if it is to change
+	Messages   map[string]string // by the id or the name of a task; they come before Message
+	Expect     []string          // if there are any, only work with one of these ids lands
+	Include    []string          // held-back files that land, and dropped ones whose removal does
+	Target     string            // the tasks' new target, if it is to change
 }
 
 // Outcome is how a merge ended.
@@ -54,7 +55,9 @@ type Result struct {
 	Files   []string `json:"files"` // that landed, or that conflict
 	Held    []string `json:"held"`  // that were held back
 
-	Pushed fleet.NullString `json:"pushed"` // the upstream that got the commit
+	Pushed  fleet.NullString `json:"pushed"` // the upstream that got the commit
+	ID      string           `json:"id"`
+	Message *string          `json:"message"` // of the commit
 
 	Target      string   `json:"-"`
 	Uncommitted []string `json:"-"` // the files among them that the task had not committed
@@ -74,7 +77,7 @@ func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Opt
 			return
 		}
 		m := &merging{f: f, t: t, Options: options, command: command, dryRunTips: dryRunTips, expected: expected, alone: len(tasks) == 1}
-		m.result = Result{Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}}
+		m.result = Result{ID: t.ID, Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}}
 		m.earlier = earlier
 		if err := m.run(ctx); err != nil {
 			m.fail(ctx, err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"regexp"
 	"slices"
@@ -17,9 +16,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/git"
-	"fl/lib/proc"
 	"fl/lib/snapshot"
-	"fl/lib/text"
 )
 
 const instructions = `Write a plan, in Markdown, for the request below. Read whatever code you need, and change nothing.
@@ -30,29 +27,10 @@ The request:
 
 `
 
-// Make has a planner, as agent.Planner gives it, read the code in dir and answer a prompt with a plan.
-func Make(ctx context.Context, planner, env []string, dir, prompt string) (string, error) {
+// Make has a planner, as agent.Planner gives it, read the code and answer a prompt with a plan.
+func Make(ctx context.Context, planner Agent, prompt string) (string, error) {
 	const limit = 15 * time.Minute
-	limited, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	var plan, log strings.Builder
-	cmd := proc.Group(limited, dir, env, planner...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(instructions+prompt), &plan, &log
-	err := cmd.Run()
-	made := strings.TrimSpace(plan.String())
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case limited.Err() != nil:
-		return "", fault.New(fault.TimedOut, "the plan took over %v", limit).Hint("go without one, or ask for less")
-	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		said := cmp.Or(made, strings.TrimSpace(log.String())) // Claude Code puts its errors on stdout
-		return "", fault.New(fault.Failed, "the plan failed: %w: %s", err, text.Headline(said[strings.LastIndexByte(said, '\n')+1:], text.MaxMessage)).
-			Hint("check that %s works by itself, or go without a plan", path.Base(planner[0]))
-	case made == "":
-		return "", fault.New(fault.Failed, "%s gave an empty plan", path.Base(planner[0])).Hint("try again, or go without a plan")
-	}
-	return made, nil
+	return planner.Ask(ctx, "plan", instructions+prompt, limit)
 }
 
 // Plan is a saved one.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"fl/lib/agent"
 	"fl/lib/config"
@@ -21,6 +22,26 @@ func MakePlan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string,
 	if err != nil {
 		return "", err
 	}
+	made, err := runOnce(f, c, planner, t, func(a plan.Agent) (string, error) { return plan.Make(ctx, a, prompt) })
+	if err != nil {
+		return "", err
+	}
+	return task.CleanPrompt(made)
+}
+
+// AskForMessage has a task's own kind of agent answer a request for a commit message, as cheaply as it can.
+// It has the task's account, and is confined as the task is.
+func AskForMessage(ctx context.Context, f *fleet.Fleet, c config.Config, t state.Task, request string) (string, error) {
+	const limit = time.Minute
+	kind, err := agent.OneShot(c, &t)
+	if err != nil {
+		return "", err
+	}
+	return runOnce(f, c, kind, t, func(a plan.Agent) (string, error) { return a.Ask(ctx, "message", request, limit) })
+}
+
+// runOnce gives ask a planner that is ready to run in a task.
+func runOnce(f *fleet.Fleet, c config.Config, planner agent.Kind, t state.Task, ask func(plan.Agent) (string, error)) (string, error) {
 	planner = planner.InHomeOf(&t, state.Conversation{})
 	t.ID = "" // the planner has no business with the task's holder
 	if err := ChooseConfinement(c, &t); err != nil {
@@ -37,11 +58,7 @@ func MakePlan(ctx context.Context, f *fleet.Fleet, c config.Config, kind string,
 		return "", err
 	}
 	environment := append(planner.InItsHome(task.EnvironmentIn(&t, t.Path)), invocation.Env...)
-	made, err := plan.Make(ctx, invocation.Argv, environment, startDir(&t), prompt)
-	if err != nil {
-		return "", err
-	}
-	return task.CleanPrompt(made)
+	return ask(plan.Agent{Argv: invocation.Argv, Env: environment, Dir: startDir(&t)})
 }
 
 // planInvocation returns how the planner is run, inside the task's wrapper and sandbox.

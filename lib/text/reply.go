@@ -28,6 +28,7 @@ type proseLine struct {
 	text        string
 	isHeading   bool
 	isItem      bool // it is in a list
+	opensItem   bool // it has the mark of an item
 	opensAnIdea bool // it is the first of its paragraph
 }
 
@@ -63,6 +64,7 @@ func withoutMarks(line string) proseLine {
 	mark, rest, _ := strings.Cut(line, " ")
 	prose.isHeading = strings.Trim(mark, "#") == ""
 	prose.isItem = rest != "" && isListMark(strings.Trim(mark, "_"))
+	prose.opensItem = prose.isItem
 	if prose.isHeading || prose.isItem {
 		line = rest
 	}
