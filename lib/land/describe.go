@@ -32,18 +32,14 @@ const (
 	maxPatch = 32 << 10
 )
 
-// Describe returns a message for all of a task's work: the agent's if the describe setting is on, and otherwise one made
-// from its commits or its reply. It may take as long as a model does, so the caller should hold no lock.
-func Describe(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot.Snapshot) (string, error) {
+// AgentsMessage returns the message that the task's agent writes, or "" if the describe setting is off or the agent fails.
+// It may take as long as a model does, so the caller should hold no lock.
+func AgentsMessage(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot.Snapshot) (string, error) {
 	from, err := readSources(ctx, t, s)
 	if err != nil {
 		return "", err
 	}
-	written, err := agentsMessage(ctx, f, t, s, from)
-	if err != nil || written != "" {
-		return written, err
-	}
-	return from.squash(), nil
+	return agentsMessage(ctx, f, t, s, from)
 }
 
 // describe asks the agent for the merge's message, if that is wanted, before any lock is taken.

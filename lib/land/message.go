@@ -53,6 +53,15 @@ func identify(ctx context.Context, repo *git.Repo) (user commitmsg.Person, date 
 	return commitmsg.Person{Name: name, Email: email}, date
 }
 
+// OwnMessage returns a message for all of a task's work, from its commits or else from its agent's title and reply.
+func OwnMessage(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot) (string, error) {
+	from, err := readSources(ctx, t, s)
+	if err != nil {
+		return "", err
+	}
+	return from.squash(), nil
+}
+
 // squash returns the message of one commit for all of the work.
 func (from sources) squash() string {
 	return commitmsg.Squash(from.commits, from.user, from.said.Message())

@@ -18,6 +18,9 @@ import (
 type Options struct {
 	Draft    bool
 	NoVerify bool
+	Title    string
+	Body     *string           // nil if none was given
+	Messages map[string]string // by the id or the name of a task: its title, a blank line and its body
 	Expected land.Expectation
 	Include  []string // as for a merge
 	Alone    bool     // no other task is named, so each included path must be this one's
@@ -26,12 +29,13 @@ type Options struct {
 // opening is a push of a task's work that is under way.
 type opening struct {
 	Options
-	f     *fleet.Fleet
-	t     *fleet.Task
-	s     *snapshot.Snapshot
-	pr    state.PullRequest
-	route route
-	base  string // the branch that the pull request belongs against: the target's, or the parent's
+	f           *fleet.Fleet
+	t           *fleet.Task
+	s           *snapshot.Snapshot
+	pr          state.PullRequest
+	route       route
+	agentFailed bool   // it was asked for the text, and wrote none
+	base        string // the branch that the pull request belongs against: the target's, or the parent's
 }
 
 // Open pushes a task's work and, unless it has an open pull request, opens one. It returns the URL.
@@ -44,7 +48,10 @@ func Open(ctx context.Context, f *fleet.Fleet, t *fleet.Task, options Options) (
 		return "", err
 	}
 	o := &opening{Options: options, f: f, t: t}
-	for _, step := range []func(context.Context) error{o.read, o.vetTask, o.vetMerged, o.vetContent, o.chooseBase, o.vetHistory, o.push} {
+	steps := []func(context.Context) error{
+		o.read, o.vetTask, o.vetMerged, o.vetContent, o.chooseBase, o.vetHistory, o.takeGivenText, o.push,
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return "", err
 		}

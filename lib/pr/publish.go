@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-
-	"fl/lib/land"
 )
 
 // GitHub refuses a longer title or body.
@@ -20,11 +18,13 @@ func (o *opening) publish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !found {
+	if found {
+		err = o.reword(ctx, p)
+	} else {
 		p, err = o.create(ctx)
-		if err != nil {
-			return err
-		}
+	}
+	if err != nil {
+		return err
 	}
 	// A base that is neither the target nor a branch of the task's stack is someone's choice, and stays.
 	baseIsOurs := p.BaseRefName == o.route.branch || p.BaseRefName == o.pr.StackedOn
@@ -64,20 +64,19 @@ func (o *opening) fromFork() bool {
 }
 
 func (o *opening) create(ctx context.Context) (pull, error) {
-	message, err := land.Describe(ctx, o.t, o.s)
+	text, err := o.newText(ctx)
 	if err != nil {
 		return pull{}, err
 	}
-	title, body, _ := strings.Cut(message, "\n")
 	head := o.pr.Branch
 	if o.fromFork() {
 		head = o.route.head.at.owner + ":" + head
 	}
 	args := []string{
 		"pr", "create", "--head=" + head, "--base=" + o.base,
-		"--title=" + clip(title, maxTitle), "--body-file=-", fmt.Sprint("--draft=", o.Draft),
+		"--title=" + clip(text.Title, maxTitle), "--body-file=-", fmt.Sprint("--draft=", o.Draft),
 	}
-	url, err := gh(ctx, o.t.Git, clip(body, maxBody), append(args, o.route.repoFlags()...)...)
+	url, err := gh(ctx, o.t.Git, clip(text.Body, maxBody), append(args, o.route.repoFlags()...)...)
 	if err != nil {
 		return pull{}, err
 	}

@@ -52,6 +52,9 @@ func (o *opening) commit(ctx context.Context, hooks *land.Hooks) (string, error)
 	return land.CommitOf(ctx, o.t, o.s, func(d land.Draft) (land.Draft, error) {
 		d.Branch = o.pr.Branch
 		d.NoVerify = o.NoVerify
+		if o.Title != "" {
+			d.Message = o.Title + "\n"
+		}
 		d, err := hooks.BeforeCommit(ctx, d)
 		if err != nil {
 			return d, land.TurnedDown(o.t, "pr", "the commit", err)

@@ -123,14 +123,18 @@ func (d *dashboard) askToMerge(push bool) {
 	if len(held) > 0 {
 		asking += ", without " + fault.List(held)
 	}
+	proposed := &proposal{tasks: tasks, command: command}
 	d.confirm(tasks, asking+"?", func() {
+		command := slices.Concat(command, proposed.flags())
 		d.start(job{
 			doing:       "merging " + names(tasks) + "… Esc cancels",
 			cancellable: true,
 			checks:      true,
 			failed:      func(code fault.Code, reason string) { d.offerHandBack(command, tasks, code, reason) },
+			then:        func() { proposed.edited = nil },
 		}, slices.Concat(command, d.asShown(tasks)))
 	})
+	d.propose(proposed)
 }
 
 // offerHandBack asks whether the agent should mend what stopped a merge, unless the user is busy with something else.

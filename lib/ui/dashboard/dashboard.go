@@ -51,6 +51,7 @@ type dashboard struct {
 	preview
 	decision
 	relay    *relay
+	proposal *proposal // of the last merge that was asked about
 	jobs     []*job
 	undoneIn *fleet.Row // the last that was merged or removed from here, which may be on another machine
 	columns  int

@@ -41,6 +41,9 @@ func (d *dashboard) isOnScreen() bool {
 
 // subjectNow names the confirmation or the agent's question that is to be on the screen, or is "".
 func (d *dashboard) subjectNow() string {
+	if d.awaitsProposal() {
+		return ""
+	}
 	if d.question != nil {
 		return fmt.Sprintf("%p %s", d.question, d.question.text)
 	}
@@ -82,7 +85,7 @@ func (d *dashboard) decide(key string, act func()) bool {
 	case !keys.isOnly(key):
 		d.complain(typed)
 		return false
-	case !d.isOnScreen() || keys.start.Before(d.shownAt.Add(timeToSee)):
+	case d.awaitsProposal() || !d.isOnScreen() || keys.start.Before(d.shownAt.Add(timeToSee)):
 		d.complain(fmt.Sprintf("this has only just come up, so %s did nothing; read it, and press again", key))
 		return false
 	}

@@ -167,6 +167,7 @@ func (d *dashboard) footer(s ui.Style) string {
 	switch {
 	case d.question != nil:
 		keys = ansi.Wrap(s.Paint(ui.Text(d.question.text), color.FgYellow, color.Bold), s.Width, "") + "\n" + keys
+		keys = joined("\n", d.proposalLines(s), keys)
 	case d.input != nil && d.menu == nil:
 		keys = s.Fit(joined("  ", ui.Text(d.input.hint), keys))
 	default:
@@ -180,7 +181,7 @@ func (d *dashboard) hints() []string {
 	t := d.current()
 	switch {
 	case d.question != nil && d.isReady():
-		return []string{"n", "no", "y", "yes"}
+		return append([]string{"n", "no", "y", "yes"}, d.proposalHints()...)
 	case d.question != nil:
 		return []string{"n", "no"}
 	case d.menu != nil:

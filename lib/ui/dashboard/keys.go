@@ -214,6 +214,8 @@ func (d *dashboard) answerQuestion(key string) string {
 		if d.decide(key, d.question.yes) {
 			return d.toList()
 		}
+	case "e":
+		return d.editProposal()
 	case "n", "N", "esc", "q", "enter":
 		return d.toList()
 	case "J", "K", "g", "G", "ctrl-d", "ctrl-u", "preview-scroll-up", "preview-scroll-down", "t", "f", "d", "l", "a", "c":

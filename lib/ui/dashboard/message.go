@@ -22,6 +22,7 @@ type proposal struct {
 	messages map[string]string // by task
 	edited   map[string]bool
 	tasks    []*fleet.Row
+	command  []string // the merge, without its tasks
 }
 
 // propose has a dry run fill in a proposal for the question that is up. If that fails, the merge itself says why.
@@ -36,7 +37,7 @@ func (d *dashboard) propose(p *proposal) {
 		p.keepEdits(d.proposal)
 	}
 	d.proposal = p
-	cmd := d.fleet.Subcommand(os.Environ(), append([]string{"merge", "--dry-run", "--json"}, byID(p.tasks...)...)...)
+	cmd := d.fleet.Subcommand(os.Environ(), slices.Concat(p.command, []string{"--dry-run", "--json"}, byID(p.tasks...))...)
 	cmd.Dir = d.fleet.Dir
 	go func() {
 		out, _ := cmd.Output() // it prints its results even when it fails

@@ -27,6 +27,8 @@ export class Failure extends Error {
   action?: Advised;
   code?: number;
   offer?: Offer;
+  /** The JSON that a command printed although it failed. */
+  result?: unknown;
 
   static from(error: unknown): Failure {
     return error instanceof Failure ? error : new Failure(error instanceof Error ? error.message : String(error));
@@ -44,8 +46,9 @@ export async function request(path: string, init?: RequestInit): Promise<Respons
 export async function accepted(response: Response): Promise<Response> {
   if (response.ok) return response;
   if (response.status === 401) loggedIn.value = false;
-  const body = (await response.json().catch(() => ({}))) as { error?: string; hint?: string; action?: Advised; code?: number };
-  throw Object.assign(new Failure(body.error ?? `The server answered ${response.status}.`), { hint: body.hint, action: body.action, code: body.code });
+  const body = (await response.json().catch(() => ({}))) as { error?: string; hint?: string; action?: Advised; code?: number; result?: unknown };
+  const { hint, action, code, result } = body;
+  throw Object.assign(new Failure(body.error ?? `The server answered ${response.status}.`), { hint, action, code, result });
 }
 
 export function query(path: string, params: Record<string, string>): string {

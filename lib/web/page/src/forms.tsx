@@ -6,6 +6,7 @@ import { command, logOut, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
 import { discardDrafts, draft, spend, useChoice } from "./drafts";
 import { jobs, repos, turnsUp } from "./live";
+import { MessageField, useMessage } from "./message";
 import { bind, plural, useLoad, verbatim } from "./parts";
 import { currentRepo, go, route } from "./route";
 import { toast } from "./toasts";
@@ -202,11 +203,12 @@ export function RenameForm({ task }: { task: Task }) {
 }
 
 export function MergeForm({ task }: { task: Task }) {
-  const [message, keep] = [draft(`merge:${task.id}`), useSignal(false)];
+  const message = useMessage(draft(`merge:${task.id}`), "fleet/merge", { task: task.id, stop: true, unfinished: true });
+  const keep = useSignal(false);
   const push = useSignal(false);
   const others = task.rivals;
   const expect = useSignal(shownOf(task)).value;
-  const submit = () => spend([message], () => merge(task, { m: given(message), keep: keep.value, push: push.value, expect }));
+  const submit = () => spend([message.edited], async () => merge(task, { m: await message.text(), keep: keep.value, push: push.value, expect }));
   return (
     <Form title={`Merge ${task.name}`} verb={push.value ? "Merge and push" : `Merge into ${task.target}`} submit={submit}>
       <p>
@@ -214,9 +216,7 @@ export function MergeForm({ task }: { task: Task }) {
         {others.length > 0 && <strong> It conflicts with {others.join(", ")}.</strong>}
         {!!task.review?.held.length && ` Held back: ${task.review.held.join(", ")}.`}
       </p>
-      <Field label="Commit message" hint="optional">
-        <textarea rows={3} {...bind(message)} />
-      </Field>
+      <MessageField label="Commit message" message={message} />
       <Tick on={keep}>Keep the task and its agent</Tick>
       {task.upstream && <Tick on={push}>Push to {task.upstream.name}</Tick>}
       {task.upstream?.note && !push.value && <p class="dim">{task.upstream.note}</p>}

@@ -75,6 +75,7 @@ await play(LAPTOP, async ({ page, server, dialog, button, see, connected, submit
   await see("approved", ".head");
   await keyboard.press("Control+]"); // the click left the keyboard with the terminal
   await keyboard.press("m");
+  await dialog.locator("textarea:not([placeholder^=Working]):not([placeholder=''])").waitFor(); // it proposes a message
   await dialog.getByLabel("Commit message").fill("Add notes");
   await submit("Merge into main");
   await see("Merged notes into main");
