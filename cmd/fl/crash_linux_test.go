@@ -56,6 +56,10 @@ var crashes = map[string]struct{ before, command, after string }{
 	"rm": {"", "rm --force a", `
 		unmerged; if present; then fl rm --force a; fi
 		removed; fl undo`},
+	"sync": {"echo new >n; git add n; git commit -qm n n; git rev-parse main >../before", "sync a", `
+		unmerged; present
+		if git merge-base --is-ancestor main a; then test -e "$a/n"; else test ! -e "$a/n"; fl sync a; fi
+		present; test -e "$a/n"; fl undo; test ! -e "$a/n"`},
 	"undo": {"fl merge a", "undo", `
 		if merged; then removed; fl undo; fi`},
 }

@@ -10,8 +10,8 @@ import (
 )
 
 func (a *app) undo() *command {
-	c := newCommand("undo", "[NAME...]", "reverse the last merge, rm or rewind", `
-		With no name, reverses this repository's last merge, rm or rewind, however many tasks it took. It brings back the
+	c := newCommand("undo", "[NAME...]", "reverse the last merge, rm, sync or rewind", `
+		With no name, reverses this repository's last such command, however many tasks it took. It brings back the
 		branch, commits, staged and unstaged edits, untracked and ignored files (but for caches such as node_modules)
 		and the conversation. If the name has been taken since, the task gets a number after it.
 

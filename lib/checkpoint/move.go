@@ -88,7 +88,7 @@ func (m *move) apply(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("list the files of %s that are intended to be added: %w", w.Path, err)
 	}
-	if err := m.moveHeadAndIndex(ctx, g); err != nil {
+	if err := SetHeadAndIndex(ctx, m.from, m.to, "fl rewind"); err != nil {
 		return fmt.Errorf("reset the branch and index of %s: %w", w.Path, err)
 	}
 	if err := intendToAdd(ctx, g, intended); err != nil {
@@ -173,16 +173,18 @@ func KeepIgnoredOut(ctx context.Context, from *snapshot.Snapshot, g git.Git, als
 	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), exposed...))
 }
 
-func (m *move) moveHeadAndIndex(ctx context.Context, g git.Git) error {
-	if err := g.Env("GIT_REFLOG_ACTION=fl rewind").Retrying(ctx, "reset", "--quiet", "--mixed", m.to.Head, "--"); err != nil {
+// SetHeadAndIndex moves the branch and the index of a snapshot's worktree, and ends any merge. No file changes.
+func SetHeadAndIndex(ctx context.Context, from *snapshot.Snapshot, to state.Moment, reflogAction string) error {
+	g := from.Worktree.Git().Shielded().Hookless()
+	if err := g.Env("GIT_REFLOG_ACTION="+reflogAction).Retrying(ctx, "reset", "--quiet", "--mixed", to.Head, "--"); err != nil {
 		return err
 	}
-	if m.to.Index != m.to.Head {
-		if err := g.Retrying(ctx, "reset", "--quiet", m.to.Index, "--", "."); err != nil {
+	if to.Index != to.Head {
+		if err := g.Retrying(ctx, "reset", "--quiet", to.Index, "--", "."); err != nil {
 			return err
 		}
 	}
-	for _, path := range m.from.HiddenEdits() { // a reset drops the flag of an entry that it changes
+	for _, path := range from.HiddenEdits() { // a reset drops the flag of an entry that it changes
 		_ = g.Retrying(ctx, "update-index", "--skip-worktree", "--", path) // it fails if the index no longer has the file
 	}
 	return nil

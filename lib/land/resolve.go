@@ -13,6 +13,7 @@ import (
 
 	"fl/lib/checkpoint"
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/run"
 	"fl/lib/snapshot"
@@ -81,10 +82,7 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 	if err != nil {
 		return err
 	}
-	prompt := fmt.Sprintf("Your work conflicts with %s in these files:\n\n%s\n\n"+
-		"Edit them so that they keep the intent of both sides, and remove every conflict marker. If one has no markers, "+
-		"as when it is binary or one side deleted it, and is right as it is, git add it. You need not commit, and do not abort the merge.",
-		t.Target, strings.Join(m.result.Files, "\n"))
+	prompt := conflictPrompt(t.Target, m.result.Files)
 	switch {
 	case fault.CodeOf(problem) == fault.CheckFailed:
 		prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. The end of its output:\n\n%s",
@@ -95,13 +93,20 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 			return err
 		}
 	}
+	return m.giveTurn(ctx, prompt)
+}
+
+// giveTurn tells the agent something, and waits for the turn that it takes.
+func (m *merging) giveTurn(ctx context.Context, prompt string) error {
+	t := m.t
 	if err := run.Tell(ctx, m.f, t, prompt, run.Terminal{}); err != nil {
 		return err
 	}
 	limited, release := m.limitTurn(ctx)
 	defer release()
-	if err = m.f.Wait(limited, t, nil); fault.CodeOf(err) == fault.Refused {
-		m.f.Note("%v; answer it with fl answer or fl attach, and the merge goes on", err)
+	err := m.f.Wait(limited, t, nil)
+	if fault.CodeOf(err) == fault.Refused {
+		m.f.Note("%v; answer it with fl answer or fl attach, and fl goes on", err)
 		err = m.f.Wait(limited, t, []state.State{state.Done, state.Idle, state.Failed, state.Dormant})
 	}
 	if err != nil && errors.Is(context.Cause(limited), context.DeadlineExceeded) {
@@ -128,19 +133,25 @@ func (m *merging) bringInTarget(ctx context.Context, s *snapshot.Snapshot) error
 			return err
 		}
 	}
+	return beginMerge(ctx, m.t, s, Incoming{Name: m.t.Target, Commit: theirs})
+}
+
+// beginMerge commits a snapshot's work, and leaves the worktree in the middle of a merge.
+func beginMerge(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, theirs Incoming) error {
+	w := t.Worktree
 	g := w.Git().Shielded().Hookless().Config("branch."+w.Branch+".mergeOptions=", "rerere.enabled=false")
 	if err := g.Retrying(ctx, "reset", "--quiet", "--mixed", s.Commit, "--"); err != nil { // commits the work; no file changes
 		return err
 	}
-	if err := checkpoint.MarkResolving(w, theirs); err != nil {
+	if err := checkpoint.MarkResolving(w, theirs.Commit); err != nil {
 		return err
 	}
-	err = g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
-		"-m", "Merge "+m.t.Target+" into "+m.t.Name, theirs)
-	if !checkpoint.IsResolving(m.t.Worktree) { // it fails for the conflicts that it was meant to stop at, too
+	err := g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
+		"-m", "Merge "+theirs.Name+" into "+t.Name, theirs.Commit)
+	if !checkpoint.IsResolving(t.Worktree) { // it fails for the conflicts that it was meant to stop at, too
 		return err
 	}
-	if s, err = m.t.Snapshot(ctx); err != nil {
+	if s, err = t.Snapshot(ctx); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(w.GitDir, begunFile), []byte(s.Tree), 0o666)
@@ -199,4 +210,60 @@ func (m *merging) conclude(ctx context.Context) error {
 		return err
 	}
 	return g.Retrying(ctx, "reset", "--quiet", "--mixed", commit, "--")
+}
+
+func conflictPrompt(theirs string, files []string) string {
+	return fmt.Sprintf("Your work conflicts with %s in these files:\n\n%s\n\n"+
+		"Edit them so that they keep the intent of both sides, and remove every conflict marker. If one has no markers, "+
+		"as when it is binary or one side deleted it, and is right as it is, git add it. You need not commit, and do not abort the merge.",
+		theirs, strings.Join(files, "\n"))
+}
+
+// Incoming is a commit that is to be merged into a task, and what the user calls it.
+type Incoming struct{ Name, Commit string }
+
+// ResolveConflicts merges a commit into a task's work, and hands the conflicts to its agent. It returns the work as the agent
+// left it, and the files that still conflict. Either way the caller must end the merge, as a reset does.
+func ResolveConflicts(
+	ctx context.Context, f *fleet.Fleet, before *snapshot.Snapshot, t *fleet.Task, theirs Incoming,
+) (s *snapshot.Snapshot, unresolved []string, err error) {
+	for round := 1; ; round++ {
+		s, unresolved, err = conflictsLeft(ctx, t, before, theirs)
+		if err != nil || len(unresolved) == 0 || round > handBacks {
+			return s, unresolved, err
+		}
+		f.Note("%s conflicts with %s in %s; handing it back to its agent (%d of %d)", t.Ref, theirs.Name, fault.List(unresolved), round, handBacks)
+		if err := (&merging{f: f, t: t}).giveTurn(ctx, conflictPrompt(theirs.Name, unresolved)); err != nil {
+			return nil, nil, err
+		}
+	}
+}
+
+// conflictsLeft begins the merge, unless it is under way or the agent has committed it, and returns the files that conflict.
+func conflictsLeft(ctx context.Context, t *fleet.Task, before *snapshot.Snapshot, theirs Incoming) (*snapshot.Snapshot, []string, error) {
+	s, err := t.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	isCommitted, err := t.Git.Git().Contains(ctx, s.Head, theirs.Commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !isCommitted && !checkpoint.IsResolving(t.Worktree) {
+		if err := beginMerge(ctx, t, s, theirs); err != nil {
+			return nil, nil, err
+		}
+		s, err = t.Snapshot(ctx)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	files, err := untouched(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	marked, err := snapshot.Diff{Work: s.Work, From: before.Tree, To: s.Tree}.Markers(ctx)
+	files = append(files, marked...)
+	slices.Sort(files)
+	return s, slices.Compact(files), err
 }

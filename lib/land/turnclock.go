@@ -45,7 +45,7 @@ func (m *merging) limitTurn(ctx context.Context) (limited context.Context, relea
 		_ = holder.Watch(limited, func(status state.Status) bool { // the wait for the turn says why a holder has gone
 			paused := status.State == state.Paused
 			if clock.setPaused(paused) && paused {
-				m.f.Note("%s is paused by a usage limit%s; the merge goes on when it resets", ref, untilReset(status))
+				m.f.Note("%s is paused by a usage limit%s; fl goes on when it resets", ref, untilReset(status))
 			}
 			return true
 		})

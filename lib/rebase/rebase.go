@@ -67,10 +67,10 @@ type Outcome struct {
 	Published bool // it is a merge because a remote has some of the commits
 }
 
-// Conflict is the error for work that does not merge.
+// Conflict is the error for work that does not merge. Its text is the list of the files.
 type Conflict struct{ Files []string }
 
-func (c *Conflict) Error() string { return "conflicts in " + fault.List(c.Files) }
+func (c *Conflict) Error() string { return fault.List(c.Files) }
 
 func isConflict(err error) bool { return errors.As(err, new(*Conflict)) }
 

@@ -77,6 +77,10 @@ func (y *taskSync) checkAtRest(ctx context.Context) error {
 	if err := t.CheckPresent(); err != nil {
 		return err
 	}
+	if checkpoint.IsResolving(t.Worktree) {
+		return fault.New(fault.Refused, "%s is in the middle of a conflict that was handed to its agent", t.Ref).
+			Hint("put it back as it was, and sync again: fl undo %s", t.Ref)
+	}
 	if operation := t.Worktree.Operation(); operation != "" {
 		return fault.New(fault.Refused, "%s is in the middle of a %s", t.Ref, operation).Hint("finish or abort it in %s", t.Path)
 	}
@@ -109,7 +113,7 @@ func (y *taskSync) sync(ctx context.Context) error {
 	job := &rebase.Job{Span: span, Repo: y.t.Git, Head: s.Head, Branch: y.t.Name}
 	p, err := y.plan(ctx, s, job)
 	if conflict, ok := errors.AsType[*rebase.Conflict](err); ok {
-		return y.conflictError(s, conflict)
+		return y.handleConflict(ctx, s, job, conflict)
 	}
 	if err != nil {
 		return err
@@ -194,6 +198,16 @@ func planLayeredShift(ctx context.Context, s *snapshot.Snapshot, job *rebase.Job
 	return planShift(ctx, s.Worktree, state.Shift{From: p.before, To: after})
 }
 
+func (y *taskSync) handleConflict(ctx context.Context, s *snapshot.Snapshot, job *rebase.Job, conflict *rebase.Conflict) error {
+	if y.Resolve && y.t.Agent != "" {
+		return y.resolve(ctx, s, job)
+	}
+	if y.Resolve {
+		y.f.Note("%s has no agent to hand this back to; give it one with fl resume", y.t.Ref)
+	}
+	return y.conflictError(s, conflict)
+}
+
 // conflictError tells of a conflict. One in files that git does not track is a refusal to overwrite them.
 func (y *taskSync) conflictError(s *snapshot.Snapshot, conflict *rebase.Conflict) error {
 	untracked := fsutil.NewPathSet(s.Untracked)
@@ -206,7 +220,7 @@ func (y *taskSync) conflictError(s *snapshot.Snapshot, conflict *rebase.Conflict
 }
 
 func (y *taskSync) errConflict(conflict *rebase.Conflict) error {
-	return fault.New(fault.Conflict, "%s cannot take %s: it %w", y.t.Ref, y.result.Onto, conflict).
+	return fault.New(fault.Conflict, "%s conflicts with %s in %w", y.t.Ref, y.result.Onto, conflict).
 		Hint("nothing has changed; hand it to its agent: fl sync --resolve %s", y.t.Ref)
 }
 

@@ -47,7 +47,7 @@ func commands() map[string]command {
 	}
 	add(http.MethodGet, "status diff log conflicts peek", "--json")
 	add(http.MethodPost, "check merge rewind", "--json")
-	add(http.MethodPost, "stop approve rm undo archive rename pr")
+	add(http.MethodPost, "stop approve rm undo archive rename sync pr")
 	return all
 }
 

@@ -130,15 +130,17 @@ func (d *dashboard) askToMerge(push bool) {
 			doing:       "merging " + names(tasks) + "… Esc cancels",
 			cancellable: true,
 			checks:      true,
-			failed:      func(code fault.Code, reason string) { d.offerHandBack(command, tasks, code, reason) },
 			then:        func() { proposed.edited = nil },
+			failed: func(code fault.Code, reason string) {
+				d.offerHandBack(code, reason, func() { d.resolve(command, tasks) })
+			},
 		}, slices.Concat(command, d.asShown(tasks)))
 	})
 	d.propose(proposed)
 }
 
-// offerHandBack asks whether the agent should mend what stopped a merge, unless the user is busy with something else.
-func (d *dashboard) offerHandBack(command []string, tasks []*fleet.Row, code fault.Code, reason string) {
+// offerHandBack asks whether the agent should mend what stopped a merge or a sync, unless the user is busy with something else.
+func (d *dashboard) offerHandBack(code fault.Code, reason string, handBack func()) {
 	mendable := code == fault.Conflict || code == fault.CheckFailed
 	busy := d.input != nil || d.menu != nil || d.question != nil
 	if !mendable || busy {
@@ -146,7 +148,7 @@ func (d *dashboard) offerHandBack(command []string, tasks []*fleet.Row, code fau
 	}
 	d.question = &question{
 		text: text.Headline(strings.TrimSuffix(reason, ":"), 150) + ". Hand it back to the agent?",
-		yes:  func() { d.resolve(command, tasks) },
+		yes:  handBack,
 		back: d.view,
 	}
 }

@@ -1,6 +1,6 @@
 // All that the user can do, listed once for the buttons, the menus and the keys.
 import type { VNode } from "preact";
-import { check, command, logOut, openTerminal } from "./commands";
+import { check, command, logOut, openTerminal, sync } from "./commands";
 import { closeDialog, Dialog, openDialog } from "./dialog";
 import { hasDrafts } from "./drafts";
 import { leavesFocus } from "./focus";
@@ -59,6 +59,7 @@ export function taskActions(task: Task) {
     },
     revoke: { label: "Revoke approval", when: landable && task.approved, run: now("Revoking the approval of", () => revoke(task)) },
     check: { label: "Check", key: "C", when: landable, run: now("Checking", () => check(task)) },
+    sync: { label: "Sync", when: !gone && task.target !== null && task.stage !== "merging", run: now("Syncing", () => sync(task)) },
     merge: { label: "Merge", key: "m", when: landable, run: ask(<forms.MergeForm task={task} />) },
     undo: undoMergeAction(task),
     pr: { label: "Pull request", when: landable, run: ask(<forms.PullRequestForm task={task} />) },

@@ -36,12 +36,12 @@ export async function undo(step: Step) {
   toast(messages.join("\n")); // its output is only the task's name again
 }
 
-/** Offers to undo the task's merge with that commit or, with null, its removal. */
-function undoOffer(task: Task, commit: string | null): Offer {
+/** Offers to undo the task's merge with that commit or, with null, its step of that kind. */
+function undoOffer(task: Task, commit: string | null, what: Step["what"] = "rm"): Offer {
   async function run() {
     const steps = await fetchSteps();
     const step = steps.find(({ repo, name }) => repo === task.repo && name === task.name);
-    const isSame = commit ? step?.commit === commit : step?.what === "rm";
+    const isSame = commit ? step?.commit === commit : step?.what === what;
     if (!step || !isSame) throw new Failure(`That is no longer the last thing that was done to ${task.name}.`);
     await undo(step);
   }
@@ -78,6 +78,13 @@ export async function merge(task: Task, flags: MergeFlags) {
   const held = landed.held.length > 0 ? ` Held back: ${landed.held.join(", ")}.` : "";
   if (landed.pushed) return toast(`Merged ${task.name} and pushed it to ${landed.pushed}: ${plural(landed.files?.length ?? 0, "file")}.${held}`);
   toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.${held}`, undoOffer(task, landed.commit));
+}
+
+export async function sync(task: Task, resolve = false) {
+  const offer = { label: "Hand it to the agent", run: () => sync(task, true) };
+  const work = post<{ messages: string[]; output: string }>("fleet/sync", { task: task.id, resolve });
+  const { messages, output } = await offering(work, (code) => (code === Code.conflict ? offer : undefined));
+  toast(messages.join("\n"), output ? undoOffer(task, null, "sync") : undefined); // only a task that has moved is printed
 }
 
 export async function check(task: Task) {

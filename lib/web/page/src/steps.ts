@@ -9,7 +9,7 @@ const REFRESH_MS = 4000; // no event tells of a commit on the target, or of a pu
 /** As fl undo --list --json gives it. */
 export interface Step {
   id: string;
-  what: "merge" | "rm" | "rewind";
+  what: "merge" | "rm" | "sync" | "rewind";
   time: string;
   task: string;
   name: string;

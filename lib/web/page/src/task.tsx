@@ -112,6 +112,7 @@ export function TaskView({ task }: { task: Task }) {
         </div>
         <ActionButton of={actions.expedite} />
         <ActionButton of={actions.send} class={task.stage === "ready" ? "wide" : ""} />
+        <ActionButton of={actions.sync} class="wide" />
         <ActionButton of={actions.approve} class="wide" />
         {/* It holds the place of Approve, so that a second tap lands on nothing. */}
         {actions.revoke.when && (

@@ -10,13 +10,14 @@ import { fetchSteps, undoableMerge, type Step } from "./steps";
 import { track } from "./toasts";
 import type { Task } from "./types";
 
-const NOUNS = { merge: "Merge", rm: "Removal", rewind: "Rewind" };
+const NOUNS = { merge: "Merge", rm: "Removal", sync: "Sync", rewind: "Rewind" };
 
 function effectOf(step: Step): string {
   if (step.refusal) return `Cannot be undone now: ${step.refusal}.`;
   if (step.stays) return `Brings the task back. The merge stays, because ${step.stays}.`;
   if (step.what === "merge") return `Takes it out of ${step.target}${step.removed ? ", and brings the task back" : ""}.`;
   if (step.what === "rm") return `Brings the task back${step.unmerged ? ", with its unmerged work" : ""}.`;
+  if (step.what === "sync") return "Puts its commits and files back as they were.";
   return "Puts its files back as they were.";
 }
 
