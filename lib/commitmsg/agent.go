@@ -127,7 +127,8 @@ func FromAnswer(answer string, folders []string) string {
 		answer, _, _ = strings.Cut(fenced, "```")
 	}
 	m := parse(text.WithoutLocalPaths(answer, folders))
-	if m.subject == "" || len(m.subject) > longestSubject || text.EndsWithQuestion(m.subject) {
+	isChat := text.Publishable(m.subject, width, nil) == ""
+	if isChat || len(m.subject) > longestSubject {
 		return ""
 	}
 	m.body = text.Publishable(m.body, width, folders)
