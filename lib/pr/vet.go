@@ -26,6 +26,11 @@ func (o *opening) vetTask(ctx context.Context) error {
 		return fault.New(fault.Refused, "%s has staged changes that its files lack, which a commit of its work would lose", t.Ref).
 			Hint("commit or unstage them in %s", t.Path)
 	}
+	// A push after which gh failed has changed the snapshot's id by its commit. Trying again pushes nothing more.
+	onlyOpens := o.pr.Number == 0 && o.pr.Pushed == o.s.Head && !o.s.Dirty
+	if onlyOpens {
+		return nil
+	}
 	return o.Expected.Check(ctx, t, o.s)
 }
 
