@@ -12,6 +12,7 @@ import (
 	"fl/lib/land"
 	"fl/lib/lookup"
 	"fl/lib/message"
+	"fl/lib/pr"
 	"fl/lib/ui"
 )
 
@@ -79,6 +80,9 @@ func (a *app) merge() *command {
 			return err
 		}
 		defer a.busy("merging")()
+		if !options.DryRun && !options.Committed { // neither waits on the network
+			tasks = pr.RefreshNow(ctx, a.Fleet, tasks)
+		}
 		results, failure := []land.Result{}, error(nil)
 		land.Queue(ctx, a.Fleet, tasks, options, func(r land.Result) {
 			if results = append(results, r); options.DryRun {
