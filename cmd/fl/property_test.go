@@ -17,7 +17,7 @@ import (
 // in the target, in a worktree, in a stash, or within reach of fl undo. Each merge must land what fl diff showed,
 // and never a secret, an unfinished turn, or a line that was taken out of the target.
 func TestNothingIsLost(t *testing.T) {
-	const streams, casesEach, steps = 4, 5, 30
+	const streams, casesEach, steps = 4, usualCases, 30
 	testkit.Seed(casesEach)
 	t.Parallel()
 	for stream := range streams {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,27 +16,25 @@ import (
 // Everyone writes unique lines to a file of their own, and to a slot of their own in a shared file. So any conflict is a fault.
 // A sync must keep each task's files and what it has staged, and origin must end with each line that was meant, added once.
 func TestOriginGetsEachChangeOnce(t *testing.T) {
-	const streams, casesEach, steps = 2, 3, 24
-	testkit.Seed(casesEach)
+	testkit.Seed(usualCases)
 	t.Parallel()
-	for stream := range streams {
-		t.Run(fmt.Sprint(stream), func(t *testing.T) {
-			t.Parallel()
-			rapid.Check(t, func(t *rapid.T) {
-				for range stream { // the streams share a seed, so each skips to cases of its own
-					rapid.Uint64().Draw(t, "skipped")
-				}
-				team := newRandomTeam(t)
-				defer func() { _ = testkit.EndAll(team.dir) }()
-				for range steps {
-					team.step()
-				}
-				team.landAll()
-				team.checkOrigin()
-			})
-		})
+	steps := 12
+	if flag.Lookup("rapid.checks").Value.String() != fmt.Sprint(usualCases) { // as under make properties
+		steps = 30
 	}
+	rapid.Check(t, func(t *rapid.T) {
+		team := newRandomTeam(t)
+		defer func() { _ = testkit.EndAll(team.dir) }()
+		for range steps {
+			team.step()
+		}
+		team.landAll()
+		team.checkOrigin()
+	})
 }
+
+// usualCases is the same for each property test of a package, since rapid takes it from a flag.
+const usualCases = 5
 
 // author is a task or the teammate, and what its work should be.
 type author struct {
