@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"fl/lib/config"
 	"fl/lib/fault"
@@ -80,9 +81,7 @@ func (a *app) merge() *command {
 			return err
 		}
 		defer a.busy("merging")()
-		if !options.DryRun && !options.Committed { // neither waits on the network
-			tasks = pr.RefreshNow(ctx, a.Fleet, tasks)
-		}
+		tasks = a.withPullRequestNews(ctx, tasks, options)
 		results, failure := []land.Result{}, error(nil)
 		land.Queue(ctx, a.Fleet, tasks, options, func(r land.Result) {
 			if results = append(results, r); options.DryRun {
@@ -189,4 +188,15 @@ func (a *app) tellHeld(r land.Result) {
 		next = "undo this and " + next
 	}
 	a.note("held back from %s (to land one, %s): %s", r.Name, next, fault.List(r.Held))
+}
+
+// withPullRequestNews looks for merged pull requests, for as long as that kind of merge may wait on the network.
+func (a *app) withPullRequestNews(ctx context.Context, tasks []*fleet.Task, options land.Options) []*fleet.Task {
+	switch {
+	case options.DryRun || options.Committed:
+		return tasks
+	case options.Push:
+		return pr.RefreshNow(ctx, a.Fleet, tasks)
+	}
+	return pr.RefreshWithin(ctx, a.Fleet, tasks, 3*time.Second)
 }

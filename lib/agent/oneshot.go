@@ -28,3 +28,6 @@ func OneShot(c config.Config, t *state.Task) (Kind, error) {
 	}
 	return k, nil
 }
+
+// KeepsTools reports whether the kind can still read files when it answers a short request.
+func (k Kind) KeepsTools() bool { return k.profile.oneShot == nil }

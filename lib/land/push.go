@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"fl/lib/fault"
+	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/snapshot"
 	"fl/lib/task"
@@ -50,6 +52,7 @@ func (m *merging) fetchDestination(ctx context.Context) (*destination, error) {
 	if localTip == "" {
 		return nil, fault.New(fault.Failed, "there is no local branch %q to land on", t.Target).Hint("see: git branch")
 	}
+	m.endDoubt()
 	m.trace("fetched %s at %.12s; %s is %d behind", upstream.Name(), upstream.Tip, t.Target, upstream.Behind)
 	return &destination{Upstream: upstream, localTip: localTip}, nil
 }
@@ -155,11 +158,24 @@ func (m *merging) publish(ctx context.Context, commit string, hooks *Hooks) erro
 		}
 	}
 	m.trace("push %.12s to %s", commit, to.Name())
+	if err := fsutil.Replace(m.doubtFile(), []byte(to.Tip)); err != nil {
+		return fmt.Errorf("record the push: %w", err)
+	}
 	err := markLanding(git.In(m.t.Repo), m.t.Git).PushUpstream(ctx, to.Upstream, commit, verified)
+	if err == nil || errors.Is(err, git.ErrRejected) {
+		m.endDoubt()
+	}
 	if err != nil {
 		return m.judgeFailedPush(ctx, commit, err)
 	}
 	return nil
+}
+
+// doubtFile holds the upstream's tip from before a push, until it is known what became of that push.
+func (m *merging) doubtFile() string { return m.f.Store.TaskFile(m.t.ID, "push-in-doubt") }
+
+func (m *merging) endDoubt() {
+	_ = os.Remove(m.doubtFile()) // if it stays, it counts only until the upstream moves
 }
 
 // judgeFailedPush asks the remote what became of a push. It returns nil if only the reply was lost.
@@ -194,6 +210,7 @@ func (m *merging) lookForCommit(ctx context.Context, commit string) (tip string,
 	if err := repo.FetchBranch(ctx, to.Remote, to.Branch); err != nil {
 		return "", false, err
 	}
+	m.endDoubt()
 	tip, err = repo.Git().Resolve(ctx, to.Ref)
 	if err != nil {
 		return "", false, err
@@ -231,7 +248,7 @@ func (m *merging) finishEarlierPush(ctx context.Context) error {
 	return m.saveLanding(ctx, nil, time.Now())
 }
 
-// vetNotPushed refuses to land work on a target whose upstream has it already.
+// vetNotPushed refuses to land work on a target whose upstream has it already, or may have.
 func (m *merging) vetNotPushed(ctx context.Context, s *snapshot.Snapshot) error {
 	own := git.Landed + m.t.ID + "/"
 	hasTried := slices.ContainsFunc(s.Refs.Landings, func(landing [2]string) bool { return strings.HasPrefix(landing[0], own) })
@@ -239,8 +256,15 @@ func (m *merging) vetNotPushed(ctx context.Context, s *snapshot.Snapshot) error 
 		return nil
 	}
 	u, err := m.t.Git.Upstream(ctx, m.t.Target)
-	if u == nil || u.Behind == 0 {
+	if u == nil {
 		return err
+	}
+	if before, err := os.ReadFile(m.doubtFile()); err == nil && string(before) == u.Tip {
+		return fault.New(fault.Refused, "the last push of %s got no answer, so %s may have it already", m.t.Ref, u.Name()).
+			Hint("this finds out, and does not land it twice: fl merge --push %s", m.t.Ref)
+	}
+	if u.Behind == 0 {
+		return nil
 	}
 	pushed, err := m.t.Git.Git().Output(ctx, "for-each-ref", "--merged", u.Tip, "--no-merged", s.Tip, own)
 	if pushed == "" {

@@ -95,14 +95,31 @@ func Refresh(ctx context.Context, f *fleet.Fleet, ids []string) error {
 // RefreshNow looks up the tasks' pull requests before a command that must not miss a merge, and returns the tasks as they
 // then are. A task without an open pull request costs nothing. If GitHub does not answer, what was last heard stands.
 func RefreshNow(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task) []*fleet.Task {
-	limited, cancel := context.WithTimeout(ctx, 30*time.Second)
+	return RefreshWithin(ctx, f, tasks, newsTime)
+}
+
+// newsTime bounds a look-up, with the fetch of what has been merged.
+const newsTime = 30 * time.Second
+
+// RefreshWithin is RefreshNow with a limit on the wait for GitHub's answers. Only the news of a merge leads to more.
+func RefreshWithin(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, patience time.Duration) []*fleet.Task {
+	limited, cancel := context.WithTimeout(ctx, newsTime)
 	defer cancel()
+	asking, stopAsking := context.WithTimeout(limited, patience)
+	defer stopAsking()
 	anyMerged := false
 	for _, t := range tasks {
 		if !isFollowed(t) {
 			continue
 		}
-		if err := refresh(limited, f, t); err != nil {
+		p, err := view(asking, t.Git, t.PR.URL)
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("GitHub did not answer within %v, so what was last heard stands", patience)
+		}
+		if err == nil {
+			err = takeNews(limited, f, t, p)
+		}
+		if err != nil {
 			f.Note("cannot get news of pull request %d: %v", t.PR.Number, err)
 		}
 		anyMerged = anyMerged || t.PR.IsMerged()
@@ -124,6 +141,11 @@ func refresh(ctx context.Context, f *fleet.Fleet, t *fleet.Task) error {
 	if err != nil {
 		return err
 	}
+	return takeNews(ctx, f, t, p)
+}
+
+// takeNews records what GitHub says of a task's pull request, and follows up on a merge.
+func takeNews(ctx context.Context, f *fleet.Fleet, t *fleet.Task, p pull) error {
 	r, err := findRoute(ctx, t.Git, t.Target)
 	if err != nil {
 		return err

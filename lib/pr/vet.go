@@ -26,12 +26,24 @@ func (o *opening) vetTask(ctx context.Context) error {
 		return fault.New(fault.Refused, "%s has staged changes that its files lack, which a commit of its work would lose", t.Ref).
 			Hint("commit or unstage them in %s", t.Path)
 	}
-	// A push after which gh failed has changed the snapshot's id by its commit. Trying again pushes nothing more.
+	return o.vetExpected(ctx)
+}
+
+// vetExpected refuses work other than what the user has read. A push after which gh failed has changed the work's id
+// by its commit, so the id from before that commit counts too.
+func (o *opening) vetExpected(ctx context.Context) error {
+	refusal := o.Expected.Check(ctx, o.t, o.s)
 	onlyOpens := o.pr.Number == 0 && o.pr.Pushed == o.s.Head && !o.s.Dirty
-	if onlyOpens {
-		return nil
+	if refusal == nil || !onlyOpens {
+		return refusal
 	}
-	return o.Expected.Check(ctx, t, o.s)
+	parent, err := o.t.Git.Git().Resolve(ctx, o.s.Head+"^")
+	if err != nil {
+		return fmt.Errorf("find what %s was at before its push: %w", o.t.Ref, err)
+	}
+	uncommitted := *o.s
+	uncommitted.Head = parent
+	return o.Expected.Check(ctx, o.t, &uncommitted)
 }
 
 // vetMerged refuses to propose again what a merged pull request has brought.

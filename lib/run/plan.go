@@ -37,6 +37,15 @@ func AskForMessage(ctx context.Context, f *fleet.Fleet, c config.Config, t state
 	if err != nil {
 		return "", err
 	}
+	if kind.KeepsTools() { // in the worktree it would come upon the files that are held back
+		empty := f.Store.CacheFile("plan-" + state.NewID())
+		if err := os.MkdirAll(empty, 0o700); err != nil {
+			return "", fmt.Errorf("make a folder for the agent: %w", err)
+		}
+		defer os.RemoveAll(empty)
+		t.Path = empty
+		t.Subdir = ""
+	}
 	return runOnce(f, c, kind, t, func(a plan.Agent) (string, error) { return a.Ask(ctx, "message", request, limit) })
 }
 
