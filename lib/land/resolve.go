@@ -53,8 +53,15 @@ func (m *merging) landOrHandBack(ctx context.Context) (*snapshot.Snapshot, error
 		if failure := m.f.Store.SaveStep(ctx, m.step); failure != nil {
 			return nil, failure
 		}
+		return nil, ErrUnresolved(m.t, err)
 	}
 	return landed, err
+}
+
+// ErrUnresolved tells of a conflict at which the agent has had all its turns, so that the hint is not another hand-back.
+func ErrUnresolved(t *fleet.Task, conflict error) error {
+	return fault.New(fault.Conflict, "%w", conflict).
+		Hint("its agent did not resolve it, so %s is as it was; resolve it yourself in %s", t.Ref, t.Path)
 }
 
 func firstLine(text string) string {

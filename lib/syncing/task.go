@@ -13,6 +13,7 @@ import (
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/land"
 	"fl/lib/rebase"
 	"fl/lib/snapshot"
 	"fl/lib/state"
@@ -220,8 +221,11 @@ func (y *taskSync) conflictError(s *snapshot.Snapshot, conflict *rebase.Conflict
 }
 
 func (y *taskSync) errConflict(conflict *rebase.Conflict) error {
-	return fault.New(fault.Conflict, "%s conflicts with %s in %w", y.t.Ref, y.result.Onto, conflict).
-		Hint("nothing has changed; hand it to its agent: fl sync --resolve %s", y.t.Ref)
+	err := fault.New(fault.Conflict, "%s conflicts with %s in %w", y.t.Ref, y.result.Onto, conflict)
+	if y.Resolve && y.t.Agent != "" {
+		return land.ErrUnresolved(y.t, err)
+	}
+	return err.Hint("nothing has changed; hand it to its agent: fl sync --resolve %s", y.t.Ref)
 }
 
 // carryOut changes the worktree, and then the branch. The sync counts once the branch has moved.
