@@ -216,7 +216,7 @@ func (d *dashboard) undo() {
 	last := d.undoneIn
 	if last != nil && last.Host != "" {
 		d.question = &question{
-			text: fmt.Sprintf("Undo the last merge or removal in %s on %s?", last.Repo, last.Host),
+			text: fmt.Sprintf("Undo the last merge, sync or removal in %s on %s?", last.Repo, last.Host),
 			yes: func() {
 				d.undoneIn = nil
 				d.start(job{doing: "undoing…"}, append(where(last, ""), "undo"))

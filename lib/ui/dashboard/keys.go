@@ -52,7 +52,7 @@ func keymap() []binding {
 		plain("S", "", (*dashboard).sync).called("sync with the target"),
 		plain("P", "approve as it was shown", (*dashboard).approve),
 		plain("X", "remove", (*dashboard).remove),
-		plain(undoKey, "undo a merge or removal", (*dashboard).undo),
+		plain(undoKey, "undo a merge, sync, removal", (*dashboard).undo),
 		plain("s", "stop the agent", (*dashboard).stop),
 		plain("R", "resume all after a reboot", (*dashboard).resumeAll),
 		plain("A", "archive or restore", (*dashboard).archive),

@@ -93,7 +93,7 @@ export function fleetActions() {
   return {
     spawn: { label: "New task", key: "n", when, run: ask(<forms.SpawnForm />) },
     clone: { label: "Add a repository", run: ask(<forms.CloneForm />) },
-    undo: { label: "Undo a merge or removal", key: "u", run: ask(<UndoForm />) },
+    undo: { label: "Undo a merge, sync or removal", key: "u", run: ask(<UndoForm />) },
     notices: { label: "Turn on notifications", when: permission.value !== "granted", run: () => void allowNotices() },
     logOut: { label: "Log out", run: () => (hasDrafts() ? openDialog(<forms.LogOutForm />) : track("Logging out", logOut())) },
   } satisfies Record<string, Action>;

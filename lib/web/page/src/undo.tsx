@@ -52,7 +52,7 @@ export function UndoForm() {
   return (
     <Form title="Undo" verb="Undo" submit={submit}>
       {failure && <Problem failure={failure} />}
-      {steps?.length === 0 && <p class="dim">There is no merge, removal or rewind to undo.</p>}
+      {steps?.length === 0 && <p class="dim">There is no merge, sync, removal or rewind to undo.</p>}
       <div class="undoables" role="radiogroup" aria-label="What to undo">
         {steps?.map((step) => (
           <Choice key={step.id} step={step} chosen={step === chosen} choose={() => (chosenId.value = step.id)} />

@@ -8,7 +8,7 @@ const taskCount = () => JSON.parse(sh("fl ls --all --json")).length;
 await play({ ...LAPTOP, proxied: true }, async ({ page, network, dialog, button, row, see, submit, choose, logIn }) => {
   const choice = (name) => dialog.getByRole("radio", { name });
   async function openUndo() {
-    await choose("fl", "Undo a merge or removal");
+    await choose("fl", "Undo a merge, sync or removal");
     await dialog.getByRole("radio").first().waitFor();
   }
   await logIn();
