@@ -99,12 +99,12 @@ func (s Style) gist(t *fleet.Row) (gist string, claim int) {
 	case t.State == state.Paused:
 		return s.Paint(pausedUntil(t), color.FgBlue) + Text(t.Title), forReply
 	case t.Stage == fleet.Queued && t.Message != "":
-		return s.Dim(Text(t.Message)+": ") + Text(t.Title), forReply
+		return titled(s.Dim(Text(t.Message)), t), forReply
 	case standingOf(t).word == "unmerged":
 		first, _, _ := strings.Cut(string(t.Error), "\n")
 		return s.Paint(Text(first), color.FgRed), all
 	case t.Unfinished != nil && !t.State.Busy() && !t.Removed:
-		return s.Paint("unfinished: ", color.FgYellow) + Text(t.Title), forReply
+		return titled(s.Paint("unfinished", color.FgYellow), t), forReply
 	}
 	gist, claim = Text(t.Title), forTitle
 	if t.ReplyLine != "" && !t.State.Busy() {
@@ -132,4 +132,12 @@ func Clock(t time.Time) string {
 		return t.Local().Format("15:04")
 	}
 	return t.Local().Format("Mon 15:04")
+}
+
+// titled follows some words with the task's title, if it has one.
+func titled(words string, t *fleet.Row) string {
+	if t.Title == "" {
+		return words
+	}
+	return words + ": " + Text(t.Title)
 }

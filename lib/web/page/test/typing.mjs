@@ -7,7 +7,8 @@ await play(LAPTOP, async ({ page, dialog, button, row, see, tab, connected, subm
   const terminalFocused = () => page.locator(".xterm textarea:focus").waitFor({ state: "attached" });
   const closed = () => dialog.waitFor({ state: "detached" });
   const posts = [];
-  page.on("request", (request) => request.method() === "POST" && posts.push(request.url()));
+  const isChange = (request) => request.method() === "POST" && !request.postData()?.includes('"dry-run":true');
+  page.on("request", (request) => isChange(request) && posts.push(request.url()));
   sh("fl spawn --branch shop --cmd 'echo 12 >price; exec cat >>$WORK/heard'");
   await logIn();
   await row("shop").click();
