@@ -11,6 +11,7 @@ import (
 
 	"github.com/creack/pty"
 	"github.com/muesli/cancelreader"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"fl/lib/hold"
@@ -20,6 +21,7 @@ import (
 // fzf alone would cut a paste at 1,000 characters, and cannot tell when a key was pressed.
 type relay struct {
 	keyboard *keyboard
+	users    *os.File // the user's terminal. It is a copy of stdin, which fzf closes if a reload cuts its first input short
 	ours     *os.File // the end of the pseudo-terminal that fl reads and writes
 	fzfs     *os.File
 	flushed  chan struct{}
@@ -33,11 +35,17 @@ type relay struct {
 const flushMark = "\x00"
 
 func openRelay(ctx context.Context, keys *keyboard) (*relay, error) {
+	copied, err := unix.FcntlInt(os.Stdin.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("open the terminal: %w", err)
+	}
+	users := os.NewFile(uintptr(copied), "terminal")
 	ours, fzfs, err := pty.Open()
 	if err != nil {
+		_ = users.Close()
 		return nil, fmt.Errorf("open a pseudo-terminal: %w", err)
 	}
-	r := &relay{keyboard: keys, ours: ours, fzfs: fzfs, flushed: make(chan struct{}, 1)}
+	r := &relay{keyboard: keys, users: users, ours: ours, fzfs: fzfs, flushed: make(chan struct{}, 1)}
 	if _, err := term.MakeRaw(int(fzfs.Fd())); err != nil { // or it would echo the keys that come before fzf is up
 		r.close()
 		return nil, fmt.Errorf("set up the pseudo-terminal: %w", err)
@@ -59,13 +67,13 @@ func (r *relay) take() error {
 	if r.reader != nil {
 		return nil
 	}
-	cooked, err := term.MakeRaw(int(os.Stdin.Fd()))
+	cooked, err := term.MakeRaw(int(r.users.Fd()))
 	if err != nil {
 		return fmt.Errorf("set up the terminal: %w", err)
 	}
-	reader, err := cancelreader.NewReader(os.Stdin)
+	reader, err := cancelreader.NewReader(r.users)
 	if err != nil {
-		_ = term.Restore(int(os.Stdin.Fd()), cooked) // the first error is the one to tell
+		_ = term.Restore(int(r.users.Fd()), cooked) // the first error is the one to tell
 		return fmt.Errorf("read the terminal: %w", err)
 	}
 	r.cooked, r.reader = cooked, reader
@@ -86,13 +94,14 @@ func (r *relay) release() {
 		case <-time.After(5 * time.Second): // the terminal has stopped reading
 		}
 	}
-	_ = term.Restore(int(os.Stdin.Fd()), r.cooked) // it may have hung up
+	_ = term.Restore(int(r.users.Fd()), r.cooked) // it may have hung up
 }
 
 func (r *relay) close() {
 	r.release()
 	_ = r.fzfs.Close()
 	_ = r.ours.Close()
+	_ = r.users.Close()
 }
 
 func (r *relay) copyInput(reader cancelreader.CancelReader) {
