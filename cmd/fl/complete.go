@@ -89,6 +89,11 @@ func (a *app) values(ctx context.Context, placeholder string) (values []string) 
 		for _, t := range tasks {
 			values = append(values, ui.Text(t.Ref)+"\t"+string(t.Status.State)+" "+ui.Text(t.Title()))
 		}
+	case "GROUP":
+		tasks, _ := a.List(ctx, false)
+		for _, group := range fleet.Groups(tasks) {
+			values = append(values, ui.Text(group))
+		}
 	case "HOOK":
 		values = slices.Concat(hooks.Git, hooks.Agents())
 	case stepName:

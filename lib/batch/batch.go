@@ -102,6 +102,9 @@ func (e Entry) orders(f *fleet.Fleet, agents []string, req spawn.Request) (order
 	if len(agents) == 0 {
 		agents = []string{""}
 	}
+	if count*len(agents) > 1 {
+		req.Group = &spawn.Group{}
+	}
 	for req.Index = 1; req.Index <= count; req.Index++ {
 		for _, kind := range agents {
 			order := spawn.Order{Fleet: f, Request: req, Source: e.Source}

@@ -29,7 +29,7 @@ func (f *Fleet) Conflicts(ctx context.Context, tasks []*Task) (conflicts []Confl
 		var parties []forecast.Party
 		for _, t := range tasks {
 			if t.GitDir == repo {
-				parties = append(parties, forecast.Party{Work: t.work(refs), Summary: &t.Review.Summary, Lent: t.Lent})
+				parties = append(parties, forecast.Party{Work: t.work(refs), Summary: &t.Review.Summary, Lent: t.Lent, Group: t.Group})
 			}
 		}
 		collisions, err := forecast.Run(ctx, parties, f.Store.CacheFile(fmt.Sprintf("conflicts-%.8x", sha256.Sum256([]byte(repo)))))

@@ -21,6 +21,7 @@ type Row struct {
 	Label        NullString       `json:"label"`
 	Base         NullString       `json:"base"`
 	Parent       NullString       `json:"parent"`
+	Group        NullString       `json:"group"`
 	Repo         string           `json:"repo"`
 	Path         string           `json:"path"`
 	Branch       NullString       `json:"branch"`
@@ -115,6 +116,7 @@ func (t *Task) Row() *Row {
 		Label:        NullString(t.Label),
 		Base:         NullString(t.Base),
 		Parent:       NullString(t.parentName()),
+		Group:        NullString(t.Group),
 		Repo:         t.Repo,
 		Path:         t.Path,
 		Branch:       NullString(t.Branch),

@@ -20,6 +20,7 @@ type Party struct {
 	snapshot.Work
 	Summary *snapshot.Summary
 	Lent    []string // its earlier snapshots from which other tasks started
+	Group   string   // attempts at one prompt are alternatives, so they do not conflict with each other
 }
 
 // Collision is a conflict between two parties, by index, or between A and its target, when B is -1.
@@ -85,7 +86,8 @@ func (f forecaster) checkPairs(ctx context.Context, areas []area) ([]Collision, 
 	workers := newWorkers()
 	for i, a := range f.parties {
 		for j := i + 1; j < len(f.parties); j++ {
-			if a.Target != f.parties[j].Target || !areas[i].overlaps(areas[j]) {
+			alternatives := a.Group != "" && a.Group == f.parties[j].Group
+			if alternatives || a.Target != f.parties[j].Target || !areas[i].overlaps(areas[j]) {
 				continue
 			}
 			pair := &Collision{A: i, B: j}

@@ -102,6 +102,7 @@ func saveRecords(ctx context.Context, batch []*spawning) error {
 	return batch[0].Store.Update(ctx, func(records *state.Records) error {
 		for _, s := range batch {
 			task.AssignPort(records, &s.record)
+			s.joinGroup(records)
 			records.Tasks = append(records.Tasks, &s.record)
 			if parent := records.Task(s.parentID); parent != nil {
 				parent.Lent = append(parent.Lent, s.startCommit)

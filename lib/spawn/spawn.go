@@ -45,6 +45,7 @@ type Request struct {
 	MaxRunning int
 
 	Index, Total int    // the task's place in a batch. If they are set, the prompt is a template
+	Group        *Group // shared by the requests that are attempts at one prompt
 	Stem, Suffix string // with no Branch, the task is named for the stem or the prompt, and then the suffix
 }
 

@@ -58,6 +58,7 @@ type Task struct {
 
 	Queue  *Queue `json:"queue,omitempty"` // until its agent has been started
 	Batch  string `json:"batch,omitempty"` // shared by tasks of which only one is to ask about trust
+	Group  string `json:"group,omitempty"` // shared by the attempts at one prompt, and by no other task of the repository
 	Forked *Fork  `json:"forked,omitempty"`
 
 	Setup        string       `json:"setup,omitempty"` // if it was given as a flag

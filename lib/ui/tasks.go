@@ -88,6 +88,8 @@ func NextStep(t *fleet.Row) string {
 		return next("it has gone silent, so see whether it has finished: fl peek %s")
 	case stage == fleet.Ready && t.Parent != "":
 		return next("review it, and land it with or after its parent: fl diff %s")
+	case stage == fleet.Ready && t.Group != "":
+		return next("compare: fl ls --group %[1]s; keep only this: fl merge --pick %[1]s")
 	case stage == fleet.Ready:
 		return next("review it and land it: fl diff %[1]s, fl merge %[1]s")
 	case stage == fleet.Merged:
@@ -163,6 +165,7 @@ func (s Style) detail(t *fleet.Row, question [][]string, events []state.Event, s
 	add("usage", usageOf(t))
 	add("branch", Text(t.Branch))
 	add("parent", Text(t.Parent))
+	add("group", Text(t.Group))
 	add("target", Text(t.Target))
 	add("path", Text(t.Path))
 	lines := Style{Terminal: s.Terminal}.Table(nil, rows) // uncut, since these get copied

@@ -7,6 +7,7 @@ export interface Task {
   label: string | null;
   base: string | null;
   parent: string | null;
+  group: string | null;
   repo: string;
   path: string;
   branch: string | null;
