@@ -41,6 +41,7 @@ func (a *app) merge() *command {
 		A task with no changes is left alone. A worktree that fl did not make is merged, but never removed.`,
 		`fl merge fix-login`,
 		`fl ls -q --stage ready | fl merge -`,
+		`fl merge --pick try-2    # and remove the other attempts; see fl-batches(7)`,
 		`*/10 * * * * fl merge --approved --all    # in a crontab`)
 	var options land.Options
 	c.FlagSet.BoolVar(&options.Keep, "keep", false, "keep the task; its next merge brings only what is new")
@@ -59,6 +60,7 @@ func (a *app) merge() *command {
 	c.FlagSet.BoolVar(&options.NoCheck, "no-check", false, "skip the check")
 	c.FlagSet.BoolVar(&options.NoSquash, "no-squash", false, "keep the task's commits, with a merge commit if the target has moved")
 	c.FlagSet.BoolVar(&options.Unfinished, "unfinished", false, "land work whose last turn did not finish")
+	chosen := c.pickFlag()
 	c.expectFlag(&options.Expect)
 	c.includeFlag(&options.Include)
 	all := c.FlagSet.Bool("all", false, "with --approved, look in every repository")
@@ -80,14 +82,18 @@ func (a *app) merge() *command {
 		if err != nil {
 			return err
 		}
+		tasks, skipped, err := a.vetChoice(c, chosen, args, tasks)
+		if err != nil {
+			return err
+		}
 		defer a.busy("merging")()
 		tasks = a.withPullRequestNews(ctx, tasks, options)
 		results, failure := []land.Result{}, error(nil)
-		land.Queue(ctx, a.Fleet, tasks, options, func(r land.Result) {
+		report := func(r land.Result) {
 			if results = append(results, r); options.DryRun {
 				a.complain(r.Err)
 			} else if r.Outcome != land.Empty || len(args) > 0 || !options.Committed { // a hook with nothing to do is silent
-				a.tellMerge(r, *asJSON, len(tasks) == 1)
+				a.tellMerge(r, *asJSON, len(tasks) == 1 && !chosen.pick)
 			}
 			if len(r.Held) > 0 && r.Err == nil {
 				a.tellHeld(r)
@@ -95,8 +101,15 @@ func (a *app) merge() *command {
 			if failure == nil && r.Err != nil {
 				failure = reported{r.Err}
 			}
-		})
+		}
+		for _, r := range skipped {
+			report(r)
+		}
+		land.Queue(ctx, a.Fleet, tasks, options, report)
 		a.tellUpstreams(ctx, tasks, results, options)
+		if failure == nil {
+			failure = a.finishPick(ctx, chosen, tasks, results, options.DryRun)
+		}
 		switch failure = cmp.Or(failure, ctx.Err()); {
 		case *asJSON:
 			return errors.Join(failure, a.printJSON(results))

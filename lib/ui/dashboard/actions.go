@@ -97,12 +97,12 @@ func (d *dashboard) confirm(tasks []*fleet.Row, text string, yes func()) {
 	d.version++
 }
 
-func (d *dashboard) merge() { d.askToMerge(false) }
+func (d *dashboard) merge() { d.askToMerge(d.chosen(), "") }
 
-func (d *dashboard) mergeAndPush() { d.askToMerge(true) }
+func (d *dashboard) mergeAndPush() { d.askToMerge(d.chosen(), " and push", "--push") }
 
-func (d *dashboard) askToMerge(push bool) {
-	tasks := d.chosen()
+// askToMerge confirms a merge. Also says what its flags add.
+func (d *dashboard) askToMerge(tasks []*fleet.Row, also string, flags ...string) {
 	var targets, held []string
 	for _, t := range tasks {
 		if t.Review != nil {
@@ -114,12 +114,8 @@ func (d *dashboard) askToMerge(push bool) {
 		}
 		targets = append(targets, string(t.Target))
 	}
-	asking := fmt.Sprintf("Merge %s into %s", names(tasks), strings.Join(slices.Compact(targets), ", "))
-	command := []string{"merge"}
-	if push {
-		asking += " and push"
-		command = append(command, "--push")
-	}
+	asking := fmt.Sprintf("Merge %s into %s", names(tasks), strings.Join(slices.Compact(targets), ", ")) + also
+	command := append([]string{"merge"}, flags...)
 	if len(held) > 0 {
 		asking += ", without " + fault.List(held)
 	}

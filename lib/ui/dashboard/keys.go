@@ -48,6 +48,8 @@ func keymap() []binding {
 		key("ctrl-r", "", nil),
 		plain("m", "merge, merge and push", (*dashboard).merge).called("merge"),
 		plain("M", "", (*dashboard).mergeAndPush).called("merge and push"),
+		plain("p", "pick an attempt, compare", (*dashboard).pick).called("pick this attempt, and remove the rest"),
+		show("b", "", groupView),
 		plain("C", "run the check, sync", (*dashboard).check).called("run the check"),
 		plain("S", "", (*dashboard).sync).called("sync with the target"),
 		plain("P", "approve as it was shown", (*dashboard).approve),
@@ -219,7 +221,7 @@ func (d *dashboard) answerQuestion(key string) string {
 		return d.editProposal()
 	case "n", "N", "esc", "q", "enter":
 		return d.toList()
-	case "J", "K", "g", "G", "ctrl-d", "ctrl-u", "preview-scroll-up", "preview-scroll-down", "t", "f", "d", "l", "a", "c":
+	case "J", "K", "g", "G", "ctrl-d", "ctrl-u", "preview-scroll-up", "preview-scroll-down", "t", "f", "d", "l", "a", "c", "b":
 		return d.press(key)
 	}
 	return ""

@@ -30,6 +30,7 @@ const (
 	logView   view = "log"
 	agentView view = "agent"
 	checkView view = "check"
+	groupView view = "group"
 )
 
 // localPage returns all the lines of a view, or of why there are none. For a view of the work it also returns the id of what that shows.
@@ -40,6 +41,8 @@ func localPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v
 		lines, err = taskPage(ctx, f, s, t)
 	case agentView:
 		lines, err = agentPage(ctx, s, t)
+	case groupView:
+		lines, err = groupPage(ctx, f, s, t)
 	case checkView:
 		const most = 1000
 		lines = checkPage(s, t, most)

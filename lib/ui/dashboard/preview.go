@@ -52,6 +52,9 @@ func (d *dashboard) aim() (t *fleet.Row, key string) {
 	switch {
 	case t == nil:
 		return nil, subject
+	case d.view == groupView:
+		whole, _ := json.Marshal(d.alternativesTo(t)) // a row has only plain fields
+		subject += string(whole)
 	case d.view == agentView:
 		d.follow(t)
 	case d.view == taskView || d.view == checkView:
@@ -150,7 +153,12 @@ func (d *dashboard) previewFrame() (label, page string) {
 		label = " " + ui.Text(d.overlay.title) + " "
 	} else {
 		var tabs []string
-		for _, v := range []view{taskView, filesView, diffView, logView, agentView, checkView} {
+		views := []view{taskView, filesView, diffView, logView, agentView, checkView}
+		inGroup := t != nil && t.Group != ""
+		if inGroup || d.view == groupView {
+			views = append(views, groupView)
+		}
+		for _, v := range views {
 			if v == d.view && t != nil {
 				tabs = append(tabs, d.style.Bold("["+string(v)+"]"))
 			} else {

@@ -29,6 +29,7 @@ export function Badges({ task }: { task: Task }) {
         {word}
         {word === "paused" && (task.resumes_at ? ` until ${when(task.resumes_at)}` : " by a usage limit")}
       </span>
+      {task.group && <span class="badge">attempt of {task.group}</span>}
       {task.parent && <span class="badge">on {task.parent}</span>}
       {!!review?.files && <Counts {...review} />}
       {task.unfinished && stage !== "merged" && word !== "paused" && <span class="badge warn">unfinished</span>}

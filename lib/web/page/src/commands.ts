@@ -52,6 +52,7 @@ export interface MergeFlags {
   m?: string;
   keep?: boolean;
   push?: boolean;
+  pick?: boolean;
   stop?: boolean;
   resolve?: boolean;
   unfinished?: boolean;
@@ -76,6 +77,8 @@ export async function merge(task: Task, flags: MergeFlags) {
   const [landed] = await offering(work, (code) => mergeOffer(task, flags, code));
   if (landed?.result !== "merged") return toast(`${task.name} has nothing to merge.`);
   const held = landed.held.length > 0 ? ` Held back: ${landed.held.join(", ")}.` : "";
+  // One step's undo would bring back only the pick, so none is offered here.
+  if (flags.pick) return toast(`Merged ${task.name} into ${landed.pushed ?? task.target}, and removed the other attempts.${held}`);
   if (landed.pushed) return toast(`Merged ${task.name} and pushed it to ${landed.pushed}: ${plural(landed.files?.length ?? 0, "file")}.${held}`);
   toast(`Merged ${task.name} into ${task.target}: ${plural(landed.files?.length ?? 0, "file")}.${held}`, undoOffer(task, landed.commit));
 }

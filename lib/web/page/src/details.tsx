@@ -77,6 +77,7 @@ export function Details({ task }: { task: Task }) {
     Folder: task.path,
     Branch: task.branch,
     Parent: task.parent,
+    Group: task.group,
     Target: task.target && `${task.target}${review ? ` (${review.ahead} ahead, ${review.behind} behind)` : ""}`,
     Context: task.tokens && plural(task.tokens, "token"),
     Usage: task.usage && describeSpent(task.usage),

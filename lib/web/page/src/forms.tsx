@@ -5,7 +5,7 @@ import { get, post, query } from "./api";
 import { command, logOut, merge, remove, send } from "./commands";
 import { Field, Form, Tick } from "./dialog";
 import { discardDrafts, draft, spend, useChoice } from "./drafts";
-import { jobs, repos, turnsUp } from "./live";
+import { jobs, repos, tasks, turnsUp } from "./live";
 import { MessageField, useMessage } from "./message";
 import { bind, plural, useLoad, verbatim } from "./parts";
 import { currentRepo, go, route } from "./route";
@@ -206,9 +206,11 @@ export function MergeForm({ task }: { task: Task }) {
   const message = useMessage(draft(`merge:${task.id}`), "fleet/merge", { task: task.id, stop: true, unfinished: true });
   const keep = useSignal(false);
   const push = useSignal(false);
+  const pick = useSignal(false);
+  const attempts = (tasks.value ?? []).filter(({ id, repo, group, removed }) => group && group === task.group && repo === task.repo && id !== task.id && !removed);
   const others = task.rivals;
   const expect = useSignal(shownOf(task)).value;
-  const submit = () => spend([message.edited], async () => merge(task, { m: await message.text(), keep: keep.value, push: push.value, expect }));
+  const submit = () => spend([message.edited], async () => merge(task, { m: await message.text(), keep: keep.value, push: push.value, pick: pick.value, expect }));
   return (
     <Form title={`Merge ${task.name}`} verb={push.value ? "Merge and push" : `Merge into ${task.target}`} submit={submit}>
       <p>
@@ -218,6 +220,7 @@ export function MergeForm({ task }: { task: Task }) {
       </p>
       <MessageField label="Commit message" message={message} />
       <Tick on={keep}>Keep the task and its agent</Tick>
+      {attempts.length > 0 && <Tick on={pick}>Remove the other attempts: {attempts.map(({ name }) => name).join(", ")}</Tick>}
       {task.upstream && <Tick on={push}>Push to {task.upstream.name}</Tick>}
       {task.upstream?.note && !push.value && <p class="dim">{task.upstream.note}</p>}
     </Form>
