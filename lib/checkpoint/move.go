@@ -83,18 +83,17 @@ func (m *move) apply(ctx context.Context) error {
 	if err := m.moveFiles(ctx); err != nil {
 		return fmt.Errorf("change the files of %s: %w", w.Path, err)
 	}
-	g := w.Git().Shielded().Hookless()
-	intended, err := g.Records(ctx, "diff-files", "-z", "--name-only", "--no-renames", "--diff-filter=A") // of those on disk
+	intended, err := IntendedFiles(ctx, w)
 	if err != nil {
-		return fmt.Errorf("list the files of %s that are intended to be added: %w", w.Path, err)
+		return err
 	}
 	if err := SetHeadAndIndex(ctx, m.from, m.to, "fl rewind"); err != nil {
 		return fmt.Errorf("reset the branch and index of %s: %w", w.Path, err)
 	}
-	if err := intendToAdd(ctx, g, intended); err != nil {
-		return fmt.Errorf("mark the files of %s that are intended to be added: %w", w.Path, err)
+	if err := IntendToAdd(ctx, w, intended); err != nil {
+		return err
 	}
-	if err := m.addAgain(ctx, g); err != nil {
+	if err := m.addAgain(ctx, w.Git().Shielded().Hookless()); err != nil {
 		return fmt.Errorf("add the new files of %s: %w", w.Path, err)
 	}
 	return nil
@@ -212,12 +211,4 @@ func (m *move) addAgain(ctx context.Context, g git.Git) error {
 		return nil
 	}
 	return g.FeedPaths(leftOut).Retrying(ctx, "update-index", "--add", "-z", "--stdin")
-}
-
-// intendToAdd marks files as git add -N does, which a reset undoes.
-func intendToAdd(ctx context.Context, g git.Git, files []string) error {
-	if len(files) == 0 {
-		return nil
-	}
-	return g.Literal().FeedPaths(files).Retrying(ctx, "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul")
 }

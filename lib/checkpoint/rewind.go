@@ -76,8 +76,8 @@ func Restore(ctx context.Context, f *fleet.Fleet, t *fleet.Task, to state.Moment
 
 // idleSnapshot returns a task's snapshot, or an error if its files must not be changed under it now.
 func idleSnapshot(ctx context.Context, t *fleet.Task) (*snapshot.Snapshot, error) {
-	if t.Status.State.Busy() {
-		return nil, fault.New(fault.Refused, "%s is %s", t.Ref, t.Status.State).Hint("fl wait %[1]s; or: fl stop %[1]s", t.Ref)
+	if err := t.CheckIdle("fl stop"); err != nil {
+		return nil, err
 	}
 	if err := t.CheckPresent(); err != nil {
 		return nil, err

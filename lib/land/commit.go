@@ -3,19 +3,15 @@ package land
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
-	"time"
 
 	"fl/lib/commitmsg"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/rebase"
 	"fl/lib/snapshot"
 )
-
-// signingTime bounds a signer that waits for a passphrase which nobody will type.
-const signingTime = 2 * time.Minute
 
 // commit makes the commit that the target is to move to, as `git commit` there would: through its hooks, and signed.
 func (m *merging) commit(ctx context.Context, p mergePreview, hooks *Hooks) (commit string, err error) {
@@ -82,23 +78,5 @@ func CommitOf(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, amend fu
 
 // write makes a commit in the user's name, signed if theirs are.
 func write(ctx context.Context, t *fleet.Task, g git.Git, tree, message string, parents ...string) (string, error) {
-	args := []string{"commit-tree", tree}
-	for _, parent := range parents {
-		args = append(args, "-p", parent)
-	}
-	if signed, err := t.Git.Enabled(ctx, "commit.gpgsign"); err != nil {
-		return "", err
-	} else if signed {
-		args = append(args, "-S")
-	}
-	limited, cancel := context.WithTimeout(ctx, signingTime)
-	defer cancel()
-	commit, err := g.Feed(message).Output(limited, args...)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("signing took over %v", signingTime)
-	}
-	if err != nil {
-		return "", fault.New(fault.Failed, "the commit for %s failed: %w", t.Ref, err).Hint("nothing has changed; put that right, and try again")
-	}
-	return commit, nil
+	return rebase.Draft{Task: t.Ref, Tree: tree, Parents: parents, Message: message}.Write(ctx, t.Git, g)
 }

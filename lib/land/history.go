@@ -2,11 +2,12 @@ package land
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"fl/lib/fault"
+	"fl/lib/rebase"
 	"fl/lib/snapshot"
 )
 
@@ -67,24 +68,17 @@ func (m *merging) vetCommits(ctx context.Context, commits []snapshot.Commit, hoo
 // replay makes the task's commits again on the target, and returns the last. Kept as they are, they would bring back
 // the old commits of a rewritten target.
 func (m *merging) replay(ctx context.Context, p mergePreview, commits []snapshot.Commit) (head string, err error) {
-	g, head := m.t.Git.Git(), p.Tip
+	job := &rebase.Job{Repo: m.t.Git, Branch: m.t.Ref}
+	head = p.Tip
 	for _, c := range commits {
 		if len(c.Parents) != 1 {
 			return "", m.cannotReplay(c, "is a merge")
 		}
-		ours, err := g.InternalCommit(ctx, "Target so far", head+"^{tree}", c.Parents[0])
+		head, err = job.Copy(ctx, c.Commit, head)
+		if conflict, ok := errors.AsType[*rebase.Conflict](err); ok {
+			return "", m.cannotReplay(c, "conflicts with it in "+fault.List(conflict.Files))
+		}
 		if err != nil {
-			return "", err
-		}
-		tree, conflicts, err := g.Merge(ctx, ours, c.Commit)
-		if err != nil {
-			return "", err
-		}
-		if len(conflicts) > 0 {
-			return "", m.cannotReplay(c, "conflicts with it in "+fault.List(conflicts))
-		}
-		author := g.Env("GIT_AUTHOR_NAME="+c.Author, "GIT_AUTHOR_EMAIL="+c.Email, "GIT_AUTHOR_DATE="+c.Time.Format(time.RFC3339))
-		if head, err = write(ctx, m.t, author, tree, c.Message+"\n", head); err != nil {
 			return "", err
 		}
 	}

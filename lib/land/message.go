@@ -9,6 +9,7 @@ import (
 	"fl/lib/commitmsg"
 	"fl/lib/fleet"
 	"fl/lib/git"
+	"fl/lib/rebase"
 	"fl/lib/snapshot"
 )
 
@@ -104,7 +105,7 @@ func (m *merging) word(ctx context.Context, s *snapshot.Snapshot) (wording, erro
 		return wording{}, err
 	}
 	if diverged {
-		return wording{message: cmp.Or(chosen, "Merge "+m.t.Name+" into "+m.t.Target)}, nil
+		return wording{message: cmp.Or(chosen, rebase.MergeSubject(m.t.Name, m.t.Target))}, nil
 	}
 	if !s.Dirty { // only the task's own commits land
 		return wording{message: cmp.Or(chosen, from.squash())}, nil

@@ -15,6 +15,7 @@ import (
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
+	"fl/lib/rebase"
 	"fl/lib/run"
 	"fl/lib/snapshot"
 	"fl/lib/state"
@@ -154,7 +155,7 @@ func beginMerge(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot, theirs
 		return err
 	}
 	err := g.Run(ctx, "merge", "--quiet", "--no-commit", "--no-ff", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures",
-		"-m", "Merge "+theirs.Name+" into "+t.Name, theirs.Commit)
+		"-m", rebase.MergeSubject(theirs.Name, t.Name), theirs.Commit)
 	if !checkpoint.IsResolving(t.Worktree) { // it fails for the conflicts that it was meant to stop at, too
 		return err
 	}
@@ -212,7 +213,7 @@ func (m *merging) conclude(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	commit, err := write(ctx, m.t, m.t.Git.Git(), s.Tree, "Merge "+m.t.Target+" into "+m.t.Name+"\n", s.Head, theirs)
+	commit, err := write(ctx, m.t, m.t.Git.Git(), s.Tree, rebase.MergeSubject(m.t.Target, m.t.Name)+"\n", s.Head, theirs)
 	if err != nil {
 		return err
 	}

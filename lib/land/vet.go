@@ -125,16 +125,7 @@ func (m *merging) vetTurn(ctx context.Context, s *snapshot.Snapshot) error {
 		Offer(fault.Resume, t.ID)
 }
 
-func refuseBusy(t *fleet.Task) error {
-	doing := string(t.Status.State)
-	if !t.Status.State.Busy() {
-		if t.Status.Subagents == 0 {
-			return nil
-		}
-		doing = "running a subagent"
-	}
-	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or stop it first: fl merge --stop %[1]s", t.Ref)
-}
+func refuseBusy(t *fleet.Task) error { return t.CheckIdle("fl merge --stop") }
 
 // vetDropped refuses to take out of the target what has landed, and has since only been cleared from the worktree.
 func (m *merging) vetDropped(ctx context.Context, p mergePreview) error {

@@ -73,32 +73,50 @@ const signingTime = 2 * time.Minute
 // signing makes signers take turns, since each may ask for a passphrase.
 var signing sync.Mutex
 
-// write makes a commit with the user as its committer. It is signed if c was, or if the user's commits are.
-func (j *Job) write(ctx context.Context, c commit) (string, error) {
-	args := []string{"commit-tree", c.tree}
-	for _, parent := range c.parents {
+// Draft is a commit that is yet to be made, with the user as its committer.
+type Draft struct {
+	Task    string // whose work it is, for an error
+	Tree    string
+	Parents []string
+	Message string
+	Signed  bool // even if the user's commits are not
+}
+
+// Write makes the commit through g, which may name another author. It is signed if the user's commits are.
+func (d Draft) Write(ctx context.Context, repo *git.Repo, g git.Git) (string, error) {
+	args := []string{"commit-tree", d.Tree}
+	for _, parent := range d.Parents {
 		args = append(args, "-p", parent)
 	}
-	signsAll, err := j.Repo.Enabled(ctx, "commit.gpgsign")
+	signsAll, err := repo.Enabled(ctx, "commit.gpgsign")
 	if err != nil {
 		return "", err
 	}
-	if signsAll || c.signed {
+	if signsAll || d.Signed {
 		args = append(args, "-S")
 		signing.Lock()
 		defer signing.Unlock()
 	}
 	limited, cancel := context.WithTimeout(ctx, signingTime)
 	defer cancel()
-	id, err := asAuthorOf(j.Repo.Git(), c).Feed(c.message).Output(limited, args...)
+	id, err := g.Feed(d.Message).Output(limited, args...)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("signing took over %v", signingTime)
 	}
 	if err != nil {
-		return "", fault.New(fault.Failed, "the commit for %s failed: %w", j.Branch, err).
+		return "", fault.New(fault.Failed, "the commit for %s failed: %w", d.Task, err).
 			Hint("nothing has changed; put that right, and try again")
 	}
 	return id, nil
+}
+
+// MergeSubject returns the subject of a merge commit. It has git's own form, which commit-msg hooks know and let through.
+func MergeSubject(from, into string) string { return "Merge branch '" + from + "' into " + into }
+
+// write makes a commit like c. It is signed if c was.
+func (j *Job) write(ctx context.Context, c commit) (string, error) {
+	d := Draft{Task: j.Branch, Tree: c.tree, Parents: c.parents, Message: c.message, Signed: c.signed}
+	return d.Write(ctx, j.Repo, asAuthorOf(j.Repo.Git(), c))
 }
 
 // asAuthorOf returns a Git whose commits have the author, the date and the encoding of c.

@@ -126,7 +126,7 @@ func (j *Job) merge(ctx context.Context, h history, resolved string) (Outcome, e
 	if err != nil {
 		return Outcome{}, err
 	}
-	merge := commit{tree: tree, parents: []string{j.Head, j.Onto}, message: "Merge " + j.Name + " into " + j.Branch + "\n"}
+	merge := commit{tree: tree, parents: []string{j.Head, j.Onto}, message: MergeSubject(j.Name, j.Branch) + "\n"}
 	head, err := j.write(ctx, merge)
 	return Outcome{Method: Merged, Head: head, Published: h.published}, err
 }
@@ -185,6 +185,20 @@ func (j *Job) replay(ctx context.Context, h history) (Outcome, error) {
 	return outcome, nil
 }
 
+// Copy makes a commit that has one parent again on top of another, even if it then changes nothing. The error may be a Conflict.
+func (j *Job) Copy(ctx context.Context, id, onto string) (string, error) {
+	g := j.Repo.Git()
+	commits, err := readCommits(ctx, g, []string{id})
+	if err != nil {
+		return "", err
+	}
+	tree, err := cherryPick(ctx, g, commits[0], onto)
+	if err != nil {
+		return "", err
+	}
+	return j.copyOnto(ctx, commits[0], tree, onto)
+}
+
 // copyOnto returns a commit like c with another tree and parent.
 func (j *Job) copyOnto(ctx context.Context, c commit, tree, parent string) (string, error) {
 	if c.tree == tree && c.parents[0] == parent {
@@ -204,6 +218,11 @@ func (j *Job) pick(ctx context.Context, c commit, onto string, isFirst bool) (st
 	if isFirst && len(j.Bases)+len(j.Replaced) == 0 { // its parent is in the history of the new base
 		return mergeCommits(ctx, g, onto, c.id, "")
 	}
+	return cherryPick(ctx, g, c, onto)
+}
+
+// cherryPick is pick for any commit with one parent, wherever that parent is.
+func cherryPick(ctx context.Context, g git.Git, c commit, onto string) (string, error) {
 	ours, err := g.InternalCommit(ctx, "Base so far", onto+"^{tree}", c.parents[0])
 	if err != nil {
 		return "", err

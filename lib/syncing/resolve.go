@@ -20,15 +20,22 @@ func (y *taskSync) resolve(ctx context.Context, s *snapshot.Snapshot, job *rebas
 	if err := checkpoint.Save(ctx, y.f, y.t, step, "before a hand-back"); err != nil {
 		return err
 	}
-	err := y.handBack(ctx, s, job, *step.Rewind)
-	if err == nil {
-		return nil
+	intended, err := checkpoint.IntendedFiles(ctx, s.Worktree)
+	if err != nil {
+		return err
 	}
+	err = y.handBack(ctx, s, job, *step.Rewind)
 	ctx = context.WithoutCancel(ctx)
+	if err == nil {
+		return checkpoint.IntendToAdd(ctx, s.Worktree, intended)
+	}
 	y.t.Refresh()
 	if failure := checkpoint.Restore(ctx, y.f, y.t, *step.Rewind); failure != nil {
 		y.f.Note("its agent may still be at it; to put %s back as it was: fl stop %[1]s; fl undo %[1]s", y.t.Ref)
 		return err
+	}
+	if failure := checkpoint.IntendToAdd(ctx, s.Worktree, intended); failure != nil {
+		return errors.Join(err, failure)
 	}
 	step.Rewind = nil
 	return errors.Join(err, y.f.Store.SaveStep(ctx, step))

@@ -82,6 +82,10 @@ func (sh *shift) vet(ctx context.Context, t *fleet.Task, s *snapshot.Snapshot) e
 		return fault.New(fault.Refused, "the sync of %s would overwrite ignored files: %s", t.Ref, fault.List(ignored)).
 			Hint("move them in %s, and sync again", t.Path)
 	}
+	if replaced := sh.replacedSubmodules(); len(replaced) > 0 {
+		return fault.New(fault.Refused, "the sync of %s would put files in the place of submodules: %s", t.Ref, fault.List(replaced)).
+			Hint("save any work in them, empty them with git submodule deinit in %s, and sync again", t.Path)
+	}
 	return sh.fetchSubmodules(ctx, t)
 }
 

@@ -25,6 +25,20 @@ func (sh *shift) submodules() []git.Difference {
 	return moving
 }
 
+// replacedSubmodules returns those that are checked out where files are to be. Git would delete them, with all work in them.
+func (sh *shift) replacedSubmodules() []string {
+	var checkedOut, written []string
+	for _, d := range sh.files {
+		if d.Old.Mode == git.ModeSubmodule && git.IsCheckout(filepath.Join(sh.worktree.Path, d.Old.Path)) {
+			checkedOut = append(checkedOut, d.Old.Path)
+		}
+		if d.New.Mode != git.ModeAbsent && d.New.Mode != git.ModeSubmodule {
+			written = append(written, d.New.Path)
+		}
+	}
+	return overlap(checkedOut, written)
+}
+
 // fetchSubmodules sees to it that each submodule has the commit that it is to move to.
 func (sh *shift) fetchSubmodules(ctx context.Context, t *fleet.Task) error {
 	limited, cancel := context.WithTimeout(ctx, 2*time.Minute)

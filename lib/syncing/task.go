@@ -89,16 +89,8 @@ func (y *taskSync) checkAtRest(ctx context.Context) error {
 }
 
 func (y *taskSync) refuseBusy() error {
-	t := y.t
-	t.Refresh()
-	doing := string(t.Status.State)
-	if !t.Status.State.Busy() {
-		if t.Status.Subagents == 0 {
-			return nil
-		}
-		doing = "running a subagent"
-	}
-	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or: fl stop %[1]s", t.Ref)
+	y.t.Refresh()
+	return y.t.CheckIdle("fl stop")
 }
 
 func (y *taskSync) sync(ctx context.Context) error {
