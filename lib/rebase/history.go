@@ -25,8 +25,14 @@ func (h history) isCurrent() bool {
 }
 
 func (j *Job) readHistory(ctx context.Context) (history, error) {
-	if j.Head == j.Onto {
+	if j.Head == j.Onto || j.Fork == j.Onto {
 		return history{hasOnto: true}, nil
+	}
+	if j.Fork != "" {
+		h, isPlain, err := j.readPlainHistory(ctx)
+		if err != nil || isPlain {
+			return h, err
+		}
 	}
 	h, ahead, err := j.walk(ctx)
 	if err != nil || len(ahead) == 0 {
@@ -49,6 +55,30 @@ func (j *Job) readHistory(ctx context.Context) (history, error) {
 	h.published = len(unpublished) < len(own)
 	h.own, err = readCommits(ctx, g, own)
 	return h, err
+}
+
+// readPlainHistory reads the usual history without a walk: a line of commits from the fork, none of which a remote has.
+func (j *Job) readPlainHistory(ctx context.Context) (h history, isPlain bool, err error) {
+	g := j.Repo.Git()
+	unpublished, err := g.Lines(ctx, "rev-list", "--topo-order", "--reverse", j.Head, "--not", j.Onto, "--remotes")
+	if err != nil {
+		return history{}, false, err
+	}
+	commits, err := readCommits(ctx, g, append([]string{j.Onto, j.Fork}, unpublished...))
+	if err != nil {
+		return history{}, false, err
+	}
+	onto, fork, own := commits[0], commits[1], commits[2:]
+	h = history{own: own, trees: map[string]string{fork.id: fork.tree}, ontoTree: onto.tree}
+	last := fork.id
+	for _, c := range own {
+		if !slices.Equal(c.parents, []string{last}) {
+			return history{}, false, nil
+		}
+		h.trees[c.id] = c.tree
+		last = c.id
+	}
+	return h, last == j.Head, nil
 }
 
 // walk reads the commits between the branch and the new base, and returns those that only the branch has, oldest first.

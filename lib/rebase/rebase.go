@@ -23,6 +23,9 @@ type Span struct {
 
 	// Landed is the one of Bases that is the task's own last landed snapshot, if any. It may hold uncommitted work.
 	Landed string
+
+	// Fork, which is optional and only saves time, is the merge base of the branch and Onto. It is for a span with no old bases.
+	Fork string
 }
 
 // Joined returns Onto or, if there are old bases, a commit like it that descends from them too.

@@ -241,7 +241,7 @@ func (w Work) holdsUncommittedWork(ctx context.Context, commit string) (bool, er
 func (s *Snapshot) IndexTree(ctx context.Context) (string, error) {
 	differsFromHead := s.Staged || len(s.Unresolved) > 0
 	if !differsFromHead || !fsutil.Exists(s.Worktree.IndexFile()) {
-		return s.TreeOf(ctx, s.Head)
+		return s.treeAt(ctx, s.position, s.Head)
 	}
 	staged := newScanner(s.Worktree, s.Head)
 	defer staged.close()

@@ -35,8 +35,11 @@ func inWaves(tasks []*fleet.Task) [][]*fleet.Task {
 func (y *taskSync) spanOf(ctx context.Context, s *snapshot.Snapshot) (rebase.Span, error) {
 	span := rebase.Span{Onto: s.Tip, Name: y.t.Target, Bases: s.Bases(), Replaced: s.Replaced(), Landed: s.LastLanded()}
 	parent, work, err := y.t.UnlandedParentAmong(ctx, s.Refs)
-	if err != nil || parent == nil {
+	if err != nil {
 		return span, err
+	}
+	if parent == nil {
+		return withFork(ctx, span, s)
 	}
 	if parent.Worktree.Operation() != "" || len(work.Unresolved) > 0 {
 		return span, fault.New(fault.Refused, "%s is stacked on %s, which is in the middle of a merge or a rebase", y.t.Ref, parent.Ref).
@@ -47,6 +50,16 @@ func (y *taskSync) spanOf(ctx context.Context, s *snapshot.Snapshot) (rebase.Spa
 	span.Name = parent.Name
 	span.Bases = append(span.Bases, s.Tip) // the task may have more of the target than its parent has
 	return span, nil
+}
+
+// withFork adds to a span onto the target the merge base that the snapshot has found, unless there are old bases.
+func withFork(ctx context.Context, span rebase.Span, s *snapshot.Snapshot) (rebase.Span, error) {
+	if len(span.Bases)+len(span.Replaced) > 0 {
+		return span, nil
+	}
+	fork, err := s.Base(ctx)
+	span.Fork = fork
+	return span, err
 }
 
 // noteFooting records what a task is about to be built on. The record counts only while the task's history has those commits.
