@@ -178,7 +178,7 @@ func (a *answerer) choose(choice agent.Choice) error {
 	case choice.Tick != nil:
 		err = a.tick(choice.Tick, len(a.asked.Options))
 	case choice.Option == agent.Dismiss:
-		err = a.whenShown(func(agent.Menu) bool { return a.key("esc") })
+		err = a.dismiss()
 	case menu.Layout == agent.Prompt:
 		err = a.spell(menu.Options[choice.Option].Spelled)
 	case readsLines:
@@ -192,6 +192,30 @@ func (a *answerer) choose(choice agent.Choice) error {
 		return err
 	}
 	return a.awaitTaken()
+}
+
+// dismiss presses Esc, and once more if the dialog is still up much later. A busy agent can lose a lone Esc, by reading it
+// together with what follows. No other key is repeated, since a second one could allow something.
+func (a *answerer) dismiss() error {
+	const patience = 5 * time.Second
+	if err := a.whenShown(func(agent.Menu) bool { return a.key("esc") }); err != nil {
+		return err
+	}
+	if !a.await(patience, func() bool { return !a.isStillUp() }) {
+		a.locked(func() {
+			if a.isStillUp() {
+				a.key("esc")
+			}
+		})
+	}
+	return nil
+}
+
+// isStillUp reports whether the screen shows the dialog that the keys are for. The lock must be held.
+func (a *answerer) isStillUp() bool {
+	menu, found := a.kind.ReadMenu(a.holder)
+	stillAsked := a.questions.current == a.asked // the next dialog may read the same
+	return stillAsked && found && menu.Signature() == a.signature
 }
 
 // pick takes an option: with Enter or, in a list that shows no cursor, with its number.
@@ -269,9 +293,7 @@ func (a *answerer) spell(word string) error {
 	}
 	time.Sleep(settleTime)
 	a.locked(func() {
-		menu, found := a.kind.ReadMenu(a.holder)
-		stillAsked := a.questions.current == a.asked // the next prompt may read the same
-		if stillAsked && found && menu.Signature() == a.signature {
+		if a.isStillUp() {
 			a.key("enter")
 		}
 	})
