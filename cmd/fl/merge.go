@@ -33,7 +33,8 @@ func (a *app) merge() *command {
 		the files and exits 3.
 
 		If the check setting is set, the merged result must pass it, or the exit code is 4. Several tasks are a queue:
-		each is checked on top of what landed before it, and one that fails does not stop the rest.
+		each gets a commit, and one check of the last lands them all. If it fails, fl finds the tasks at fault by
+		bisection, and lands the rest.
 
 		With --push the merge is made on the target's upstream, freshly fetched, and pushed before the target moves.
 		It never forces, and exits 5 if the remote refuses or the target has commits that you have not pushed.
@@ -57,6 +58,7 @@ func (a *app) merge() *command {
 	c.FlagSet.BoolVar(&options.Approved, "approved", false, "land only what fl approve marked; with no name, every such task whose agent is at rest")
 	c.FlagSet.BoolVar(&options.Resolve, "resolve", false, "hand a conflict or a failed check back to the agent, up to 3 times of 30 minutes each")
 	c.FlagSet.BoolVar(&options.DryRun, "dry-run", false, "print what would happen, and the message, without running checks or hooks")
+	c.FlagSet.BoolVar(&options.Each, "each", false, "check every task's commit, not only the last of a queue")
 	c.FlagSet.BoolVar(&options.NoCheck, "no-check", false, "skip the check")
 	c.FlagSet.BoolVar(&options.NoSquash, "no-squash", false, "keep the task's commits, with a merge commit if the target has moved")
 	c.FlagSet.BoolVar(&options.Unfinished, "unfinished", false, "land work whose last turn did not finish")
@@ -106,6 +108,7 @@ func (a *app) merge() *command {
 			report(r)
 		}
 		land.Queue(ctx, a.Fleet, tasks, options, report)
+		land.SortAsQueued(results, tasks)
 		a.tellUpstreams(ctx, tasks, results, options)
 		if failure == nil {
 			failure = a.finishPick(ctx, chosen, tasks, results, options.DryRun)

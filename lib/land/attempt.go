@@ -3,22 +3,20 @@ package land
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
-	"fl/lib/fleet"
 	"fl/lib/git"
 	"fl/lib/snapshot"
 	"fl/lib/state"
-	"fl/lib/task"
 )
+
+// attempts is how often a merge is made, if its target keeps moving.
+const attempts = 5
 
 // land tries until the target stays put for long enough. It returns the snapshot, unless the task never had any work.
 //
 // Merges that run a check take turns at the queue, so that none has to run it twice for another. The lock on the
 // targets is held only for the commit, so that a long check holds up nothing else.
 func (m *merging) land(ctx context.Context) (*snapshot.Snapshot, error) {
-	const attempts = 5
 	lock := lockQueue
 	if m.NoCheck {
 		lock = LockTargets
@@ -98,11 +96,7 @@ func (m *merging) checkTargetIsAt(ctx context.Context, commit string) error {
 
 // commitAndAdvance commits a merge, with the repository's hooks, and moves the target to it. The targets are locked.
 func (m *merging) commitAndAdvance(ctx context.Context, p mergePreview) error {
-	checkout, err := targetCheckout(ctx, m.t.Git, m.t.Target)
-	if err != nil {
-		return err
-	}
-	hooks, err := FindHooks(ctx, m.f, m.t, p.Tip, checkout)
+	hooks, err := m.findHooks(ctx, p.Tip)
 	if err != nil {
 		return err
 	}
@@ -115,43 +109,50 @@ func (m *merging) commitAndAdvance(ctx context.Context, p mergePreview) error {
 	if err != nil {
 		return err
 	}
-	if err := hooks.outlast(p.changes); err != nil {
-		return err
-	}
 	if m.Push {
 		if err := m.foreseeCatchUp(ctx, p, commit); err != nil {
 			return err
 		}
 	}
-	if err := m.deliver(ctx, p.Snapshot, commit, hooks); err != nil {
+	built := builtCommit{m: m, preview: p, commit: commit}
+	if err := built.recordLanding(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	if !m.lagging {
-		hooks.afterLanding(ctx, commit)
-	}
-	m.succeed(p)
-	m.result.Commit = &commit
-	return nil
+	return delivery{built}.deliver(ctx, hooks)
 }
 
-// commitIfStillApproved makes the commit, and then reads the approval again, since it may have been revoked during a long check.
+// findHooks returns the hooks of the target, which is at tip. The caller must close them.
+func (m *merging) findHooks(ctx context.Context, tip string) (*Hooks, error) {
+	checkout, err := targetCheckout(ctx, m.t.Git, m.t.Target)
+	if err != nil {
+		return nil, err
+	}
+	return FindHooks(ctx, m.f, m.t, tip, checkout)
+}
+
+// commitIfStillApproved makes the commit, and then reads the approval again.
 func (m *merging) commitIfStillApproved(ctx context.Context, p mergePreview, hooks *Hooks) (string, error) {
 	commit, err := m.commit(ctx, p, hooks)
 	if err != nil {
 		return "", err
 	}
+	return commit, m.vetStillApproved(ctx, p.Snapshot)
+}
+
+// vetStillApproved reads the approval again, since it may have been revoked during a long check.
+func (m *merging) vetStillApproved(ctx context.Context, s *snapshot.Snapshot) error {
 	if !m.Approved {
-		return commit, nil
+		return nil
 	}
 	records, err := m.f.Store.Load()
 	if err != nil {
-		return "", err
+		return err
 	}
 	record := records.Task(m.t.ID)
 	if record == nil {
 		record = &state.Task{}
 	}
-	return commit, m.vetApproval(ctx, record.Approved, p.Snapshot)
+	return m.vetApproval(ctx, record.Approved, s)
 }
 
 // nothingNew ends a merge that would bring nothing. It returns the snapshot only if the task's work has landed:
@@ -177,77 +178,4 @@ func (m *merging) nothingNew(ctx context.Context, s *snapshot.Snapshot) (*snapsh
 		return s, m.finishEarlierPush(ctx)
 	}
 	return s, nil
-}
-
-// deliver gives a commit to the upstream, if the merge is to push, and then to the target.
-// All is recorded first, and counts only once one of them holds the commit.
-func (m *merging) deliver(interruptible context.Context, s *snapshot.Snapshot, commit string, hooks *Hooks) error {
-	t, ctx := m.t, context.WithoutCancel(interruptible)
-	landed, err := s.RecordLanding(ctx, commit, t.Lent)
-	if err != nil {
-		return err
-	}
-	landing := &state.Landing{Before: s.Tip, After: commit}
-	intended := *m.step
-	intended.Task.Merged = t.Merged // for Recover to put back
-	intended.Landing = landing
-	intent := state.Intent{Op: task.OpMerge, Steps: []*state.Step{&intended}}
-	if m.Push {
-		intent.Op = task.OpPush
-	}
-	err = task.WithIntent(m.f.Store, intent, func() error {
-		if !m.Push {
-			return m.advance(ctx, s.Tip, landing, hooks)
-		}
-		if err := m.publish(interruptible, commit, hooks); err != nil {
-			return err
-		}
-		m.result.Pushed = fleet.NullString(m.destination.Name())
-		return m.advance(ctx, m.destination.localTip, landing, hooks)
-	})
-	if err != nil {
-		if m.result.Pushed == "" {
-			return err
-		}
-		m.lagBehind(err)
-	}
-	if m.stays() {
-		_ = s.NoteHandOver(ctx, snapshot.ToTarget, landed) // without it the next merge is only more wary
-	}
-	event := state.NewEvent(&t.Task, "merge", t.Status.State, fmt.Sprintf("into %s as %.12s", t.Target, commit))
-	event.Landing = m.step.Landing
-	m.f.Store.Log(event)
-	return nil
-}
-
-// advance records a landing, and moves the target to it from a tip. If it does not move, only a pushed landing stays on record.
-func (m *merging) advance(ctx context.Context, from string, landing *state.Landing, hooks *Hooks) error {
-	t := m.t
-	m.trace("move %s from %.12s to %.12s", t.Target, from, landing.After)
-	lastMerged := t.Merged
-	m.step.Task.Merged = lastMerged
-	if err := m.saveLanding(ctx, landing, time.Now()); err != nil {
-		return err
-	}
-	err := fastForward(ctx, t.Git, t.Target, from, landing.After, hooks.inCheckout)
-	if err == nil || m.Push {
-		return err
-	}
-	rollbackErr := m.saveLanding(ctx, nil, lastMerged)
-	return errors.Join(err, rollbackErr)
-}
-
-// saveLanding records the step's landing, which may be nil, and when the task was last merged.
-func (m *merging) saveLanding(ctx context.Context, landing *state.Landing, merged time.Time) error {
-	m.t.Merged = merged
-	m.t.Error = ""
-	m.step.Landing = landing
-	return m.f.Store.Update(ctx, func(records *state.Records) error {
-		if record := records.Task(m.t.ID); record != nil {
-			record.Merged = merged
-			record.Error = ""
-		}
-		records.PutStep(m.step)
-		return nil
-	})
 }

@@ -59,45 +59,72 @@ func Check(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (Checked, error) 
 
 // check runs the check on a merged tree, unless that has passed it. A failure is always run again.
 func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, s *snapshot.Snapshot, tree string) (Checked, error) {
-	work, err := s.Identity(ctx)
+	result, err := checkTree(ctx, f, t, c, s.Tip, tree)
+	defer result.endRun() // once the result is on record, so that a viewer always finds the one or the other
 	if err != nil {
 		return Checked{}, err
 	}
-	record := &state.Check{Result: state.Passed, Command: c.Get(config.Check), Tip: s.Tip, Tree: work.Tree}
+	err = recordCheck(ctx, f, t, s, result)
+	if result.failure != nil {
+		err = checkError(t, result.record.Log, result.failure)
+	}
+	return Checked{Name: t.Ref, Result: result.record.Result, Tree: tree, Cached: result.cached, Log: result.record.Log}, err
+}
+
+// treeCheck is the check of one tree, which is on no task's record yet.
+type treeCheck struct {
+	record  *state.Check
+	cached  bool
+	failure error  // why it did not pass
+	endRun  func() // until it is called, viewers are told that the check is running
+}
+
+// checkTree checks a tree on top of a tip, confined as a task's code is. The caller must call endRun, even after an error.
+func checkTree(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, tip, tree string) (result treeCheck, err error) {
+	record := &state.Check{Result: state.Passed, Command: c.Get(config.Check)}
+	result = treeCheck{record: record, endRun: func() {}}
 	if !t.Untrusted {
 		if record.Included, err = include.Digest(ctx, t.Repo); err != nil {
-			return Checked{}, fmt.Errorf("read the included files: %w", err)
+			return result, fmt.Errorf("read the included files: %w", err)
 		}
 	}
 	inputs := []string{tree, record.Command, record.Included, c.Get(config.Setup), c.Get(config.CheckKeep), poolOf(t, "side")}
 	stem := t.Git.Private("checks", fmt.Sprintf("%.12x", sha256.Sum256([]byte(strings.Join(inputs, "\x00")))))
-	var cached bool
-	var failure error
-	record.Log, cached = findPass(stem)
-	if !cached {
-		record.Log = newLog(stem)
-		endRun, err := announceRun(t, record)
-		if err != nil {
-			return Checked{}, err
-		}
-		defer endRun() // once the result is on record, so that a viewer always finds the one or the other
-		switch failure = runCheck(ctx, f, t, c, s.Tip, tree, record.Log); {
-		case failure == nil:
-			err = savePass(stem, record.Log)
-		case fault.CodeOf(failure) == fault.CheckFailed:
-			record.Result = state.NotPassed
-			failure = checkError(t, record.Log, failure)
-		default:
-			err = failure
-		}
-		if err != nil {
-			return Checked{}, err
-		}
+	record.Log, result.cached = findPass(stem)
+	if result.cached {
+		return result, nil
+	}
+	record.Log = newLog(stem)
+	endRun, err := announceRun(t, record)
+	if err != nil {
+		return result, err
+	}
+	result.endRun = endRun
+	err = runCheck(ctx, f, t, c, tip, tree, record.Log)
+	switch {
+	case err == nil:
+		return result, savePass(stem, record.Log)
+	case fault.CodeOf(err) == fault.CheckFailed:
+		record.Result = state.NotPassed
+		result.failure = err
+		return result, nil
+	}
+	return result, err
+}
+
+// recordCheck puts the result of a check that had a snapshot's work on the task's record.
+func recordCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot.Snapshot, result treeCheck) error {
+	work, err := s.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	record := new(*result.record)
+	record.Tip, record.Tree = s.Tip, work.Tree
+	if !result.cached {
 		f.Store.Log(state.NewEvent(&t.Task, "check", t.Status.State, record.Result))
 	}
 	t.Check = record
-	err = f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Check = record })
-	return Checked{Name: t.Ref, Result: record.Result, Tree: tree, Cached: cached, Log: record.Log}, cmp.Or(failure, err)
+	return f.Store.UpdateTask(ctx, t.ID, func(r *state.Task) { r.Check = record })
 }
 
 // checkError tells the user of a check that has failed.

@@ -154,13 +154,30 @@ func (h *Hooks) BeforePush(ctx context.Context, remote, branch, commit string) (
 	return true, hookError("pre-push", s.git.RunHookOn(ctx, filepath.Join(s.hooksDir, "pre-push"), update, remote, url))
 }
 
-// outlast keeps a copy of the hooks if some changes, which are about to land, would replace them.
-func (h *Hooks) outlast(changes []snapshot.Change) error {
+// replacedBy reports whether some changes touch the hooks' own files.
+func (h *Hooks) replacedBy(changes []snapshot.Change) bool {
 	hookPaths := h.files.paths()
-	replaced := slices.ContainsFunc(snapshot.Paths(changes), func(changed string) bool {
+	return slices.ContainsFunc(snapshot.Paths(changes), func(changed string) bool {
 		return slices.ContainsFunc(hookPaths, func(path string) bool { return fsutil.Within(changed, path) })
 	})
-	if !replaced || h.user == nil {
+}
+
+// changedBy reports whether the next commit would get other hooks, or other scripts from them, once a merge has landed.
+func (h *Hooks) changedBy(ctx context.Context, p mergePreview) (bool, error) {
+	if h.replacedBy(p.changes) {
+		return true, nil
+	}
+	events := h.due(ctx, "pre-merge-commit", "pre-commit", "prepare-commit-msg", "commit-msg", "pre-push")
+	if len(events) == 0 {
+		return false, nil
+	}
+	scripts, err := h.changedScripts(ctx, p.merged.Tree, events)
+	return len(scripts) > 0, err
+}
+
+// outlast keeps a copy of the hooks if some changes, which are about to land, would replace them.
+func (h *Hooks) outlast(changes []snapshot.Change) error {
+	if h.user == nil || !h.replacedBy(changes) {
 		return nil
 	}
 	scratch, err := os.MkdirTemp(h.t.Git.Private(), "hooks")

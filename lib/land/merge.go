@@ -31,6 +31,9 @@ type merging struct {
 	step       *state.Step
 	result     Result
 
+	tip        string        // in a batch, the commit that it is built on
+	companions []*fleet.Task // in a batch, the tasks whose commits its push carries too
+
 	namedTarget string       // Target as the user gave it, which may be a remote's branch
 	destination *destination // set if the merge is to push
 	lagging     bool         // the upstream has the merge, and the target could not follow
@@ -45,30 +48,7 @@ func (m *merging) trace(format string, args ...any) {
 
 // run is the whole merge of one task: it locks the task, lands its work and removes it.
 func (m *merging) run(ctx context.Context) error {
-	if m.t.Removed && m.alone && len(m.Include) > 0 {
-		return fault.New(fault.Failed, "%s has been merged and removed", m.t.Ref).
-			Hint("take that back, then merge it again: fl undo %s", m.t.Ref)
-	}
-	if m.t.Removed || inOwnHook(m.t.Git) {
-		m.trace("skipped, since it has been removed or this is a hook of a merge")
-		return nil
-	}
-	if m.t.Worktree == nil {
-		_, err := m.t.Work(ctx) // which says why there is nothing to merge
-		return err
-	}
-	m.namedTarget = m.Target
-	m.Target = m.t.Git.LocalBranch(ctx, m.Target)
-	if err := m.refuseAfterFailedParent(); err != nil {
-		return err
-	}
-	if err := m.refuseOtherTarget(); err != nil {
-		return err
-	}
-	if m.DryRun {
-		return m.dryRun(ctx)
-	}
-	if err := m.describe(ctx); err != nil {
+	if proceed, err := m.admit(ctx); !proceed {
 		return err
 	}
 	unlock, err := m.lockTask(ctx)
@@ -76,19 +56,54 @@ func (m *merging) run(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	now, err := m.f.Reload(ctx, m.t) // the wait may have been long
-	if err != nil {
-		return err
-	}
-	if now.Removed {
-		m.trace("skipped, since it was removed meanwhile")
-		return nil
-	}
-	m.t = now
-	if err := m.prepare(ctx); err != nil {
+	if proceed, err := m.reloadAndPrepare(ctx); !proceed {
 		return err
 	}
 	return m.landAndRemove(ctx)
+}
+
+// admit does all that needs no lock, which is the whole of a dry run, and reports whether there is more to do.
+func (m *merging) admit(ctx context.Context) (proceed bool, err error) {
+	if m.t.Removed && m.alone && len(m.Include) > 0 {
+		return false, fault.New(fault.Failed, "%s has been merged and removed", m.t.Ref).
+			Hint("take that back, then merge it again: fl undo %s", m.t.Ref)
+	}
+	if m.t.Removed || inOwnHook(m.t.Git) {
+		m.trace("skipped, since it has been removed or this is a hook of a merge")
+		return false, nil
+	}
+	if m.t.Worktree == nil {
+		_, err := m.t.Work(ctx) // which says why there is nothing to merge
+		return false, err
+	}
+	m.namedTarget = m.Target
+	m.Target = m.t.Git.LocalBranch(ctx, m.Target)
+	if err := m.refuseAfterFailedParent(); err != nil {
+		return false, err
+	}
+	if err := m.refuseOtherTarget(); err != nil {
+		return false, err
+	}
+	if m.DryRun {
+		return false, m.dryRun(ctx)
+	}
+	err = m.describe(ctx)
+	return err == nil, err
+}
+
+// reloadAndPrepare reads the task again, since the wait for its lock may have been long, and reports whether it is ready to land.
+func (m *merging) reloadAndPrepare(ctx context.Context) (proceed bool, err error) {
+	now, err := m.f.Reload(ctx, m.t)
+	if err != nil {
+		return false, err
+	}
+	if now.Removed {
+		m.trace("skipped, since it was removed meanwhile")
+		return false, nil
+	}
+	m.t = now
+	err = m.prepare(ctx)
+	return err == nil, err
 }
 
 // refuseOtherTarget keeps work that was reviewed for one target from landing on another.

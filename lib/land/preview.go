@@ -76,6 +76,9 @@ func (m *merging) work(ctx context.Context) (snapshot.Work, error) {
 	if tip := m.dryRunTips[m.targetKey()]; tip != "" {
 		work.Refs.Tips[m.t.Target] = tip
 	}
+	if m.tip != "" {
+		work.Refs.Tips[m.t.Target] = m.tip
+	}
 	work.Include = m.Include
 	return work, nil
 }
@@ -151,18 +154,21 @@ func (m *merging) dryRun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.Push {
-		err = m.foreseeCatchUp(ctx, p, p.merged.Tree)
-	} else {
-		err = foreseeOverlap(ctx, m.t, p.changes)
-	}
-	if err != nil {
+	if err := m.foreseeMove(ctx, p); err != nil {
 		return err
 	}
 	m.succeed(p)
 	tip, err := p.AsLanded(ctx, p.merged.Tree, m.t.Lent)
 	m.dryRunTips[m.targetKey()] = tip
 	return err
+}
+
+// foreseeMove refuses a merge that the user's files would keep the target from moving to.
+func (m *merging) foreseeMove(ctx context.Context, p mergePreview) error {
+	if m.Push {
+		return m.foreseeCatchUp(ctx, p, p.merged.Tree)
+	}
+	return foreseeOverlap(ctx, m.t, p.changes)
 }
 
 // standInForNewTarget has a dry run use a remote's branch where the merge would first make a local one from it.

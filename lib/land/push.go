@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"fl/lib/fault"
+	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/snapshot"
@@ -158,8 +159,10 @@ func (m *merging) publish(ctx context.Context, commit string, hooks *Hooks) erro
 		}
 	}
 	m.trace("push %.12s to %s", commit, to.Name())
-	if err := fsutil.Replace(m.doubtFile(), []byte(to.Tip)); err != nil {
-		return fmt.Errorf("record the push: %w", err)
+	for _, t := range m.pushedTasks() {
+		if err := fsutil.Replace(m.doubtFile(t), []byte(to.Tip)); err != nil {
+			return fmt.Errorf("record the push: %w", err)
+		}
 	}
 	err := markLanding(git.In(m.t.Repo), m.t.Git).PushUpstream(ctx, to.Upstream, commit, verified)
 	if err == nil || errors.Is(err, git.ErrRejected) {
@@ -172,11 +175,15 @@ func (m *merging) publish(ctx context.Context, commit string, hooks *Hooks) erro
 }
 
 // doubtFile holds the upstream's tip from before a push, until it is known what became of that push.
-func (m *merging) doubtFile() string { return m.f.Store.TaskFile(m.t.ID, "push-in-doubt") }
+func (m *merging) doubtFile(t *fleet.Task) string { return m.f.Store.TaskFile(t.ID, "push-in-doubt") }
 
 func (m *merging) endDoubt() {
-	_ = os.Remove(m.doubtFile()) // if it stays, it counts only until the upstream moves
+	for _, t := range m.pushedTasks() {
+		_ = os.Remove(m.doubtFile(t)) // if it stays, it counts only until the upstream moves
+	}
 }
+
+func (m *merging) pushedTasks() []*fleet.Task { return append([]*fleet.Task{m.t}, m.companions...) }
 
 // judgeFailedPush asks the remote what became of a push. It returns nil if only the reply was lost.
 func (m *merging) judgeFailedPush(ctx context.Context, commit string, pushErr error) error {
@@ -245,7 +252,8 @@ func (m *merging) finishEarlierPush(ctx context.Context) error {
 	if !m.t.Merged.IsZero() {
 		return nil
 	}
-	return m.saveLanding(ctx, nil, time.Now())
+	m.t.Merged = time.Now()
+	return saveLandings(ctx, m)
 }
 
 // vetNotPushed refuses to land work on a target whose upstream has it already, or may have.
@@ -259,7 +267,7 @@ func (m *merging) vetNotPushed(ctx context.Context, s *snapshot.Snapshot) error 
 	if u == nil {
 		return err
 	}
-	if before, err := os.ReadFile(m.doubtFile()); err == nil && string(before) == u.Tip {
+	if before, err := os.ReadFile(m.doubtFile(m.t)); err == nil && string(before) == u.Tip {
 		return fault.New(fault.Refused, "the last push of %s got no answer, so %s may have it already", m.t.Ref, u.Name()).
 			Hint("this finds out, and does not land it twice: fl merge --push %s", m.t.Ref)
 	}

@@ -5,10 +5,13 @@
 package land
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"fl/lib/config"
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/state"
@@ -22,6 +25,7 @@ type Options struct {
 	Approved   bool // only content that was approved lands
 	Resolve    bool // a conflict or a failed check goes back to the agent
 	Push       bool // the merge is built on the target's upstream, and pushed there first
+	Each       bool // each task is checked on its own, and not in a batch
 	DryRun     bool
 	NoCheck    bool
 	NoSquash   bool
@@ -66,26 +70,98 @@ type Result struct {
 	Err         error    `json:"-"`
 }
 
-// Queue merges tasks in turn, each on top of what landed before it, and tells report of each.
+// Queue merges tasks, each on top of what landed before it, and tells report of each. Those that can are checked as a batch.
 // Parents go first. One that fails stops only the tasks that are stacked on it. A single undo reverses them all.
 func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Options, report func(Result)) {
-	command, dryRunTips := state.NewID(), map[string]string{}
-	expected := Expect(ctx, f, tasks, options.Expect)
-	var earlier []queued
-	for _, t := range fleet.ParentsFirst(tasks) {
-		if ctx.Err() != nil {
-			return
-		}
-		m := &merging{f: f, t: t, Options: options, command: command, dryRunTips: dryRunTips, expected: expected, alone: len(tasks) == 1}
-		m.result = Result{ID: t.ID, Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}}
-		m.earlier = earlier
-		if err := m.run(ctx); err != nil {
-			m.fail(ctx, err)
-		}
-		earlier = append(earlier, queued{task: t, outcome: m.result.Outcome})
-		m.trace("ended as %s", m.result.Outcome)
-		report(m.result)
+	q := &queue{
+		f: f, options: options, report: report, command: state.NewID(), dryRunTips: map[string]string{},
+		expected: Expect(ctx, f, tasks, options.Expect), alone: len(tasks) == 1,
 	}
+	for _, together := range q.split(ctx, fleet.ParentsFirst(tasks)) {
+		q.mergeTogether(ctx, together)
+	}
+}
+
+// SortAsQueued puts results in the order of their queue. A batch reports those that land first.
+func SortAsQueued(results []Result, tasks []*fleet.Task) {
+	ordered := fleet.ParentsFirst(tasks)
+	position := func(r Result) int { return slices.IndexFunc(ordered, func(t *fleet.Task) bool { return t.ID == r.ID }) }
+	slices.SortStableFunc(results, func(a, b Result) int { return position(a) - position(b) })
+}
+
+// queue is what the merges of one command share.
+type queue struct {
+	f          *fleet.Fleet
+	options    Options
+	report     func(Result)
+	command    string
+	dryRunTips map[string]string
+	expected   Expectation
+	alone      bool
+	finished   []queued
+}
+
+func (q *queue) newMerging(t *fleet.Task) *merging {
+	return &merging{
+		f: q.f, t: t, Options: q.options, command: q.command, dryRunTips: q.dryRunTips,
+		expected: q.expected, alone: q.alone, earlier: q.finished,
+		result: Result{ID: t.ID, Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}},
+	}
+}
+
+// mergeOne merges a task with a check of its own.
+func (q *queue) mergeOne(ctx context.Context, t *fleet.Task) {
+	if ctx.Err() != nil {
+		return
+	}
+	m := q.newMerging(t)
+	q.finish(ctx, m, m.run(ctx))
+}
+
+// finish reports a merge that has ended, with an error or without.
+func (q *queue) finish(ctx context.Context, m *merging, err error) {
+	if err != nil {
+		m.fail(ctx, err)
+	}
+	q.finished = append(q.finished, queued{task: m.t, outcome: m.result.Outcome})
+	m.trace("ended as %s", m.result.Outcome)
+	q.report(m.result)
+}
+
+// split divides tasks into batches. Those of one target keep their order.
+func (q *queue) split(ctx context.Context, tasks []*fleet.Task) [][]*fleet.Task {
+	var batches [][]*fleet.Task
+	latest := map[[2]string]int{} // the index of each target's last batch
+	for _, t := range tasks {
+		target := [2]string{t.GitDir, cmp.Or(q.options.Target, t.Target)}
+		if i, ok := latest[target]; ok && q.mayJoin(ctx, t, batches[i]) {
+			batches[i] = append(batches[i], t)
+			continue
+		}
+		latest[target] = len(batches)
+		batches = append(batches, []*fleet.Task{t})
+	}
+	return batches
+}
+
+// mayJoin reports whether a task can share a check with some of the same target.
+// One check runs the code of them all, so they must be confined alike, and a stranger's code shares with none.
+func (q *queue) mayJoin(ctx context.Context, t *fleet.Task, batch []*fleet.Task) bool {
+	if q.options.Each || q.options.NoCheck || q.options.DryRun {
+		return false
+	}
+	first := batch[0]
+	if t.Git == nil || t.Untrusted || first.Untrusted || t.Sandbox != first.Sandbox {
+		return false
+	}
+	if slices.ContainsFunc(batch, func(other *fleet.Task) bool { return other.ID == t.ID }) {
+		return false
+	}
+	settings, describes, err := describing(ctx, q.f, t)
+	if err != nil || settings.Get(config.Check) == "" {
+		return false
+	}
+	return !describes || !slices.ContainsFunc(batch, t.IsStackedOn) // a child is described once its parent has landed
 }
 
 // fail records why a merge did not happen. A refusal is only for now, and leaves no mark.

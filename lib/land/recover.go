@@ -16,10 +16,10 @@ import (
 	"fl/lib/task"
 )
 
-// Recover sees to a merge that began at since and was cut short. It stands if the target has it, and is taken back if not.
+// Recover sees to one merge of an intent that was cut short. It stands if the target has it, and is taken back if not.
 // The step is as it was just before it was recorded, with the landing that it was to have.
-func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.Time) error {
-	t, landing := &step.Task, step.Landing
+func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, intent *state.Intent) error {
+	t, landing, since := &step.Task, wholeMove(intent), intent.Time
 	repo := task.RepoOf(t)
 	unlock, err := LockTargets(ctx, f, repo)
 	if err != nil {
@@ -46,8 +46,8 @@ func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.T
 
 // RecoverPush is Recover for a merge that was to be pushed. It uses no network. If the upstream is known to have the merge,
 // the target follows. If not, nothing has changed here, and the next merge that fetches finds out.
-func RecoverPush(ctx context.Context, f *fleet.Fleet, step *state.Step, since time.Time) error {
-	t, landing := &step.Task, step.Landing
+func RecoverPush(ctx context.Context, f *fleet.Fleet, step *state.Step, intent *state.Intent) error {
+	t, landing, since := &step.Task, wholeMove(intent), intent.Time
 	repo := task.RepoOf(t)
 	unlock, err := LockTargets(ctx, f, repo)
 	if err != nil {
@@ -84,6 +84,12 @@ func RecoverPush(ctx context.Context, f *fleet.Fleet, step *state.Step, since ti
 	return nil
 }
 
+// wholeMove returns the one move of the target that lands all of an intent's steps. No commit on the way has been checked.
+func wholeMove(intent *state.Intent) state.Landing {
+	first, last := intent.Steps[0], intent.Steps[len(intent.Steps)-1]
+	return state.Landing{Before: first.Landing.Before, After: last.Landing.After}
+}
+
 // rememberLanding puts a landing that did happen in the records.
 func rememberLanding(ctx context.Context, f *fleet.Fleet, step *state.Step, when time.Time) error {
 	return f.Store.Update(ctx, func(records *state.Records) error {
@@ -97,7 +103,8 @@ func rememberLanding(ctx context.Context, f *fleet.Fleet, step *state.Step, when
 }
 
 // forgetLanding takes a landing that did not happen out of the records.
-func forgetLanding(ctx context.Context, f *fleet.Fleet, step *state.Step) error {
+func forgetLanding(ctx context.Context, f *fleet.Fleet, intended *state.Step) error {
+	step := new(*intended) // the intent's other steps still need this one's landing
 	step.Landing = nil
 	return f.Store.Update(ctx, func(records *state.Records) error {
 		mergedSince := slices.ContainsFunc(records.Steps, func(later *state.Step) bool {

@@ -106,9 +106,9 @@ func repairStep(ctx context.Context, f *fleet.Fleet, intent *state.Intent, step 
 	case task.OpUndo:
 		return undo.Recover(ctx, f, step, intent.Time)
 	case task.OpMerge:
-		return land.Recover(ctx, f, step, intent.Time)
+		return land.Recover(ctx, f, step, intent)
 	case task.OpPush:
-		return land.RecoverPush(ctx, f, step, intent.Time)
+		return land.RecoverPush(ctx, f, step, intent)
 	case task.OpSync:
 		return syncing.Recover(ctx, f, step, intent.Time)
 	case task.OpRemove:

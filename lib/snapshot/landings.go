@@ -74,6 +74,22 @@ func (w Work) recordLanding(ctx context.Context, landed, commit string) error {
 	return nil
 }
 
+// ForgetLandings deletes what RecordLanding has noted since a time about commits that were only tried. They map to their tasks' ids.
+func ForgetLandings(ctx context.Context, repo *git.Repo, tried map[string][]string, since time.Time) error {
+	refs, err := repo.Refs(ctx)
+	if err != nil {
+		return fmt.Errorf("read the landings: %w", err)
+	}
+	var commands []string
+	for _, l := range landingsIn(refs) {
+		name, isLanded := strings.CutPrefix(l.ref, git.Landed)
+		if isLanded && slices.ContainsFunc(tried[l.commit], l.isOfTask) && !LandedAt(l.ref).Before(since) {
+			commands = append(commands, "delete "+l.ref, "delete "+LandedPins+name)
+		}
+	}
+	return repo.Git().UpdateRefs(ctx, "fl: merge", commands...)
+}
+
 // RecordUndo notes that a squash has been taken back out of its target.
 func RecordUndo(ctx context.Context, repo *git.Repo, commit string) error {
 	refs, err := repo.Refs(ctx)

@@ -24,6 +24,7 @@ var groups = []struct {
 	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"zellij", zellijTabs}, {"remote", remote},
 	{"web", web}, {"spawn", spawn}, {"merge", merge},
 	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer}, {"sync", syncTasks},
+	{"queue", checkedQueue},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }
 
