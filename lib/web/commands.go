@@ -122,6 +122,10 @@ func (s *server) command(c command) api.Handler {
 		if len(call.tasks) > 1 && (c.stdin || call.hasText || c.argv[0] == "rename") || len(call.tasks) > 0 && c.argv[0] == "spawn" {
 			return api.Refuse(http.StatusBadRequest, "task names more tasks than %s takes", c.argv[0])
 		}
+		runsCheck := slices.ContainsFunc(call.flags, func(flag string) bool { return strings.HasPrefix(flag, "--check=") })
+		if runsCheck && c.method == http.MethodGet {
+			return api.Refuse(http.StatusBadRequest, "check runs the tasks' code, which a GET never does")
+		}
 		args := slices.Concat(c.argv, call.flags, []string{"--"})
 		for _, name := range call.tasks {
 			t, err := s.agentrix.TaskNamed(r.Context(), name)
