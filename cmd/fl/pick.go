@@ -54,9 +54,9 @@ func (a *app) vetChoice(c *command, chosen *choice, args []string, tasks []*flee
 	return slices.DeleteFunc(tasks, func(t *fleet.Task) bool { return slices.Contains(contested, t) }), refused, nil
 }
 
-// finishPick removes the other attempts, if a pick has landed: just now, or in an earlier merge.
+// finishPick follows a merge that has not failed. It removes the other attempts if a pick has landed, now or earlier.
 func (a *app) finishPick(ctx context.Context, chosen *choice, tasks []*fleet.Task, results []land.Result, dryRun bool) error {
-	if !chosen.pick || len(results) == 0 || results[0].Err != nil {
+	if !chosen.pick || len(results) == 0 {
 		return nil
 	}
 	picked, result := tasks[0], results[0]
