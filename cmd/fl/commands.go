@@ -13,7 +13,7 @@ func (a *app) groups() []group {
 		{"Talk", []*command{a.attach(), a.focus(), a.up(), a.send(), a.answer(), a.wait(), a.notify()}},
 		{"Land", []*command{a.diff(), a.log(), a.conflicts(), a.sync(), a.check(), a.approve(), a.merge(), a.pr(), a.archive(), a.rm(), a.undo(), a.rewind(), a.gc()}},
 		{"Set up", []*command{a.shellInit(), a.doctor(), a.hooks(), a.serve(), a.plans(), a.version(), a.help()}},
-		{"", []*command{a.hold(), a.tidy(), a.warm(), a.advance(), a.feed(), a.findNames(), a.changed(), a.preview(), a.pick(), a.complete(), a.refreshPRs(), a.tab(), a.float(), a.add()}},
+		{"", []*command{a.hold(), a.tidy(), a.warm(), a.advance(), a.feed(), a.findNames(), a.changed(), a.verify(), a.guardVerifier(), a.preview(), a.pick(), a.complete(), a.refreshPRs(), a.tab(), a.float(), a.add()}},
 	}
 }
 

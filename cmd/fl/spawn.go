@@ -62,7 +62,7 @@ func (a *app) spawn() *command {
 		return nil
 	})
 	c.positive(&req.MaxRunning, "max-running", "queue it until fewer than `N` of the repository's agents are at work")
-	for _, s := range []config.Setting{config.Agent, config.Target, config.Yolo, config.Sandbox, config.Wrap, config.Setup, config.Mux} {
+	for _, s := range []config.Setting{config.Agent, config.Target, config.Yolo, config.Sandbox, config.Wrap, config.Setup, config.Verify, config.Mux} {
 		c.setting(a, s)
 	}
 	pullRequest := c.FlagSet.Uint("pr", 0, "start from pull request `N`, through gh")

@@ -20,6 +20,9 @@ func (a *app) wait() *command {
 		answer, 1 if it failed or was ended in mid-turn, and 124 on a timeout. Of several tasks, the first in the list
 		that did not finish decides. A task that a usage limit has paused is waited for until it has gone on.
 
+		A task that is verified is waited for through its checks and hand-backs. If it is then stuck, the exit code is
+		3 for a conflict, 4 for the check, and 1 if the verification was cut short. See fl-landing(7).
+
 		After fl spawn or fl send it waits for that very turn. With --for it waits for one of those states, and then exits 0.`,
 		`fl wait fix-login && fl merge fix-login`,
 		`fl ls -q --state working | fl wait --any --timeout 10m -`)

@@ -209,6 +209,10 @@ func rewriteLists(object any, keys []string, rewrite func(string) string) {
 // argument returns the one --settings, and any file that it names. What came from a file may hold a secret, which ps
 // would show, so it stays in one. Otherwise there is none, since a container may not see it.
 func (s claudeSettings) argument(l Launch, given []string) (arg string, files map[string]string, err error) {
+	if l.Folder != "" {
+		readLog := claudeAnchorRule("Read(/"+CheckLogFile+")", l.Folder)
+		mergeJSON(s, map[string]any{"permissions": map[string]any{"allow": []any{readLog}}})
+	}
 	encoded, err := json.Marshal(s)
 	if err != nil {
 		return "", nil, fmt.Errorf("encode its settings: %w", err)

@@ -10,6 +10,9 @@ import (
 	"fl/lib/state"
 )
 
+// CheckLogFile is the file in Launch.Folder that holds the log of a check which was handed back.
+const CheckLogFile = "check.log"
+
 // Launch is one start of an agent.
 type Launch struct {
 	Self         string // the path of fl, for hooks to run

@@ -43,6 +43,7 @@ var (
 	Teardown  = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
 	Check     = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
 	CheckKeep = Setting{"check-keep", "PATTERNS", "", "more ignored paths that stay from one check to the next, as in a .gitignore: PATTERN,..."}
+	Verify    = Setting{"verify", "", "false", "run the check after each turn of a new task, and hand a failure or a conflict back to its agent"}
 	Describe  = Setting{"describe", "", "false", "have the task's agent write the message of a merge or a pull request"}
 
 	DetachKey = Setting{"detach-key", "KEY", "ctrl-]", "the key that detaches a terminal from an agent: ctrl- and a letter, ] or a backslash"}
@@ -89,7 +90,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, WorktreeDir, BranchTemplate, Setup, Spare, Teardown, Check, CheckKeep, Describe, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, WorktreeDir, BranchTemplate, Setup, Spare, Teardown, Check, CheckKeep, Verify, Describe, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {

@@ -21,6 +21,7 @@ type Stage string
 const (
 	Queued      Stage = "queued"
 	Active      Stage = "active"
+	Verifying   Stage = "verifying"
 	Ready       Stage = "ready"
 	Merging     Stage = "merging"
 	MergeFailed Stage = "failed"
@@ -29,7 +30,7 @@ const (
 )
 
 // Stages lists the stages, those that need the user first.
-var Stages = []Stage{MergeFailed, Ready, Merging, Active, Queued, Missing, Merged}
+var Stages = []Stage{MergeFailed, Ready, Merging, Verifying, Active, Queued, Missing, Merged}
 
 // MergedFor is how long a task is shown as merged.
 const MergedFor = 15 * time.Minute
@@ -73,6 +74,8 @@ func (t *Task) Stage() Stage {
 		return Merged
 	case t.missing && t.Claim == "":
 		return Missing
+	case t.IsVerifying():
+		return Verifying
 	case t.MergeError() != "":
 		return MergeFailed
 	case changed && t.hasFinished() && t.Checked() != state.NotPassed:
@@ -94,8 +97,12 @@ func (t *Task) hasFinished() bool {
 	return !s.State.Busy() && s.State != state.Failed && s.Subagents == 0 && s.LastTurn.Finished()
 }
 
-// MergeError returns why the last merge failed, unless that was for a check which no longer stands against the task.
+// MergeError returns why the task's verification is stuck, or else why the last merge failed,
+// unless that was for a check which no longer stands against the task.
 func (t *Task) MergeError() string {
+	if stuck := t.Stuck(); stuck != nil {
+		return stuck.Error()
+	}
 	if t.ErrorOfCheck && t.Review != nil && t.Checked() != state.NotPassed {
 		return ""
 	}

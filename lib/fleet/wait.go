@@ -13,9 +13,35 @@ import (
 )
 
 // Wait returns once the task is in one of the wanted states or, given none, once its agent stops working.
-// A usage limit is only a pause in that work.
+// A usage limit is only a pause in that work, and a verification is part of it.
 // The task's status is then the one that ended the wait. The error says if that is not a good end.
 func (f *Fleet) Wait(ctx context.Context, t *Task, wanted []state.State) error {
+	for {
+		if err := f.waitForAgent(ctx, t, wanted); err != nil {
+			return err
+		}
+		awaitsVerdict := len(wanted) == 0 || slices.Contains(wanted, state.Done)
+		if !t.Verify || !awaitsVerdict {
+			return nil
+		}
+		if t.Status.HasFinishedTurn() {
+			settled, err := f.awaitVerifier(ctx, t)
+			if err != nil {
+				return err
+			}
+			if !settled {
+				continue
+			}
+		}
+		if stuck := t.Stuck(); stuck != nil && len(wanted) == 0 {
+			return stuck
+		}
+		return nil
+	}
+}
+
+// waitForAgent is Wait, without regard to verification.
+func (f *Fleet) waitForAgent(ctx context.Context, t *Task, wanted []state.State) error {
 	var last state.State
 	arrived := func(status state.Status) bool {
 		// A turn that the user saw end never shows as done, but has finished all the same.
@@ -62,6 +88,11 @@ func (f *Fleet) awaitHolder(ctx context.Context, t *Task) error {
 		return fault.New(fault.Failed, "%s is %s, and no agent is running", t.Ref, t.Status.State).Hint("fl resume %s", t.Ref).
 			Offer(fault.Resume, t.ID)
 	}
+	return pause(ctx)
+}
+
+// pause waits a moment for a process that is starting.
+func pause(ctx context.Context) error {
 	select {
 	case <-time.After(50 * time.Millisecond):
 		return nil

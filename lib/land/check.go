@@ -38,7 +38,7 @@ func Check(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (Checked, error) 
 		return Checked{}, err
 	}
 	if c.Get(config.Check) == "" {
-		return Checked{}, fault.New(fault.Usage, "no check is set").Hint("set one: git config fl.check 'make test'; or give --check COMMAND")
+		return Checked{}, errNoCheck()
 	}
 	s, err := t.Snapshot(ctx)
 	if err != nil {
@@ -56,6 +56,13 @@ func Check(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (Checked, error) 
 	}
 	return check(ctx, f, t, c, s, merged.Tree)
 }
+
+func errNoCheck() error {
+	return fault.New(fault.Usage, "no check is set").Hint("set one: git config fl.check 'make test'; or give --check COMMAND")
+}
+
+// CheckerMark returns the entry that is in the environment of each check which a process runs.
+func CheckerMark(pid int) string { return fmt.Sprint("FL_CHECKER=", pid) }
 
 // check runs the check on a merged tree, unless that has passed it. A failure is always run again.
 func check(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Config, s *snapshot.Snapshot, tree string) (Checked, error) {
@@ -129,7 +136,7 @@ func recordCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot
 
 // checkError tells the user of a check that has failed.
 func checkError(t *fleet.Task, log string, cause error) error {
-	said := cmp.Or(logTail(log, 20), "it printed nothing")
+	said := cmp.Or(logFailures(log, 30), "it printed nothing")
 	return fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, cause, said).
 		Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", log, t.Ref)
 }
@@ -165,7 +172,7 @@ func runCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, c config.Confi
 		_ = listener.Close()
 	}
 	run := func(command string) error {
-		err := run.Shell(ctx, f.Store, &there, command, log, landingMark(t.Git))
+		err := run.Shell(ctx, f.Store, &there, command, log, landingMark(t.Git), CheckerMark(os.Getpid()))
 		if _, ran := errors.AsType[*exec.ExitError](err); ran {
 			return fault.New(fault.CheckFailed, "%w", err)
 		}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"fl/lib/agent"
+	"fl/lib/excerpt"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/proc"
@@ -120,13 +122,31 @@ func plainText(output []byte) string {
 	return text.Printable(ansi.Strip(strings.ToValidUTF8(string(output), "")))
 }
 
-// logTail returns the last lines of a log of any size.
-func logTail(path string, n int) string {
-	const most = 16 << 10
+// logFailures returns about n of the lines that matter in a log of any size.
+func logFailures(path string, n int) string {
+	const most = 16 << 20
 	end, err := readLogEnd(path, 0, most)
 	if err != nil {
 		return err.Error()
 	}
-	lines := strings.Split(strings.TrimSpace(end.Lines+end.Partial), "\n")
-	return strings.Join(lines[max(0, len(lines)-n):], "\n")
+	return strings.TrimSpace(excerpt.Failures(end.Lines+end.Partial, n))
+}
+
+// shareLog copies the log of a task's last check to where its agent may read it, even from a sandbox, and returns the path.
+func shareLog(store state.Store, t *fleet.Task) (string, error) {
+	shared := store.TaskFile(t.ID, agent.CheckLogFile)
+	log, err := os.Open(t.Check.Log)
+	if err != nil {
+		return "", fmt.Errorf("read the check's log: %w", err)
+	}
+	defer log.Close()
+	copied, err := os.Create(shared)
+	if err != nil {
+		return "", fmt.Errorf("copy the check's log: %w", err)
+	}
+	defer copied.Close()
+	if _, err := io.Copy(copied, log); err != nil {
+		return "", fmt.Errorf("copy the check's log: %w", err)
+	}
+	return shared, nil
 }

@@ -38,7 +38,7 @@ func (m *merging) landOrHandBack(ctx context.Context) (*snapshot.Snapshot, error
 			m.f.Note("%s has no agent to hand this back to; give it one with fl resume", m.t.Ref)
 			break
 		}
-		m.f.Note("%s; handing it back to its agent (%d of %d)", strings.TrimSuffix(firstLine(err.Error()), ":"), round, handBacks)
+		m.f.Note("%s; handing it back to its agent (%d of %d)", Headline(err), round, handBacks)
 		if failure := m.handBack(ctx, err); failure != nil {
 			m.f.Note("its agent may still be at it; to put %s back as it was: fl stop %[1]s; fl undo %[1]s", m.t.Ref)
 			return nil, failure
@@ -55,6 +55,11 @@ func (m *merging) landOrHandBack(ctx context.Context) (*snapshot.Snapshot, error
 			return nil, failure
 		}
 		return nil, ErrUnresolved(m.t, err)
+	}
+	if fault.CodeOf(err) == fault.CheckFailed && m.step.Rewind != nil {
+		return nil, fault.New(fault.CheckFailed, "%w", err).
+			Hint("its agent did not fix it; all of the log is in %s; fix it yourself in %s, or say how: fl send %s TEXT",
+				m.t.Check.Log, m.t.Path, m.t.Ref)
 	}
 	return landed, err
 }
@@ -86,22 +91,33 @@ func (m *merging) handBack(ctx context.Context, problem error) error {
 			return err
 		}
 	}
-	s, err := t.Snapshot(ctx)
+	prompt, err := m.setProblem(ctx, problem)
 	if err != nil {
 		return err
 	}
-	prompt := conflictPrompt(t.Target, m.result.Files)
-	switch {
-	case fault.CodeOf(problem) == fault.CheckFailed:
-		prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. The end of its output:\n\n%s",
-			t.Target, t.Check.Command, logTail(t.Check.Log, 100))
-		fallthrough // it must see the code that it breaks against
-	case !errors.Is(problem, errMarkers) && !checkpoint.IsResolving(t.Worktree):
-		if err := m.bringInTarget(ctx, s); err != nil {
-			return err
-		}
-	}
 	return m.giveTurn(ctx, prompt)
+}
+
+// setProblem brings the target into the worktree, since the agent must see the code that it breaks against, and returns its prompt.
+func (m *merging) setProblem(ctx context.Context, problem error) (prompt string, err error) {
+	t := m.t
+	s, err := t.Snapshot(ctx)
+	if err != nil {
+		return "", err
+	}
+	if fault.CodeOf(problem) != fault.CheckFailed {
+		if !errors.Is(problem, errMarkers) && !checkpoint.IsResolving(t.Worktree) {
+			err = m.bringInTarget(ctx, s)
+		}
+		return conflictPrompt(t.Target, m.result.Files), err
+	}
+	log, err := shareLog(m.f.Store, t)
+	if err != nil {
+		return "", err
+	}
+	prompt = fmt.Sprintf("With your work merged into %s, the check `%s` fails. Fix that. You need not commit. "+
+		"Its whole log is in %s\nThe lines that matter:\n\n%s", t.Target, t.Check.Command, log, logFailures(log, 100))
+	return prompt, m.bringInTarget(ctx, s)
 }
 
 // giveTurn tells the agent something, and waits for the turn that it takes.

@@ -56,6 +56,9 @@ func Send(ctx context.Context, store state.Store, c config.Config, event state.E
 			state.Failed:  " failed",
 			state.Paused:  " is paused by a usage limit",
 		}[event.State]
+		if event.Type == "verify" {
+			verb = map[state.State]string{state.Done: " is verified", state.Failed: " is stuck"}[event.State]
+		}
 		title = fmt.Sprintf("%s%s (%s)", event.Name, verb, layout.RepoName(event.Repo))
 	}
 	title, body := text.Headline(title, text.MaxMessage), text.Headline(cmp.Or(event.ReplyLine, event.Message, about), text.MaxMessage)

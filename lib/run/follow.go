@@ -28,6 +28,10 @@ type Change struct {
 	Title  string
 	Resets time.Time // of the usage limit that has paused it
 	Seen   bool      // the user was looking at the agent
+
+	Turn     time.Time // when the last turn ended
+	Finished bool      // that was just now, and the turn ran to its end
+	Verified bool      // a verifier tells the user in its place
 }
 
 // Follower does what follows the changes of one task's state. The work is left to other processes, so that a holder stays small.
@@ -49,6 +53,7 @@ func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 	}
 
 	needsCheckpoint := !t.Here && status.TurnEnded.Equal(status.Since)
+	finished := needsCheckpoint && status.HasFinishedTurn()
 	mayBeNews := notify.Worthy(status.State) || status.State == state.Paused
 	needsNotification := mayBeNews && !seen
 	if !needsCheckpoint && !needsNotification {
@@ -64,10 +69,17 @@ func (f *Follower) Follow(t state.Task, status state.Status, seen bool) {
 		Title:  cmp.Or(status.Conversation.Title, t.Summary),
 		Resets: status.ResumesAt,
 		Seen:   seen,
+
+		Turn:     status.TurnEnded,
+		Finished: finished,
+		Verified: t.Verify && finished,
 	})
 	if err != nil {
 		diag.Errorf("encode a change of %s: %v", t.Name, err)
 		return
+	}
+	if t.Verify && needsCheckpoint && status.State != state.Paused {
+		background.Start(task.Environment(), string(change), VerifyCommand)
 	}
 	f.changes.Start(task.Environment(), string(change), ChangedCommand)
 }
@@ -98,12 +110,7 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 	var notifying sync.WaitGroup
 	defer notifying.Wait()
 	if isNews(ctx, f.Store, record, change) {
-		notifying.Go(func() {
-			if err := notifyUser(ctx, f, record, event, change.Title); err != nil {
-				task.LogEvent(f, record, "notify-failed", event.State, err.Error())
-				diag.Errorf("notify of %s failed; for why, see: fl events", record.Name) // a command's output may hold a token
-			}
-		})
+		notifying.Go(func() { Notify(ctx, f, record, event, change.Title) })
 	}
 
 	if t == nil {
@@ -118,7 +125,7 @@ func Changed(ctx context.Context, f *fleet.Fleet, change Change) {
 
 // isNews reports whether the user is to be told of a change. Of a usage limit they are told once, however many tasks it pauses.
 func isNews(ctx context.Context, store state.Store, t *state.Task, change Change) bool {
-	if change.Seen {
+	if change.Seen || change.Verified {
 		return false
 	}
 	if change.Event.State != state.Paused {

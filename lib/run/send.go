@@ -20,6 +20,9 @@ func Send(ctx context.Context, f *fleet.Fleet, t *fleet.Task, text string) error
 	if text == "" {
 		return fault.New(fault.Usage, "the message is empty").Hint("to answer a dialog: fl answer %s CHOICE", t.Ref)
 	}
+	if err := renewTries(ctx, f, t); err != nil {
+		return err
+	}
 	_ = checkpoint.PinTurn(ctx, f, t) // the holder's own attempt logs a failure
 	return Explain(t, t.Holder.Send(ctx, text))
 }

@@ -39,6 +39,10 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if os.Getenv(env.TaskID) == t.ID { // this very terminal is about to close
 		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	}
+	stoppedVerifier, err := stopVerifier(ctx, f, t)
+	if err != nil {
+		return false, err
+	}
 	holder, err := warnHolder(ctx, f.Store, t)
 	if err != nil {
 		return false, err
@@ -59,7 +63,7 @@ func Stop(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (stopped bool, err
 	if err != nil {
 		return stopped, err
 	}
-	if holder.running || stoppedInServer { // a queued task has a holder and no agent
+	if holder.running || stoppedInServer || stoppedVerifier { // a queued task has a holder and no agent
 		stopped = true
 	}
 	if err := endHolder(ctx, f.Store, t, holder); err != nil {

@@ -137,6 +137,9 @@ func (s *spawning) beginRecord(ctx context.Context) error {
 		return err
 	}
 	r.Yolo = yolo
+	if err := s.chooseVerify(); err != nil {
+		return err
+	}
 	return run.ChooseConfinement(s.config, r)
 }
 

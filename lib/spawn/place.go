@@ -120,6 +120,7 @@ func (s *spawning) applyOrigin(o origin) {
 	r.Target = o.target
 	if o.untrusted {
 		r.Untrusted = true
+		r.Verify = r.Verify && s.askedToVerify()
 	}
 	_, sandboxOverridden := s.Overrides[config.Sandbox.Name]
 	if o.sandboxed && !sandboxOverridden {

@@ -44,7 +44,7 @@ type logged struct {
 // EventTypes lists the types of event.
 var EventTypes = []string{
 	"spawn", "resume", "state", "stop", "notify", "notify-failed", "checkpoint-failed",
-	"check", "approve", "sync", "pr", "merge", "merge-failed", "rewind", "rm", "undo",
+	"check", "verify", "approve", "sync", "pr", "merge", "merge-failed", "rewind", "rm", "undo",
 }
 
 // maxLog is the size at which the log becomes the one older log that is kept.

@@ -61,6 +61,9 @@ type Task struct {
 	Group  string `json:"group,omitempty"` // shared by the attempts at one prompt, and by no other task of the repository
 	Forked *Fork  `json:"forked,omitempty"`
 
+	Verify       bool          `json:"verify,omitempty"` // the merged result is checked after each turn
+	Verification *Verification `json:"verification,omitempty"`
+
 	Setup        string       `json:"setup,omitempty"` // if it was given as a flag
 	Approved     *Approval    `json:"approved,omitempty"`
 	Check        *Check       `json:"check,omitempty"`

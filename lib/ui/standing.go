@@ -31,7 +31,7 @@ func standingOf(t *fleet.Row) standing {
 		return ofAgent
 	case t.Stage == fleet.Missing:
 		return ofWork(look{glyph: "✗", colour: color.FgRed})
-	case t.Stage == fleet.Merging:
+	case t.Stage == fleet.Merging, t.Stage == fleet.Verifying:
 		return ofWork(look{glyph: "↻", colour: color.FgYellow})
 	case t.Stage == fleet.Queued && t.State != state.Failed:
 		return ofWork(look{glyph: "…", colour: color.Faint})

@@ -113,7 +113,7 @@ func (s Style) Stage(of fleet.Stage) string {
 		return s.Paint(string(of), color.FgRed)
 	case fleet.Missing:
 		return s.Paint("✗ "+string(of), color.FgRed)
-	case fleet.Merging:
+	case fleet.Merging, fleet.Verifying:
 		return s.Paint(string(of), color.FgYellow)
 	}
 	return s.Dim(string(of))

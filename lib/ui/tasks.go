@@ -74,6 +74,8 @@ func NextStep(t *fleet.Row) string {
 		return "a reboot or a crash has ended its agent: fl resume --all"
 	case s == state.Working || s == state.Starting:
 		return next("let it work: fl wait %s")
+	case stage == fleet.Verifying:
+		return next("let its check run: fl wait %s")
 	case stage == fleet.MergeFailed:
 		return next("put that right and merge again, or: fl merge --resolve %s")
 	case s == state.Failed:

@@ -25,6 +25,7 @@ var groups = []struct {
 	{"web", web}, {"spawn", spawn}, {"merge", merge},
 	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer}, {"sync", syncTasks},
 	{"queue", checkedQueue},
+	{"verified", verified},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }
 

@@ -26,7 +26,7 @@ export interface Task {
   resumes_at: string | null;
   was: "waiting" | "failed" | "done" | "paused" | "working" | "starting" | "idle" | "dormant" | "merged" | null;
   unfinished: "interrupted" | "error" | "limit" | null;
-  stage: "queued" | "active" | "ready" | "merging" | "failed" | "merged" | "missing";
+  stage: "queued" | "active" | "verifying" | "ready" | "merging" | "failed" | "merged" | "missing";
   archived: boolean;
   error: string | null;
   pid: number | null;

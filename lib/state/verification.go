@@ -1,0 +1,37 @@
+package state
+
+import (
+	"time"
+
+	"fl/lib/proc"
+)
+
+// Verdict is what has come of verifying a turn. It is "" until something has.
+type Verdict string
+
+// The verdicts.
+const (
+	Verified   Verdict = "verified"
+	HandedBack Verdict = "handed-back"
+	Stuck      Verdict = "stuck"
+	Skipped    Verdict = "skipped" // there was nothing to verify, or something else took over
+)
+
+// Verification is the verifying of one turn's work.
+type Verification struct {
+	Turn     time.Time `json:"turn"` // when the turn ended
+	Verifier proc.ID   `json:"verifier,omitzero"`
+	Verdict  Verdict   `json:"verdict,omitempty"`
+	Tries    int       `json:"tries,omitempty"` // hand-backs since the user's last message
+	Tree     string    `json:"tree,omitempty"`  // the work for which the verdict stands, if a later turn leaves it as it is
+
+	Why        string `json:"why,omitempty"` // it is stuck
+	Hint       string `json:"hint,omitempty"`
+	Conflicted bool   `json:"conflicted,omitempty"`
+}
+
+// HasFinishedTurn reports whether the agent is at rest after a turn of this launch that ran to its end.
+func (s Status) HasFinishedTurn() bool {
+	atRest := s.State == Done || s.State == Idle || s.State == Dormant
+	return atRest && !s.TurnEnded.IsZero() && s.LastTurn.Finished()
+}
