@@ -53,6 +53,11 @@ var crashes = map[string]struct{ before, command, after string }{
 		if unmerged; then present; ! is a merged || exit; ! fl undo --list | grep . || exit; else merged; present || removed; fi
 		fl merge a; merged; removed
 		for step in $(fl undo --list | cut -f1); do fl undo "$step"; done`},
+	"queue": {"git config fl.check true; fl spawn --branch b --cmd 'echo b >b'; fl wait b", "merge --keep a b", `
+		if ! unmerged; then
+			[ "$(git rev-parse main~2)" = "$(cat ../before)" ]; users; holds .; test -e b; fl undo
+		fi
+		! is a merged && ! is b merged && ! fl undo --list | grep . || exit`},
 	"rm": {"", "rm --force a", `
 		unmerged; if present; then fl rm --force a; fi
 		removed; fl undo`},

@@ -17,6 +17,10 @@ type Search[T comparable] struct {
 
 	// Needs, which may be nil, reports whether an item cannot go without an earlier one, directly or through others.
 	Needs func(item, earlier T) bool
+
+	// Fits, which may be nil, reports whether the last item of a subset can be applied on top of the others.
+	// An item that has failed, and no longer fits on those that passed since, is judged where it failed.
+	Fits func(subset []T) bool
 }
 
 // Cause is why an item is left out.
@@ -26,7 +30,7 @@ type Cause int
 const (
 	Alone     Cause = iota + 1 // it fails with nothing but what it needs
 	Together                   // it passes alone, and fails with some that passed
-	BaseFails                  // the base fails without it, and no item mends that
+	BaseFails                  // the base fails without it, and no item that it fits on mends that
 	Skipped                    // it needs an item that is left out
 )
 
@@ -46,7 +50,7 @@ type Result[T comparable] struct {
 
 // Run searches. If all is well it takes one check; with one bad item of n, log2(n)+3; and with all bad, 2n at most.
 func (s Search[T]) Run() (Result[T], error) {
-	r := &run[T]{Search: s, known: map[string]bool{}}
+	r := &run[T]{Search: s, known: map[string]bool{}, failedOn: map[T][]T{}}
 	if err := r.sift(); err != nil {
 		return Result[T]{}, err
 	}
@@ -69,6 +73,8 @@ type run[T comparable] struct {
 	Search[T]
 	passed []T
 	known  map[string]bool // whether each set that has been checked passed
+
+	failedOn map[T][]T // for each culprit, those that had passed when it last failed on top of them
 }
 
 // passes checks a subset, unless its result is known.
@@ -112,6 +118,7 @@ func (r *run[T]) sift() error {
 			return err
 		}
 		r.passed = slices.Concat(r.passed, next[:culprit])
+		r.failedOn[next[culprit]] = r.passed
 		rest = slices.DeleteFunc(slices.Clone(rest[culprit+1:]), func(item T) bool { return r.needs(item, next[culprit]) })
 		if afterCulprit && culprit == 0 {
 			stride = 1
@@ -144,16 +151,21 @@ func (r *run[T]) reconsider() error {
 	for {
 		before := len(r.passed)
 		for _, item := range without(r.Items, r.passed) {
+			with := slices.Concat(r.passed, []T{item})
 			if r.lacksNeeds(item) {
 				continue
 			}
-			with := slices.Concat(r.passed, []T{item})
+			if _, hasFailed := r.failedOn[item]; hasFailed && !r.fits(with) {
+				continue
+			}
 			passed, err := r.passes(with)
 			if err != nil {
 				return err
 			}
 			if passed {
 				r.passed = with
+			} else {
+				r.failedOn[item] = r.passed
 			}
 		}
 		if len(r.passed) == before {
@@ -162,19 +174,19 @@ func (r *run[T]) reconsider() error {
 	}
 }
 
-// judge says why an item is left out. Unless it is skipped, it is known to fail on top of all that passed.
+// judge says why an item is left out. Unless it is skipped, it is known to fail on top of some that passed.
 func (r *run[T]) judge(item T) (Verdict[T], error) {
 	if r.lacksNeeds(item) {
 		return Verdict[T]{Item: item, Cause: Skipped}, nil
 	}
-	if len(r.passed) == 0 {
+	if len(r.failedOn[item]) == 0 {
 		basePasses, err := r.passes(nil)
 		if err != nil || !basePasses {
 			return Verdict[T]{Item: item, Cause: BaseFails}, err
 		}
 	}
 	verdict := Verdict[T]{Item: item, Cause: Alone}
-	suspects := without(r.passed, r.neededBy(item))
+	suspects := without(r.failedOn[item], r.neededBy(item))
 	for {
 		verdict.Failed = r.subsetFor(item, verdict.With)
 		passed, err := r.passes(verdict.Failed)
@@ -202,6 +214,8 @@ func (r *run[T]) subsetFor(item T, others []T) []T {
 	unwanted := without(r.passed, wanted)
 	return append(without(r.passed, unwanted), item)
 }
+
+func (r *run[T]) fits(subset []T) bool { return r.Fits == nil || r.Fits(subset) }
 
 func (r *run[T]) needs(item, earlier T) bool { return r.Needs != nil && r.Needs(item, earlier) }
 

@@ -159,3 +159,25 @@ func TestAnErrorEndsTheSearch(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestJudgesACulpritWhereItFailed(t *testing.T) {
+	// The culprit fails with its partner, and cannot be applied on top of its rival.
+	fits := func(subset []string) bool {
+		return subset[len(subset)-1] != "culprit" || !slices.Contains(subset, "rival")
+	}
+	result, err := Search[string]{
+		Items: []string{"partner", "culprit", "rival", "other"},
+		Fits:  fits,
+		Check: func(subset []string) (bool, error) {
+			at := slices.Index(subset, "culprit")
+			applied := at >= 0 && fits(subset[:at+1])
+			return !applied || !slices.Contains(subset, "partner"), nil
+		},
+	}.Run()
+	if err != nil || len(result.LeftOut) != 1 {
+		t.Fatalf("got %+v, %v", result, err)
+	}
+	if v := result.LeftOut[0]; v.Item != "culprit" || !slices.Equal(v.With, []string{"partner"}) {
+		t.Errorf("got %+v", v)
+	}
+}

@@ -139,7 +139,7 @@ func (b *batch) lockMembers(ctx context.Context) (release func()) {
 
 // land tries until the target stays put for long enough, and returns what has landed.
 func (b *batch) land(ctx context.Context) (delivery, error) {
-	if len(b.members) < 2 {
+	if len(b.members) < 2 || !b.isStillAlike() {
 		return nil, errUndecided
 	}
 	unlock, err := lockQueue(ctx, b.q.f, b.members[0].t.Git)
@@ -163,6 +163,14 @@ func (b *batch) land(ctx context.Context) (delivery, error) {
 		}
 	}
 	return nil, nil
+}
+
+// isStillAlike reports whether the members can share a check, now that they have been read again under their locks.
+func (b *batch) isStillAlike() bool {
+	first := b.members[0].t
+	return !slices.ContainsFunc(b.members, func(m *merging) bool {
+		return m.NoCheck || m.t.Target != first.Target || !confinedAlike(m.t, first)
+	})
 }
 
 var (
@@ -210,7 +218,7 @@ func (b *batch) attempt(ctx context.Context) (delivery, error) {
 	}
 	landed := passing.commits()
 	if len(landed) > 0 {
-		if err := b.deliver(ctx, c, landed); err != nil {
+		if err := b.deliver(ctx, c, passing); err != nil {
 			return nil, err
 		}
 	}
@@ -246,8 +254,9 @@ func (b *batch) start(ctx context.Context) (*chains, error) {
 	return newChains(found[0], found[1]), nil
 }
 
-// deliver moves the target to the last of some commits, which has passed.
-func (b *batch) deliver(ctx context.Context, c *chains, d delivery) error {
+// deliver moves the target to the end of a chain that has passed.
+func (b *batch) deliver(ctx context.Context, c *chains, passing *link) error {
+	d := passing.commits()
 	last := d.last().m
 	unlock, err := last.lockToMove(ctx)
 	if err != nil {
@@ -265,6 +274,7 @@ func (b *batch) deliver(ctx context.Context, c *chains, d delivery) error {
 		built.m.step = task.NewStep(built.m.command, built.m.t) // an undo goes by the steps' times
 		last.companions = append(last.companions, built.m.t)
 	}
+	b.markUnchecked(c, passing)
 	hooks, err := last.findHooks(ctx, c.root.tip)
 	if err != nil {
 		return err
@@ -281,6 +291,15 @@ func (b *batch) deliver(ctx context.Context, c *chains, d delivery) error {
 		return errors.Join(errUndecided, err)
 	}
 	return err
+}
+
+// markUnchecked notes the steps whose undo would leave the target inside the batch, on a commit that has not passed.
+func (b *batch) markUnchecked(c *chains, passing *link) {
+	for _, l := range passing.links() {
+		if l.commit != "" && l.previous.tip != c.root.tip {
+			l.m.step.OnUnchecked = !b.hasPassed(l.previous.tree)
+		}
+	}
 }
 
 // removeAfterBatch removes a task that has landed, whose parent may have been removed since the task was read.

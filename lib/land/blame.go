@@ -30,6 +30,7 @@ func (b *batch) search(ctx context.Context, c *chains) (passing *link, verdicts 
 			Items: b.members,
 			Check: func(subset []*merging) (bool, error) { return b.passes(ctx, c.build(ctx, subset)) },
 			Needs: func(m, earlier *merging) bool { return m.t.IsStackedOn(earlier.t) },
+			Fits:  func(subset []*merging) bool { return c.build(ctx, subset).commit != "" },
 		}.Run()
 	}
 	if err != nil {
@@ -74,16 +75,22 @@ func (b *batch) passes(ctx context.Context, end *link) (bool, error) {
 	return result.failure == nil, nil
 }
 
+// hasPassed reports whether the batch has seen a tree pass.
+func (b *batch) hasPassed(tree string) bool {
+	known, ok := b.checks[tree]
+	return ok && known.failure == nil
+}
+
 // explain turns the search's verdict on a task into the end of its merge.
 func (b *batch) explain(ctx context.Context, c *chains, passed []*merging, left bisect.Verdict[*merging]) verdict {
 	m := left.Item
 	if left.Cause == bisect.Skipped {
 		return verdict{ending: ending{m: m}}
 	}
-	if l := c.build(ctx, slices.Concat(passed, []*merging{m})); l.commit == "" { // then no check has seen it there
-		return verdict{ending: ending{m: l.m, err: l.err}}
-	}
 	if left.Cause == bisect.BaseFails {
+		if l := c.build(ctx, slices.Concat(passed, []*merging{m})); l.commit == "" { // as when it conflicts with what mends the target
+			return verdict{ending: ending{m: l.m, err: l.err}}
+		}
 		unmarked := new(*m)
 		unmarked.step = nil // the task is not at fault
 		return verdict{ending: ending{m: unmarked, err: targetFailsError(m, b.checks[c.root.tree])}}
@@ -93,6 +100,9 @@ func (b *batch) explain(ctx context.Context, c *chains, passed []*merging, left 
 		return verdict{ending: ending{m: m}}
 	}
 	failed := b.checks[l.tree]
+	if failed.failure == nil { // what failed was the same tasks in another order
+		return verdict{ending: ending{m: m}}
+	}
 	cause := fmt.Errorf("%w; it fails alone", failed.failure)
 	if left.Cause == bisect.Together {
 		var partners []string

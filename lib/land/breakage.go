@@ -85,7 +85,7 @@ func searchLineup(ctx context.Context, f *fleet.Fleet, lineup []*fleet.Task, pro
 func checkSettings(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (config.Config, error) {
 	settings, err := f.Config(ctx, t.Git)
 	if err == nil && settings.Get(config.Check) == "" {
-		err = fault.New(fault.Usage, "no check is set for %s", t.Repo).Hint("set one: git config fl.check 'make test'")
+		err = fault.New(fault.Usage, "%w for %s", errNoCheck(), t.Repo).Hint("set one: git config fl.check 'make test'")
 	}
 	return settings, err
 }
@@ -93,11 +93,10 @@ func checkSettings(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (config.C
 // mergeInMemory returns the tree that a tip of a task's target would have with some tasks. Like a dry run, it runs no hook.
 func mergeInMemory(ctx context.Context, of *fleet.Task, tip string, tasks []*fleet.Task) (tree string, err error) {
 	for _, t := range tasks {
-		work, err := t.Work(ctx)
+		work, err := (&merging{t: t, tip: tip}).work(ctx)
 		if err != nil {
 			return "", err
 		}
-		work.Refs.Tips[t.Target] = tip
 		s, err := work.Snapshot(ctx)
 		if err != nil {
 			return "", fmt.Errorf("read the work of %s: %w", t.Ref, err)

@@ -79,8 +79,7 @@ func (f field) fit(some, others []*fleet.Task) bool {
 	for _, a := range some {
 		for _, b := range others {
 			sameTarget := a.GitDir == b.GitDir && a.Target == b.Target
-			confinedAlike := a.Sandbox == b.Sandbox && a.Wrap == b.Wrap
-			if !sameTarget || !confinedAlike || a.IsAlternativeTo(&b.Task) || f.conflicting[[2]*fleet.Task{a, b}] {
+			if !sameTarget || !confinedAlike(a, b) || a.IsAlternativeTo(&b.Task) || f.conflicting[[2]*fleet.Task{a, b}] {
 				return false
 			}
 		}

@@ -134,7 +134,8 @@ func (q *queue) split(ctx context.Context, tasks []*fleet.Task) [][]*fleet.Task 
 	latest := map[[2]string]int{} // the index of each target's last batch
 	for _, t := range tasks {
 		target := [2]string{t.GitDir, cmp.Or(q.options.Target, t.Target)}
-		if i, ok := latest[target]; ok && q.mayJoin(ctx, t, batches[i]) {
+		i, ok := latest[target]
+		if ok && mayOvertake(t, slices.Concat(batches[i+1:]...)) && q.mayJoin(ctx, t, batches[i]) {
 			batches[i] = append(batches[i], t)
 			continue
 		}
@@ -144,6 +145,20 @@ func (q *queue) split(ctx context.Context, tasks []*fleet.Task) [][]*fleet.Task 
 	return batches
 }
 
+// mayOvertake reports whether a task can land ahead of some that have other targets, with the same outcome.
+// It cannot if one of them is to land in its branch, is its target, or is below it in a stack.
+func mayOvertake(t *fleet.Task, others []*fleet.Task) bool {
+	return !slices.ContainsFunc(others, func(other *fleet.Task) bool {
+		if other.GitDir != t.GitDir {
+			return false
+		}
+		return other.Target == t.Branch || other.Branch == t.Target || t.IsStackedOn(other)
+	})
+}
+
+// confinedAlike reports whether one check may run the code of two tasks. A wrapper confines only the agent.
+func confinedAlike(a, b *fleet.Task) bool { return a.Sandbox == b.Sandbox }
+
 // mayJoin reports whether a task can share a check with some of the same target.
 // One check runs the code of them all, so they must be confined alike, and a stranger's code shares with none.
 func (q *queue) mayJoin(ctx context.Context, t *fleet.Task, batch []*fleet.Task) bool {
@@ -151,7 +166,7 @@ func (q *queue) mayJoin(ctx context.Context, t *fleet.Task, batch []*fleet.Task)
 		return false
 	}
 	first := batch[0]
-	if t.Git == nil || t.Untrusted || first.Untrusted || t.Sandbox != first.Sandbox {
+	if t.Git == nil || t.Untrusted || first.Untrusted || !confinedAlike(t, first) {
 		return false
 	}
 	if slices.ContainsFunc(batch, func(other *fleet.Task) bool { return other.ID == t.ID }) {

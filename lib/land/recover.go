@@ -16,16 +16,24 @@ import (
 	"fl/lib/task"
 )
 
-// Recover sees to one merge of an intent that was cut short. It stands if the target has it, and is taken back if not.
+// Recover sees to one merge of an intent that was cut short, whether or not it was to be pushed.
 // The step is as it was just before it was recorded, with the landing that it was to have.
 func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, intent *state.Intent) error {
-	t, landing, since := &step.Task, wholeMove(intent), intent.Time
-	repo := task.RepoOf(t)
+	repo := task.RepoOf(&step.Task)
 	unlock, err := LockTargets(ctx, f, repo)
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	if intent.Op == task.OpPush {
+		return recoverPush(ctx, f, repo, step, wholeMove(intent), intent.Time)
+	}
+	return recoverLocal(ctx, f, repo, step, wholeMove(intent), intent.Time)
+}
+
+// recoverLocal lets a merge stand if the target has it, and takes it back if not.
+func recoverLocal(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step, landing state.Landing, since time.Time) error {
+	t := &step.Task
 	tip, err := repo.Git().Resolve(ctx, git.Heads+t.Target)
 	if err != nil {
 		return err
@@ -44,16 +52,10 @@ func Recover(ctx context.Context, f *fleet.Fleet, step *state.Step, intent *stat
 	return forgetLanding(ctx, f, step)
 }
 
-// RecoverPush is Recover for a merge that was to be pushed. It uses no network. If the upstream is known to have the merge,
+// recoverPush sees to a merge that was to be pushed. It uses no network. If the upstream is known to have the merge,
 // the target follows. If not, nothing has changed here, and the next merge that fetches finds out.
-func RecoverPush(ctx context.Context, f *fleet.Fleet, step *state.Step, intent *state.Intent) error {
-	t, landing, since := &step.Task, wholeMove(intent), intent.Time
-	repo := task.RepoOf(t)
-	unlock, err := LockTargets(ctx, f, repo)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+func recoverPush(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *state.Step, landing state.Landing, since time.Time) error {
+	t := &step.Task
 	upstream, err := repo.Upstream(ctx, t.Target)
 	if upstream == nil {
 		return err

@@ -105,10 +105,8 @@ func repairStep(ctx context.Context, f *fleet.Fleet, intent *state.Intent, step 
 	switch intent.Op {
 	case task.OpUndo:
 		return undo.Recover(ctx, f, step, intent.Time)
-	case task.OpMerge:
+	case task.OpMerge, task.OpPush:
 		return land.Recover(ctx, f, step, intent)
-	case task.OpPush:
-		return land.RecoverPush(ctx, f, step, intent)
 	case task.OpSync:
 		return syncing.Recover(ctx, f, step, intent.Time)
 	case task.OpRemove:

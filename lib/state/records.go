@@ -136,6 +136,8 @@ type Step struct {
 	Removal *Removal  `json:"removal,omitempty"`
 	Rewind  *Moment   `json:"rewind,omitempty"` // how the worktree was before
 	Sync    *Shift    `json:"sync,omitempty"`   // set, with Rewind, for a sync
+
+	OnUnchecked bool `json:"on_unchecked,omitempty"` // its landing is on top of a commit of the same batch that has not passed the check
 }
 
 // Shift is a change of a worktree at just the paths where two moments differ.

@@ -91,7 +91,24 @@ func reverse(ctx context.Context, f *fleet.Fleet, steps []*state.Step) ([]Result
 		}
 		return nil
 	})
+	warnOfUnchecked(f, steps, results)
 	return results, err
+}
+
+// warnOfUnchecked tells of each target that has been left inside a batch. The results are those of the first steps, in order.
+func warnOfUnchecked(f *fleet.Fleet, steps []*state.Step, results []Result) {
+	seen := map[[2]string]bool{}
+	for i, result := range slices.Backward(results) {
+		target := [2]string{steps[i].Task.GitDir, result.Target}
+		if result.MovedTo == "" || seen[target] {
+			continue
+		}
+		seen[target] = true
+		if steps[i].OnUnchecked {
+			f.Note("%s is now at %.12s, inside a batch, and that commit has not passed the check; to take back the rest of the batch: fl undo",
+				result.Target, result.MovedTo)
+		}
+	}
 }
 
 // findSteps returns the steps to reverse.
