@@ -51,6 +51,12 @@ func (e *Error) Hint(format string, words ...string) *Error {
 	return e
 }
 
+// HintAsIs sets a next step that is already written out, with its words quoted.
+func (e *Error) HintAsIs(hint string) *Error {
+	e.Next = hint
+	return e
+}
+
 // Suggest replaces the hint with the known word nearest to a misspelt one, if any is near.
 func (e *Error) Suggest(typed string, known []string) *Error {
 	nearest := 1 + min(2, (len(typed)+1)/3)

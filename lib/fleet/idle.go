@@ -11,5 +11,5 @@ func (t *Task) CheckIdle(stopCommand string) error {
 		}
 		doing = "running a subagent"
 	}
-	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or stop it first: %[2]s %[1]s", t.Ref, stopCommand)
+	return fault.New(fault.Refused, "%s is %s", t.Ref, doing).Hint("fl wait %[1]s; or stop it first: "+stopCommand+" %[1]s", t.Ref)
 }

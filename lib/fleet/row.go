@@ -38,6 +38,7 @@ type Row struct {
 	Stage        Stage            `json:"stage"`
 	Archived     bool             `json:"archived"`
 	Error        NullString       `json:"error"`
+	Stuck        bool             `json:"stuck"`
 	PID          *int             `json:"pid"`
 	ExitCode     *int             `json:"exit_code"`
 	Conversation NullString       `json:"conversation"`
@@ -133,6 +134,7 @@ func (t *Task) Row() *Row {
 		Stage:        t.Stage(),
 		Archived:     t.Archived,
 		Error:        NullString(t.MergeError()),
+		Stuck:        t.Stuck() != nil,
 		PID:          orNull(status.Process.PID),
 		ExitCode:     status.ExitCode,
 		Conversation: NullString(status.Conversation.ID),

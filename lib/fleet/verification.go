@@ -42,9 +42,9 @@ func (t *Task) Stuck() *fault.Error {
 	case v.Verdict != state.Stuck:
 		return nil
 	case v.Conflicted:
-		return fault.New(fault.Conflict, "%s", v.Why).Hint("%s", v.Hint)
+		return fault.New(fault.Conflict, "%s", v.Why).HintAsIs(v.Hint)
 	}
-	return fault.New(fault.CheckFailed, "%s", v.Why).Hint("%s", v.Hint)
+	return fault.New(fault.CheckFailed, "%s", v.Why).HintAsIs(v.Hint)
 }
 
 // awaitVerifier waits while the turn that a task's status tells of is being verified. It reports whether no other turn has begun.

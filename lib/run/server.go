@@ -57,5 +57,5 @@ func askServer(ctx context.Context, t *fleet.Task, kind agent.Kind, argv []strin
 	}
 	said := text.Headline(string(output), text.MaxMessage)
 	return fault.New(fault.Failed, "%s is in the shared server of %s, which does not let it go: %w: %s", t.Ref, kind.Name, err, said).
-		Hint("%s", shellescape.QuoteCommand(argv))
+		HintAsIs(shellescape.QuoteCommand(argv))
 }

@@ -76,6 +76,10 @@ func NextStep(t *fleet.Row) string {
 		return next("let it work: fl wait %s")
 	case stage == fleet.Verifying:
 		return next("let its check run: fl wait %s")
+	case t.Stuck && text.EndsWithQuestion(string(t.ReplyLine)):
+		return next("its reply asks you something: fl send %s TEXT")
+	case t.Stuck:
+		return next("say what to do: fl send %[1]s TEXT; or check again: fl check %[1]s")
 	case stage == fleet.MergeFailed:
 		return next("put that right and merge again, or: fl merge --resolve %s")
 	case s == state.Failed:

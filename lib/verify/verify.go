@@ -9,6 +9,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"fl/lib/agent"
 	"fl/lib/checkpoint"
 	"fl/lib/fault"
@@ -48,7 +50,7 @@ func Turn(ctx context.Context, f *fleet.Fleet, change run.Change) error {
 	}
 	dismiss, err := startGuard(t)
 	if err != nil {
-		return v.giveUp(ctx, err, "fl check "+t.Ref)
+		return v.giveUp(ctx, err, "fl check "+v.ref())
 	}
 	defer dismiss()
 	return v.verify(ctx)
@@ -80,7 +82,7 @@ func (v *verifier) verify(ctx context.Context) error {
 	}
 	tree, isEmpty, err := v.readWork(ctx)
 	if err != nil {
-		return v.giveUp(ctx, err, "fl check "+v.t.Ref)
+		return v.giveUp(ctx, err, "fl check "+v.ref())
 	}
 	if isEmpty || tree == v.earlier.Tree {
 		return v.passOver(ctx, isEmpty)
@@ -145,7 +147,7 @@ func (v *verifier) try(ctx context.Context, trial land.Trial) error {
 
 // handBack gives a problem to the agent, if it is the agent's to mend, and otherwise to the user.
 func (v *verifier) handBack(ctx context.Context, trial land.Trial, problem error, tree string) error {
-	ref := v.t.Ref
+	ref := v.ref()
 	headline := land.Headline(problem)
 	v.record.Conflicted = fault.CodeOf(problem) == fault.Conflict
 	isMendable := v.record.Conflicted || fault.CodeOf(problem) == fault.CheckFailed
@@ -157,7 +159,8 @@ func (v *verifier) handBack(ctx context.Context, trial land.Trial, problem error
 	case v.t.Agent == agent.Shell:
 		return v.giveUp(ctx, problem, v.mendHint())
 	case text.EndsWithQuestion(v.change.Event.ReplyLine):
-		return v.giveUp(ctx, fmt.Errorf("%s, and its agent asks: %s", headline, v.change.Event.ReplyLine), "answer it: fl send "+ref+" TEXT")
+		// The question comes first, since a row and a notification show only the start.
+		return v.giveUp(ctx, fmt.Errorf("its agent asks %q, and %s", v.change.Event.ReplyLine, headline), "answer it: fl send "+ref+" TEXT")
 	case v.record.Tries >= land.HandBacks:
 		v.record.Tree = tree
 		return v.giveUp(ctx, fmt.Errorf("after %d tries, %w", v.record.Tries, problem), v.mendHint())
@@ -174,12 +177,15 @@ func (v *verifier) handBack(ctx context.Context, trial land.Trial, problem error
 	return v.giveUp(ctx, fmt.Errorf("%s, and that could not be handed back: %w", headline, err), "fl merge --resolve "+ref)
 }
 
+// ref returns the task's name as a word of a command.
+func (v *verifier) ref() string { return shellescape.Quote(v.t.Ref) }
+
 func (v *verifier) mendHint() string {
-	hint := fmt.Sprintf("mend it yourself in %s, or say how: fl send %s TEXT", v.t.Path, v.t.Ref)
+	hint := fmt.Sprintf("mend it yourself in %s, or say how: fl send %s TEXT", shellescape.Quote(v.t.Path), v.ref())
 	if v.record.Conflicted || v.t.Check == nil {
 		return hint
 	}
-	return "all of the log is in " + v.t.Check.Log + "; " + hint
+	return "all of the log is in " + shellescape.Quote(v.t.Check.Log) + "; " + hint
 }
 
 // giveUp leaves the task to the user.

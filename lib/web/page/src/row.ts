@@ -29,6 +29,7 @@ export interface Task {
   stage: "queued" | "active" | "verifying" | "ready" | "merging" | "failed" | "merged" | "missing";
   archived: boolean;
   error: string | null;
+  stuck: boolean;
   pid: number | null;
   exit_code: number | null;
   conversation: string | null;
