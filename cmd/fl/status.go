@@ -46,7 +46,6 @@ func (a *app) taskStatus(ctx context.Context, t *fleet.Task, asJSON bool) error 
 	}
 	row, reply := t.Row(), t.Reply()
 	if !asJSON {
-		row.Reply, row.ReplyLine = "", "" // it comes last, and whole
 		return a.print(append(a.out.Detail(row, events, ""), a.out.WholeReply(reply)...)...)
 	}
 	row.Reply = fleet.NullString(reply)

@@ -72,6 +72,7 @@ func (b *batch) passes(ctx context.Context, end *link) (bool, error) {
 		return false, err
 	}
 	b.checks[end.tree] = result
+	m.f.Note("that %s", result.record.Result)
 	return result.failure == nil, nil
 }
 

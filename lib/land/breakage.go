@@ -66,8 +66,12 @@ func searchLineup(ctx context.Context, f *fleet.Fleet, lineup []*fleet.Task, pro
 		}
 		checked, err := checkTree(ctx, f, first, settings, tip, tree)
 		checked.endRun()
+		if err != nil {
+			return false, err
+		}
+		f.Note("that %s", checked.record.Result)
 		logs[key(subset)] = checked.record.Log
-		return checked.failure == nil, err
+		return checked.failure == nil, nil
 	}
 	result, err := search.Run()
 	if err != nil {

@@ -137,7 +137,7 @@ func recordCheck(ctx context.Context, f *fleet.Fleet, t *fleet.Task, s *snapshot
 // checkError tells the user of a check that has failed.
 func checkError(t *fleet.Task, log string, cause error) error {
 	said := cmp.Or(logFailures(log, 30), "it printed nothing")
-	return fault.New(fault.CheckFailed, "the check failed for %s, merged into %s (%w):\n%s", t.Ref, t.Target, cause, said).
+	return fault.New(fault.CheckFailed, "the check failed for %s, on top of %s (%w):\n%s", t.Ref, t.Target, cause, said).
 		Hint("all of the log is in %s; to hand it back to the agent: fl merge --resolve %s", log, t.Ref)
 }
 
