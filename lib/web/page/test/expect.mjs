@@ -1,6 +1,6 @@
 // An edit that keeps the line counts does not ride along with a merge or an approval of the diff on the screen.
 import assert from "node:assert/strict";
-import { LAPTOP, play, sh, status } from "./kit.mjs";
+import { LAPTOP, play, sh, status, until } from "./kit.mjs";
 
 await play(LAPTOP, async ({ dialog, button, row, see, tab, logIn }) => {
   await logIn();
@@ -22,5 +22,6 @@ await play(LAPTOP, async ({ dialog, button, row, see, tab, logIn }) => {
   await see("PRICE = 00", ".line.added");
   await button("Merge").click();
   await button("Merge into main", dialog).click();
+  await until(() => status("shop").removed);
   await see("Held back: id_rsa");
 });
