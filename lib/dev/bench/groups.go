@@ -22,10 +22,10 @@ var groups = []struct {
 	run  func(*world)
 }{
 	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"zellij", zellijTabs}, {"remote", remote},
+	{"sync", syncTasks}, // before the merges, with which some of its tasks would conflict
 	{"web", web}, {"spawn", spawn}, {"merge", merge},
-	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer}, {"sync", syncTasks},
-	{"queue", checkedQueue},
-	{"verified", verified},
+	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer},
+	{"queue", checkedQueue}, {"verified", verified},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }
 
