@@ -16,6 +16,7 @@ import (
 	"fl/lib/config"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
+	"fl/lib/lookup"
 	"fl/lib/spawn"
 	"fl/lib/ui"
 )
@@ -140,7 +141,7 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 	for _, kind := range agent.Installed(settings) {
 		offer("new "+kind+" right here", kind, spawn.Request{Here: true})
 	}
-	for _, p := range agent.PastIn(settings, dir) {
+	for _, p := range currentFirst(agent.PastIn(settings, dir), tasks) {
 		last, _ := p.Kind.Tail(p.Conversation, 1)
 		offer(fmt.Sprintf("resume %s  %s  %s", p.Kind.Name, ui.Age(p.When), ui.Text(cmp.Or(p.Title, strings.Join(last, ""), "(empty)"))), p.Kind.Name, spawn.Request{Here: true, Conversation: p.Conversation})
 	}
@@ -148,10 +149,8 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range tasks {
-		if id := requests[i].Conversation.ID; id != "" && t.Status.Conversation.ID == id && !t.Removed {
-			return t, nil
-		}
+	if t := taskIn(requests[i].Conversation.ID, tasks); t != nil {
+		return t, nil
 	}
 	f.Overrides[config.Agent.Name] = kinds[i]
 	record, err := spawn.One(ctx, f, requests[i])
@@ -159,4 +158,25 @@ func Add(ctx context.Context, f *fleet.Fleet) (*fleet.Task, error) {
 		return nil, err
 	}
 	return f.ByID(ctx, record.ID)
+}
+
+// taskIn returns the task whose current conversation has that id, or nil.
+func taskIn(conversation string, tasks []*fleet.Task) *fleet.Task {
+	return lookup.First(tasks, func(t *fleet.Task) bool {
+		return conversation != "" && t.Status.Conversation.ID == conversation && !t.Removed
+	})
+}
+
+// currentFirst puts the conversations that tasks are in before the rest.
+// Times alone would not: an agent may write to the one that it leaves after it has begun the next.
+func currentFirst(past []agent.Past, tasks []*fleet.Task) []agent.Past {
+	var current, left []agent.Past
+	for _, p := range past {
+		if taskIn(p.ID, tasks) != nil {
+			current = append(current, p)
+		} else {
+			left = append(left, p)
+		}
+	}
+	return append(current, left...)
 }
