@@ -61,7 +61,10 @@ func chooseDirectory(here string, dirs []string) (string, error) {
 		index, noRow := strconv.Atoi(strings.Join(rest[max(0, len(rest)-1):], ""))
 		typed := typedDirectory(here, query)
 		looksLikePath := strings.ContainsAny(query, "/~.")
-		typedWins := typed != "" && looksLikePath && !slices.Contains(rest, moved)
+		meansPath := looksLikePath && !slices.Contains(rest, moved)
+		isStale := noRow == nil && !hasLetters(names[index], query) // an Enter hard on the typing comes before fzf has filtered
+		pathWins := typed != "" || isStale
+		typedWins := meansPath && pathWins
 		if noRow == nil && !typedWins {
 			return dirs[index], nil
 		}
@@ -70,6 +73,20 @@ func chooseDirectory(here string, dirs []string) (string, error) {
 		}
 		again = []string{"--query=" + query, "--header=" + ui.Text(query) + " is not a directory"}
 	}
+}
+
+// hasLetters reports whether a line has the letters of each word of a query, in their order.
+func hasLetters(line, query string) bool {
+	for _, word := range strings.Fields(strings.ToLower(query)) {
+		rest := strings.ToLower(line)
+		for _, letter := range word {
+			var found bool
+			if _, rest, found = strings.Cut(rest, string(letter)); !found {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // typedDirectory returns the directory that a path names, or "".
