@@ -22,8 +22,9 @@ func (a *app) watch() *command {
 		those. It is told of each change, and counts again when an agent acts. Edits made by hand show after a few
 		seconds, or longer in a large fleet; r counts at once.
 
-		A row has one word for where its task stands: the agent's state or, if that says more, the work's stage. Unmerged
-		means that its merge failed. Then comes its question, failure, reply or title, and as many badges as still fit.
+		A row has one word for where its task stands: the agent's state or, if that says more, the work's stage. Stuck
+		means that its merge or its verification has failed. Then comes its question, failure, reply or title, and as
+		many badges as still fit.
 		Merged tasks share the last row. The preview opens with the whole question, a running check or the whole reply,
 		and for a merged task its diff and log are what landed. The header has the fullest usage window.
 

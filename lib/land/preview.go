@@ -7,6 +7,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/snapshot"
+	"fl/lib/state"
 )
 
 // mergePreview is a merge that has been worked out in memory.
@@ -157,10 +158,29 @@ func (m *merging) dryRun(ctx context.Context) error {
 	if err := m.foreseeMove(ctx, p); err != nil {
 		return err
 	}
+	if err := m.recallFailedCheck(ctx, p.Snapshot); err != nil {
+		return err
+	}
 	m.succeed(p)
 	tip, err := p.AsLanded(ctx, p.merged.Tree, m.t.Lent)
 	m.dryRunTips[m.targetKey()] = tip
 	return err
+}
+
+// recallFailedCheck tells of a check that has failed on just this work. A merge would run it again, so it may yet pass.
+func (m *merging) recallFailedCheck(ctx context.Context, s *snapshot.Snapshot) error {
+	last := m.t.Check
+	if m.NoCheck || last == nil || last.Result != state.NotPassed {
+		return nil
+	}
+	work, err := s.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	if work.Tree == last.Tree {
+		m.f.Note("the check last failed for %s, which has not changed since; its log is %s", m.t.Ref, last.Log)
+	}
+	return nil
 }
 
 // foreseeMove refuses a merge that the user's files would keep the target from moving to.

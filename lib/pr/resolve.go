@@ -66,8 +66,9 @@ func vetResolve(t *fleet.Task) error {
 		return fault.New(fault.Failed, "%s has no pull request", t.Ref).Hint("open one: fl pr %s", t.Ref)
 	case t.Agent == "":
 		return fault.New(fault.Failed, "%s has no agent to hand this to", t.Ref).Hint("give it one: fl resume %s", t.Ref)
-	case t.Status.State.Busy():
-		return fault.New(fault.Refused, "%s is %s", t.Ref, t.Status.State).Hint("fl wait %s", t.Ref)
+	}
+	if err := t.CheckIdle("fl stop"); err != nil {
+		return err
 	}
 	if err := t.CheckPresent(); err != nil {
 		return err

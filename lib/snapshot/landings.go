@@ -74,17 +74,25 @@ func (w Work) recordLanding(ctx context.Context, landed, commit string) error {
 	return nil
 }
 
-// ForgetLandings deletes what RecordLanding has noted since a time about commits that were only tried. They map to their tasks' ids.
-func ForgetLandings(ctx context.Context, repo *git.Repo, tried map[string][]string, since time.Time) error {
+// standingLandings returns the landings that have not been undone.
+func standingLandings(ctx context.Context, repo *git.Repo) ([]landing, error) {
 	refs, err := repo.Refs(ctx)
 	if err != nil {
-		return fmt.Errorf("read the landings: %w", err)
+		return nil, fmt.Errorf("read the landings: %w", err)
+	}
+	return slices.DeleteFunc(landingsIn(refs), func(l landing) bool { return !strings.HasPrefix(l.ref, git.Landed) }), nil
+}
+
+// ForgetLandings deletes what RecordLanding has noted since a time about commits that were only tried. They map to their tasks' ids.
+func ForgetLandings(ctx context.Context, repo *git.Repo, tried map[string][]string, since time.Time) error {
+	landings, err := standingLandings(ctx, repo)
+	if err != nil {
+		return err
 	}
 	var commands []string
-	for _, l := range landingsIn(refs) {
-		name, isLanded := strings.CutPrefix(l.ref, git.Landed)
-		if isLanded && slices.ContainsFunc(tried[l.commit], l.isOfTask) && !LandedAt(l.ref).Before(since) {
-			commands = append(commands, "delete "+l.ref, "delete "+LandedPins+name)
+	for _, l := range landings {
+		if slices.ContainsFunc(tried[l.commit], l.isOfTask) && !LandedAt(l.ref).Before(since) {
+			commands = append(commands, "delete "+l.ref, "delete "+LandedPins+strings.TrimPrefix(l.ref, git.Landed))
 		}
 	}
 	return repo.Git().UpdateRefs(ctx, "fl: merge", commands...)
@@ -92,19 +100,18 @@ func ForgetLandings(ctx context.Context, repo *git.Repo, tried map[string][]stri
 
 // RecordUndo notes that a squash has been taken back out of its target.
 func RecordUndo(ctx context.Context, repo *git.Repo, commit string) error {
-	refs, err := repo.Refs(ctx)
+	landings, err := standingLandings(ctx, repo)
 	if err != nil {
-		return fmt.Errorf("read the landings: %w", err)
+		return err
 	}
 	var commands []string
-	for _, l := range landingsIn(refs) {
-		name, isLanded := strings.CutPrefix(l.ref, git.Landed)
-		if !isLanded || l.commit != commit {
+	for _, l := range landings {
+		if l.commit != commit {
 			continue
 		}
 		commands = append(commands, "delete "+l.ref)
 		if l.snapshot() != commit { // the task's own commit is still its work
-			commands = append(commands, "update "+git.Undone+name+" "+commit)
+			commands = append(commands, "update "+git.Undone+strings.TrimPrefix(l.ref, git.Landed)+" "+commit)
 		}
 	}
 	if err := repo.Git().UpdateRefs(ctx, "fl: undo", commands...); err != nil {

@@ -31,7 +31,7 @@ func TestRowsAt80Columns(t *testing.T) {
 	want := `STATE       AGE  NAME              LATEST
 ? waiting   now  clean-vendor-dir  Bash: rm -rf vendor && git clean -fdx
 ✔ ready     now  asks              Should I also drop the old sessions table?
-✖ unmerged  now  clash             it conflicts
+✖ stuck     now  clash             it conflicts
 ‖ paused    now  limited           until ` + soon.Format("15:04") + `: Port it
 ● working   now  busy              Move the billing module to the …  12 files ↑3
 … queued    now  later             after busy: Docs

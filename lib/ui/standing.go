@@ -20,6 +20,9 @@ type standing struct {
 	look
 }
 
+// stuckWord stands for a merge that has failed, and for a verification that needs the user.
+const stuckWord = "stuck"
+
 var mergedLook = look{glyph: "✓", colour: color.Faint}
 
 func standingOf(t *fleet.Row) standing {
@@ -40,7 +43,7 @@ func standingOf(t *fleet.Row) standing {
 	case !atRest:
 		return ofAgent
 	case t.Stage == fleet.MergeFailed:
-		return standing{word: "unmerged", look: lookOf(state.Failed)}
+		return standing{word: stuckWord, look: lookOf(state.Failed)}
 	case t.Stage == fleet.Ready: // the glyph still says whether it has been read
 		return ofWork(look{glyph: ofAgent.glyph, colour: color.FgGreen})
 	case t.Stage == fleet.Merged:
@@ -88,9 +91,9 @@ func (s Style) Gist(t *fleet.Row) string {
 // gist also returns how many columns the text gets before any badge has one.
 func (s Style) gist(t *fleet.Row) (gist string, claim int) {
 	const all, forReply, forTitle = math.MaxInt, 64, 24
-	stuck := t.State == state.Waiting || t.State == state.Failed
+	needsUser := t.State == state.Waiting || t.State == state.Failed
 	switch {
-	case stuck && t.Message != "":
+	case needsUser && t.Message != "":
 		return s.Paint(Text(t.Message), color.FgRed), all
 	case t.Question != nil:
 		return s.Paint(Text(text.Headline(t.Question.Text, text.MaxMessage)), color.FgRed), all
@@ -100,7 +103,7 @@ func (s Style) gist(t *fleet.Row) (gist string, claim int) {
 		return s.Paint(pausedUntil(t), color.FgBlue) + Text(t.Title), forReply
 	case t.Stage == fleet.Queued && t.Message != "":
 		return titled(s.Dim(Text(t.Message)), t), forReply
-	case standingOf(t).word == "unmerged":
+	case standingOf(t).word == stuckWord:
 		first, _, _ := strings.Cut(string(t.Error), "\n")
 		return s.Paint(Text(first), color.FgRed), all
 	case t.Unfinished != nil && !t.State.Busy() && !t.Removed:

@@ -49,13 +49,13 @@ export function Badges({ task }: { task: Task }) {
 }
 
 /** Whether the agent cannot go on without the user. */
-export function stuck(task: Task): boolean {
+export function needsUser(task: Task): boolean {
   return task.state === "waiting" || task.state === "failed";
 }
 
 /** The agent's question or failure, or why its merge failed. */
 export function trouble(task: Task): string | null {
-  if (stuck(task) && task.message) return task.message;
-  if (standingOf(task).word !== "unmerged" || !task.error) return null;
+  if (needsUser(task) && task.message) return task.message;
+  if (standingOf(task).word !== "stuck" || !task.error) return null;
   return task.error.replace(/:?\n.*/s, ""); // a log follows the first line, and the task's details have that
 }

@@ -3,7 +3,7 @@ import { useSignal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { ActionButton, fleetActions, Menu } from "./actions";
-import { Badges, Mark, stuck, trouble } from "./badges";
+import { Badges, Mark, needsUser, trouble } from "./badges";
 import { command } from "./commands";
 import { firstTab, visitLink } from "./focus";
 import { showKeys } from "./keys";
@@ -93,7 +93,7 @@ export function Fleet() {
   const actions = fleetActions();
   const archived = tasks.value?.filter((task) => task.archived).length;
   const shown = tasks.value?.filter((task) => (withArchived.value || !task.archived) && matches(task, filter.value)) ?? [];
-  const urgent = shown.filter(stuck);
+  const urgent = shown.filter(needsUser);
 
   // A row that moves as its state changes would lose the focus.
   const focused = document.activeElement?.closest(".fleet .task")?.id;
@@ -101,7 +101,7 @@ export function Fleet() {
     if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
   });
 
-  const row = (task: Task) => <TaskLink key={task.id} id={`task-${task.id}`} task={task} withRepo={stuck(task)} />;
+  const row = (task: Task) => <TaskLink key={task.id} id={`task-${task.id}`} task={task} withRepo={needsUser(task)} />;
   return (
     <nav class="side" aria-label="Fleet">
       <header class="row">
@@ -130,7 +130,7 @@ export function Fleet() {
           </section>
         )}
         {repos.value.map((repo) => {
-          const own = shown.filter((task) => task.repo === repo.path && !stuck(task));
+          const own = shown.filter((task) => task.repo === repo.path && !needsUser(task));
           if (filter.value && own.length === 0) return null;
           return (
             <section key={repo.path}>

@@ -8,7 +8,7 @@ export interface Standing {
   look: State;
 }
 
-const LOOKS: Record<string, State | undefined> = { missing: "failed", unmerged: "failed", merging: "working", verifying: "working", queued: "dormant" };
+const LOOKS: Record<string, State | undefined> = { missing: "failed", stuck: "failed", merging: "working", verifying: "working", queued: "dormant" };
 
 export function standingOf({ state, stage, removed }: Task): Standing {
   const words = removed ? REMOVED : LIVE;

@@ -5,12 +5,12 @@ type Words = Record<string, Record<string, string | undefined> | undefined>;
 export const LIVE: Words = {
   waiting: { },
   failed: { merging: "merging", verifying: "verifying", missing: "missing", },
-  done: { failed: "unmerged", ready: "ready", merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", merged: "merged", },
+  done: { failed: "stuck", ready: "ready", merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", merged: "merged", },
   paused: { merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", },
   working: { merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", },
   starting: { merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", },
-  idle: { failed: "unmerged", ready: "ready", merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", merged: "merged", },
-  dormant: { failed: "unmerged", ready: "ready", merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", merged: "merged", },
+  idle: { failed: "stuck", ready: "ready", merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", merged: "merged", },
+  dormant: { failed: "stuck", ready: "ready", merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", merged: "merged", },
   merged: { merging: "merging", verifying: "verifying", queued: "queued", missing: "missing", },
 };
 
