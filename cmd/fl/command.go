@@ -136,23 +136,40 @@ func (c *command) misuse(format string, args ...any) *fault.Error {
 	return fault.New(fault.Usage, format, args...).Hint("see: fl help %s", c.Name)
 }
 
+// isFlag reports whether an argument is written as a flag. A prompt that starts with a dash is not.
+func isFlag(arg string) bool {
+	name, _ := splitFlag(arg)
+	return arg != "-" && arg != "--" && strings.HasPrefix(arg, "-") && !strings.ContainsAny(name, " \n")
+}
+
+// splitFlag returns the name in a flag, and whether a value is joined to it.
+func splitFlag(arg string) (name string, valued bool) {
+	name, _, valued = strings.Cut(strings.TrimLeft(arg, "-"), "=")
+	return name, valued
+}
+
+func asksForHelp(name string) bool { return name == "h" || name == "help" }
+
+// unknownFlagError is an argument that looks like a flag, and is none of its command's.
+type unknownFlagError struct{ arg string }
+
+func (e unknownFlagError) Error() string { return "unknown flag " + e.arg }
+
 // flagsFirst moves the flags ahead of the arguments, since package flag stops at the first argument.
 func (c *command) flagsFirst(args []string) ([]string, error) {
 	var flags, rest []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
-		name, _, valued := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		name, valued := splitFlag(arg)
 		switch known := c.FlagSet.Lookup(name); {
 		case arg == "--":
 			return slices.Concat(flags, []string{"--"}, rest, args[i+1:]), nil
-		case arg == "-" || !strings.HasPrefix(arg, "-") || strings.ContainsAny(name, " \n"):
+		case !isFlag(arg):
 			rest = append(rest, arg)
-		case known == nil && (name == "h" || name == "help"):
+		case known == nil && asksForHelp(name):
 			return nil, flag.ErrHelp
 		case known == nil:
-			var names []string
-			c.FlagSet.VisitAll(func(f *flag.Flag) { names = append(names, flagName(f)) })
-			return nil, c.misuse("%s has no flag %s", c.Name, arg).Suggest(arg, names)
+			return nil, unknownFlagError{arg: arg}
 		case valued || isSwitch(known):
 			flags = append(flags, arg)
 		case i+1 == len(args):

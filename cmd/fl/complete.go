@@ -35,6 +35,10 @@ func (a *app) candidates(ctx context.Context, before []string, word string) (lin
 	if len(before) == 0 {
 		return a.values(ctx, "COMMAND")
 	}
+	before, err := a.commandFirst(before)
+	if err != nil {
+		return nil
+	}
 	c, err := a.find(before[0])
 	if err != nil {
 		return nil

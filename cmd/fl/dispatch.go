@@ -65,14 +65,7 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 			return fault.New(fault.Failed, "-C: %w", err)
 		}
 	}
-	if len(args) == 0 {
-		args = []string{a.bareCommand()}
-	}
-	c, err := a.find(args[0])
-	if err != nil {
-		return err
-	}
-	args, err = c.parse(args[1:])
+	c, args, err := a.read(args)
 	if errors.Is(err, flag.ErrHelp) {
 		return a.print(c.help()...)
 	}
@@ -95,6 +88,52 @@ func (a *app) dispatch(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	return a.execute(ctx, c, args)
+}
+
+// read returns the command that a command line names, with its flags set, and its arguments with the flags first.
+func (a *app) read(args []string) (*command, []string, error) {
+	args, err := a.commandFirst(args)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := a.find(args[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	args, err = c.parse(args[1:])
+	if unknown, ok := errors.AsType[unknownFlagError](err); ok {
+		return nil, nil, a.unknownFlag(c, unknown.arg)
+	}
+	return c, args, err
+}
+
+// commandFirst returns a command line that starts with its command. Bare fl is the dashboard, so the dashboard's flags
+// may come first: alone they open it, and before another command they are that command's.
+func (a *app) commandFirst(args []string) ([]string, error) {
+	if len(args) == 0 {
+		return []string{a.bareCommand()}, nil
+	}
+	if !isFlag(commandName(args[0])) {
+		return args, nil
+	}
+	dashboard := a.watch()
+	for i := 0; i < len(args); i++ {
+		if !isFlag(args[i]) {
+			return slices.Concat(args[i:i+1], args[:i], args[i+1:]), nil
+		}
+		name, valued := splitFlag(args[i])
+		if asksForHelp(name) {
+			break
+		}
+		known := dashboard.FlagSet.Lookup(name)
+		if known == nil {
+			return nil, a.unknownLeadingFlag(args[i], args[i+1:])
+		}
+		if !valued && !isSwitch(known) {
+			i++
+		}
+	}
+	return append([]string{dashboard.Name}, args...), nil
 }
 
 // parse reads a command's flags, and returns its arguments with the flags first.
@@ -150,15 +189,20 @@ func (a *app) execute(ctx context.Context, c *command, args []string) error {
 	return c.Run(ctx)
 }
 
-// find returns the command that the user has typed.
-func (a *app) find(typed string) (*command, error) {
-	name := typed
+// commandName returns the command that a word stands for: two are also spelt as flags.
+func commandName(typed string) string {
 	switch typed {
 	case "--help", "-h":
-		name = "help"
+		return "help"
 	case "--version":
-		name = "version"
+		return "version"
 	}
+	return typed
+}
+
+// find returns the command that the user has typed.
+func (a *app) find(typed string) (*command, error) {
+	name := commandName(typed)
 	for _, g := range a.groups() {
 		for _, c := range g.commands {
 			if c.Name == name {
@@ -166,9 +210,5 @@ func (a *app) find(typed string) (*command, error) {
 			}
 		}
 	}
-	var names []string
-	for _, c := range a.public() {
-		names = append(names, c.Name)
-	}
-	return nil, fault.New(fault.Usage, "unknown command %q", typed).Hint("see: fl help").Suggest(typed, names)
+	return nil, a.unknownCommand(typed)
 }

@@ -31,13 +31,9 @@ func (a *app) editOn(ctx context.Context, host string, args []string) (edited bo
 	if err != nil || len(args) == 0 {
 		return false, nil //nolint:nilerr // fl there says what is wrong
 	}
-	c, err := a.find(args[0])
-	if err != nil {
-		return false, nil //nolint:nilerr // fl there may know it
-	}
-	parsed, err := c.parse(args[1:])
+	c, parsed, err := a.read(args)
 	if err != nil || !c.editing.wanted {
-		return false, nil //nolint:nilerr // likewise
+		return false, nil //nolint:nilerr // fl there may know it
 	}
 	return true, a.editAndRun(ctx, c, append([]string{"--on", host}, dirs...), parsed)
 }
