@@ -47,12 +47,12 @@ func (a *app) commitsOf(ctx context.Context, t *fleet.Task) ([]snapshot.Commit, 
 	if landed != nil {
 		return landed.Commits(ctx)
 	}
-	s, err := t.Snapshot(ctx)
+	log, err := t.Log(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if files := s.Uncommitted(); len(files) > 0 {
-		a.note("not yet committed: %s", fault.List(files))
+	if len(log.Uncommitted) > 0 {
+		a.note("not yet committed: %s", fault.List(log.Uncommitted))
 	}
-	return s.Commits(ctx)
+	return log.Commits, nil
 }

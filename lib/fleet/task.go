@@ -168,6 +168,15 @@ func (t *Task) Snapshot(ctx context.Context) (*snapshot.Snapshot, error) {
 	return work.Snapshot(ctx)
 }
 
+// Log returns the task's commits, and the files that it has not committed.
+func (t *Task) Log(ctx context.Context) (snapshot.Log, error) {
+	work, err := t.Work(ctx)
+	if err != nil {
+		return snapshot.Log{}, err
+	}
+	return work.Log(ctx)
+}
+
 // Compare returns the diff from the task's snapshot to another task's.
 func (t *Task) Compare(ctx context.Context, ours *snapshot.Snapshot, other *Task) (snapshot.Diff, error) {
 	theirs, err := other.Snapshot(ctx)

@@ -38,19 +38,21 @@ func newChains(tip, tree string) *chains {
 // build returns the last link of the chain of some merges.
 func (c *chains) build(ctx context.Context, merges []*merging) *link {
 	end := c.root
+	files := usersFiles{} // no check runs meanwhile, so they are read once
 	for _, m := range merges {
 		if end.next[m] == nil {
-			end.next[m] = c.extend(ctx, end, m)
+			end.next[m] = c.extend(ctx, end, m, files)
 		}
 		end = end.next[m]
 	}
 	return end
 }
 
-func (c *chains) extend(ctx context.Context, previous *link, m *merging) *link {
+func (c *chains) extend(ctx context.Context, previous *link, m *merging, files usersFiles) *link {
 	l := &link{previous: previous, next: map[*merging]*link{}, tip: previous.tip, tree: previous.tree, changesHooks: previous.changesHooks}
 	l.m = new(*m)
 	l.m.tip = previous.tip
+	l.m.usersFiles = files
 	l.m.earlier = slices.Clone(m.earlier)
 	for _, earlier := range previous.links() {
 		if earlier.err != nil {

@@ -5,15 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"fl/lib/fault"
-	"fl/lib/fleet"
-	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/snapshot"
 	"fl/lib/task"
 )
 
@@ -66,44 +61,4 @@ func explainCheckout(w *git.Worktree, err error) error {
 		return task.HalfDone(refusal) // as when a filter fails, after git has written other files
 	}
 	return overlapError(w, files)
-}
-
-// foreseeOverlap stands in for git's own refusal, in a dry run and before a push.
-func foreseeOverlap(ctx context.Context, t *fleet.Task, changes []snapshot.Change) error {
-	w, err := targetCheckout(ctx, t.Git, t.Target)
-	if w == nil || err != nil {
-		return err
-	}
-	records, err := w.Git().Records(ctx,
-		"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=all")
-	if err != nil {
-		return fmt.Errorf("list your changes in %s: %w", w.Path, err)
-	}
-	var files []string
-	for _, record := range records {
-		if slices.ContainsFunc(changes, func(c snapshot.Change) bool { return overwrites(w, c, record[3:]) }) {
-			files = append(files, strings.TrimSuffix(record[3:], "/"))
-		}
-	}
-	if len(files) > 0 {
-		return overlapError(w, files)
-	}
-	return nil
-}
-
-// overwrites reports whether a change needs the place of something that git status lists: a file, or an ignored folder.
-func overwrites(w *git.Worktree, c snapshot.Change, listed string) bool {
-	path, isFolder := strings.CutSuffix(listed, "/")
-	switch {
-	case c.From == path, fsutil.Within(path, c.Path):
-		return true
-	case !fsutil.Within(c.Path, path):
-		return false
-	}
-	return !isFolder || fsutil.Exists(filepath.Join(w.Path, c.Path))
-}
-
-func overlapError(w *git.Worktree, files []string) error {
-	return fault.New(fault.Refused, "the merge would overwrite your files in %s: %s", w.Path, fault.List(files)).
-		Hint("commit or move them, and merge again")
 }

@@ -24,6 +24,7 @@ type merging struct {
 	settings   config.Config
 	command    string
 	dryRunTips map[string]string // in a dry run, where each target would be by now
+	usersFiles usersFiles
 	expected   Expectation
 	alone      bool     // no other task is in the queue
 	earlier    []queued // the tasks before it in the queue

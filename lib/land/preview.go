@@ -188,7 +188,7 @@ func (m *merging) foreseeMove(ctx context.Context, p mergePreview) error {
 	if m.Push {
 		return m.foreseeCatchUp(ctx, p, p.merged.Tree)
 	}
-	return foreseeOverlap(ctx, m.t, p.changes)
+	return m.foreseeOverlap(ctx, p.changes)
 }
 
 // standInForNewTarget has a dry run use a remote's branch where the merge would first make a local one from it.

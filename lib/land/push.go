@@ -142,7 +142,7 @@ func (m *merging) foreseeCatchUp(ctx context.Context, p mergePreview, tree strin
 	if err != nil {
 		return fmt.Errorf("list what would change in %s: %w", m.t.Target, err)
 	}
-	return foreseeOverlap(ctx, m.t, changes)
+	return m.foreseeOverlap(ctx, changes)
 }
 
 // publish runs the pre-push hook on a commit, and pushes it. It returns errTargetMoved if someone else has pushed first.

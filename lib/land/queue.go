@@ -77,6 +77,9 @@ func Queue(ctx context.Context, f *fleet.Fleet, tasks []*fleet.Task, options Opt
 		f: f, options: options, report: report, command: state.NewID(), dryRunTips: map[string]string{},
 		expected: Expect(ctx, f, tasks, options.Expect), alone: len(tasks) == 1,
 	}
+	if options.DryRun {
+		q.usersFiles = usersFiles{}
+	}
 	for _, together := range q.split(ctx, fleet.ParentsFirst(tasks)) {
 		q.mergeTogether(ctx, together)
 	}
@@ -96,6 +99,7 @@ type queue struct {
 	report     func(Result)
 	command    string
 	dryRunTips map[string]string
+	usersFiles usersFiles // set only in a dry run, since a merge may take long
 	expected   Expectation
 	alone      bool
 	finished   []queued
@@ -103,7 +107,7 @@ type queue struct {
 
 func (q *queue) newMerging(t *fleet.Task) *merging {
 	return &merging{
-		f: q.f, t: t, Options: q.options, command: q.command, dryRunTips: q.dryRunTips,
+		f: q.f, t: t, Options: q.options, command: q.command, dryRunTips: q.dryRunTips, usersFiles: q.usersFiles,
 		expected: q.expected, alone: q.alone, earlier: q.finished,
 		result: Result{ID: t.ID, Name: t.Ref, Target: t.Target, Outcome: Empty, Files: []string{}, Held: []string{}},
 	}

@@ -83,7 +83,9 @@ func (s *server) listChanges(w http.ResponseWriter, r *http.Request) error {
 
 // replyWithListing remembers a listing, and replies with its files and what there is to say about them all.
 func (s *server) replyWithListing(w http.ResponseWriter, r *http.Request, listed listing, about api.Object) error {
-	if err := listed.readFiles(r.Context()); err != nil {
+	if known, err := s.listings.find(listed.id()); err == nil { // it is between the same trees
+		listed = known
+	} else if err := listed.readFiles(r.Context()); err != nil {
 		return err
 	}
 	about["listing"] = s.listings.add(listed)

@@ -128,17 +128,16 @@ func landedPage(ctx context.Context, s ui.Style, landed snapshot.Landed, v view)
 }
 
 func logPage(ctx context.Context, s ui.Style, t *fleet.Task) (lines []string, err error) {
-	snapshot, err := t.Snapshot(ctx)
+	log, err := t.Log(ctx)
 	if err != nil {
 		return nil, err
 	}
-	commits, err := snapshot.Commits(ctx)
-	if files := snapshot.Uncommitted(); len(files) > 0 {
-		lines = append(lines, s.Dim("not yet committed: "+fault.List(files)))
-	} else if len(commits) == 0 {
+	if len(log.Uncommitted) > 0 {
+		lines = append(lines, s.Dim("not yet committed: "+fault.List(log.Uncommitted)))
+	} else if len(log.Commits) == 0 {
 		lines = append(lines, s.Dim("no commits yet"))
 	}
-	return append(lines, s.Commits(commits)...), err
+	return append(lines, s.Commits(log.Commits)...), nil
 }
 
 func workPage(ctx context.Context, f *fleet.Fleet, s ui.Style, t *fleet.Task, v view) (lines []string, snapshot string, err error) {
