@@ -25,7 +25,7 @@ var groups = []struct {
 	{"sync", syncTasks}, // before the merges, with which some of its tasks would conflict
 	{"web", web}, {"spawn", spawn}, {"merge", merge},
 	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer},
-	{"queue", checkedQueue}, {"verified", verified},
+	{"queue", checkedQueue}, {"verified", verified}, {"features", features},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }
 
