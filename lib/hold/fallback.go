@@ -23,6 +23,15 @@ type sight interface {
 // output records that the agent wrote something. A redraw is output that a resize asked for.
 func (t *tracker) output(s sight, redraw bool) {
 	t.lastOutput, t.unread = t.now, true
+	t.glanceUnlessFlooded(s)
+	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
+		t.set(condition{state: state.Working})
+	}
+}
+
+// glance looks for what cannot wait until the screen has settled.
+func (t *tracker) glance(s sight) {
+	t.flow.glanceAt = time.Time{}
 	if t.onScreen.state != "" {
 		t.followDialog(s.Lines())
 	}
@@ -31,9 +40,6 @@ func (t *tracker) output(s sight, redraw bool) {
 	}
 	if t.followsScreen() {
 		t.seeWork(s)
-	}
-	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
-		t.set(condition{state: state.Working})
 	}
 }
 
@@ -69,6 +75,7 @@ func (t *tracker) deadline() (next time.Time) {
 			next = at
 		}
 	}
+	consider(!t.flow.glanceAt.IsZero(), t.flow.glanceAt)
 	consider(t.unread, t.lastOutput.Add(settleTime))
 	consider(t.guessing(), t.lastOutput.Add(silenceTime))
 	consider(t.stalling(), t.since.Add(stallTime))
@@ -83,6 +90,9 @@ func (t *tracker) deadline() (next time.Time) {
 // tick draws the conclusions that are due.
 func (t *tracker) tick(s sight) {
 	due := func(at time.Time) bool { return !at.IsZero() && !t.now.Before(at) }
+	if due(t.flow.glanceAt) {
+		t.glance(s)
+	}
 	if t.unread && due(t.lastOutput.Add(settleTime)) {
 		t.unread = false
 		t.readScreen(s)

@@ -90,11 +90,17 @@ func (h *holder) relayOutput(terminal *os.File, drained chan<- struct{}) {
 		if err != nil {
 			return
 		}
+		var viewerLags bool
 		h.locked(func() {
 			h.broadcast(buf[:n])
 			h.screen.Write(buf[:n])
+			h.tracker.countOutput(n)
 			h.tracker.output(h, h.tracker.now.Sub(h.resized) < time.Second)
+			viewerLags = h.viewerLags()
 		})
+		if viewerLags {
+			time.Sleep(time.Duration(n) * slowByteTime)
+		}
 		if h.disk.backlog() > maxBacklog {
 			h.disk.wait()
 		}

@@ -183,6 +183,12 @@ func (o *outbox) push(frames []byte) {
 	o.wake.Signal()
 }
 
+func (o *outbox) length() int {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return len(o.queued)
+}
+
 func (o *outbox) close() {
 	o.mu.Lock()
 	defer o.mu.Unlock()

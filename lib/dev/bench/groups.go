@@ -21,7 +21,8 @@ var groups = []struct {
 	name string
 	run  func(*world)
 }{
-	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"zellij", zellijTabs}, {"remote", remote},
+	{"hook", hook}, {"ls", ls}, {"diff", diff}, {"conflicts", conflicts}, {"holder", holder},
+	{"flood", logFlood}, {"prompt", prompt}, {"dashboard", dashboard}, {"tabs", tabs}, {"zellij", zellijTabs}, {"remote", remote},
 	{"sync", syncTasks}, // before the merges, with which some of its tasks would conflict
 	{"web", web}, {"spawn", spawn}, {"merge", merge},
 	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer},

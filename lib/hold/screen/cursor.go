@@ -2,7 +2,6 @@ package screen
 
 import (
 	"bytes"
-	"reflect"
 
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
@@ -116,12 +115,6 @@ func (s *Screen) rowFromOrigin(row int) int {
 		return max(1, row)
 	}
 	return min(s.top+max(1, row)-1, s.bottom)
-}
-
-// wrapIsPending reports whether the last column has just been written, so that the next character starts a row.
-// x/vt has no getter for that, and nothing else shows it.
-func (s *Screen) wrapIsPending() bool {
-	return reflect.ValueOf(s.emu).Elem().FieldByName("atPhantom").Bool()
 }
 
 // mayNeedCorrecting reports whether a line must be emulated a sequence at a time.

@@ -22,7 +22,7 @@ type filter struct {
 	skipping bool // inside a string that outgrew maxSequence
 }
 
-// feed passes on the pieces of data in order: OSC bodies to osc, and all that is not a string to text.
+// feed passes on the pieces of data in order: OSC bodies to osc, "" for other strings, and all that is not a string to text.
 func (f *filter) feed(data []byte, text func([]byte), osc func(string)) {
 	if len(f.pending) > 0 {
 		data = append(f.pending, data...)
@@ -50,6 +50,8 @@ func (f *filter) feed(data []byte, text func([]byte), osc func(string)) {
 		}
 		if data[at+1] == ']' && !f.skipping {
 			osc(string(bytes.TrimRight(bytes.TrimSuffix(data[at+2:at+length], []byte("\x1b\\")), "\a")))
+		} else {
+			osc("")
 		}
 		f.skipping = false
 		at += length

@@ -4,6 +4,7 @@ import "image/color"
 
 // Highlight returns the text on a row whose background is furthest from the row's commonest, or "" if it has only one.
 func (s *Screen) Highlight(row int) string {
+	s.catchUp()
 	texts := map[color.RGBA]string{}
 	widths := map[color.RGBA]int{}
 	var commonest color.RGBA

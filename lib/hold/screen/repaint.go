@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 // Repaint returns the bytes that bring a terminal in its default modes to the state of this one.
 // What that terminal showed is scrolled into its own history, not erased.
 func (s *Screen) Repaint(withHistory bool) []byte {
+	s.catchUp()
 	var b strings.Builder
 	b.WriteString("\x1b[?2026h\x1b[m")
 	main, at := s.markedRows(), s.emu.CursorPosition()
@@ -20,6 +22,7 @@ func (s *Screen) Repaint(withHistory bool) []byte {
 	}
 	_, height := s.Size()
 	if withHistory {
+		s.recall(HistoryLines)
 		b.WriteString(strings.Repeat("\n", height))
 		main = slices.Concat(s.history, main)
 	}
@@ -84,6 +87,7 @@ func (s *Screen) Overlay(words string) []byte {
 	if len(s.filter.unfinished()) > 0 || len(words)+2 > cols {
 		return nil
 	}
+	s.catchUp()
 	row := leaveManner(s.manner) + "\x1b[H\x1b[m\x1b[K" + s.rows()[0]
 	if words != "" {
 		row += ansi.CursorPosition(cols-len(words)-1, 1) + "\x1b[7m " + words + " \x1b[m"
@@ -122,13 +126,21 @@ func (m Modes) Write(data []byte) {
 		for i := 0; i < len(text); i++ {
 			if text[i] == esc {
 				length, _ := sequenceLength(text[i:])
-				if sequence := text[i : i+length]; length > 0 && strings.IndexByte("hlu=>cqm78", sequence[length-1]) >= 0 {
+				if sequence := text[i : i+length]; length > 0 && maySetMode(sequence) {
 					m.s.emulate(sequence)
 					m.s.correction = "" // it keeps no picture to correct
 				}
 			}
 		}
 	}, func(string) {})
+}
+
+func maySetMode(sequence []byte) bool {
+	final := sequence[len(sequence)-1]
+	if final == 'm' { // Undo resets the pen whatever it is, so colours need no following
+		return bytes.HasPrefix(sequence, []byte("\x1b[>"))
+	}
+	return strings.IndexByte("hlu=>cq78", final) >= 0
 }
 
 // WantsFocus reports whether focus events are on.

@@ -52,6 +52,9 @@ func (s *Screen) trackWraps() {
 		}
 		if from.X == s.emu.Width()-1 && from.Y == to.Y && from.X > to.X+1 {
 			s.mark(from.X, to.Y-1, wrapMark)
+			if !s.correcting { // as cells, the rows of one long line would take megabytes
+				s.keepHistory()
+			}
 		}
 	}})
 }
@@ -68,6 +71,8 @@ func (s *Screen) mark(x, y int, mark string) {
 
 // Resize changes the size, and wraps the lines of the main screen again. A program on the alternate one is expected to redraw.
 func (s *Screen) Resize(cols, rows int) {
+	s.catchUp()
+	s.recall(HistoryLines) // at the width for which it was written
 	s.top, s.bottom = 0, 0
 	if s.emu.IsAltScreen() {
 		s.emu.Resize(cols, rows)

@@ -13,9 +13,6 @@ import (
 	"github.com/charmbracelet/x/vt"
 )
 
-// HistoryLines is how many lines are kept after they scroll off.
-const HistoryLines = 2000
-
 // Screen is not safe for concurrent use.
 type Screen struct {
 	// Reply gets the answer to each query, as a terminal would give it.
@@ -28,8 +25,10 @@ type Screen struct {
 	Colours Colours
 
 	emu      *vt.Emulator
+	inner    internals
 	filter   filter
 	history  []string // rendered, since x/vt spends 112 bytes on a cell
+	earlier  earlierHistory
 	primary  []string // the main screen with its marks, while the alternate one shows
 	under    uv.Position
 	underPen uv.Style
@@ -38,6 +37,12 @@ type Screen struct {
 	primaryResized bool // primary is of another size than the emulator's
 	displaced      int  // how many rows at the end of the history a resize has put there
 	cursorSent     bool // a sequence is about to move the cursor
+
+	backlog      []byte // see backlog.go
+	backlogLimit int
+	skipping     bool // lines have been skipped since the last were drawn
+	fillerRows   int  // how many of the next rows to scroll off do not belong in the history
+	penParser    *ansi.Parser
 
 	correction string // see cursor.go
 	correcting bool
@@ -60,6 +65,9 @@ type settings struct {
 // New returns a blank screen.
 func New(cols, rows int) *Screen {
 	s := &Screen{Reply: func(string) {}, Report: func(string) {}, Retitled: func(string) {}, emu: vt.NewEmulator(cols, rows)}
+	s.inner = internalsOf(s.emu)
+	s.inner.alt.SetScrollback(nil) // x/vt would keep 10,000 rows that nothing can read
+	s.backlogLimit = maxBacklog
 	s.modes = map[int]bool{}
 	// x/vt blocks on each reply until it is read. With its pipe closed it never does, and answerQueries answers.
 	_ = s.emu.InputPipe().(io.Closer).Close()
@@ -72,20 +80,28 @@ func New(cols, rows int) *Screen {
 }
 
 // Write takes in the program's output.
-func (s *Screen) Write(data []byte) { s.filter.feed(data, s.draw, s.osc) }
+func (s *Screen) Write(data []byte) { s.filter.feed(data, s.take, s.osc) }
 
 func (s *Screen) draw(text []byte) {
-	// x/vt lacks CSI u, which restores the cursor as ESC 8 does.
-	lines := slices.Collect(bytes.Lines(bytes.ReplaceAll(text, []byte("\x1b[u"), []byte("\x1b8"))))
-	for i, line := range lines {
-		if s.mayNeedCorrecting(line) {
-			s.emulateCorrecting(line)
-		} else {
-			s.emulateText(line)
+	for line := range bytes.Lines(text) {
+		line, ended := bytes.CutSuffix(line, []byte{'\n'})
+		s.drawLine(line)
+		if ended {
+			s.lineFeed()
 		}
-		s.scrollAhead(lines[i:])
-		s.keepHistory()
 	}
+}
+
+func (s *Screen) drawLine(line []byte) {
+	if restore := []byte("\x1b[u"); bytes.Contains(line, restore) { // x/vt lacks it, and ESC 8 does the same
+		line = bytes.ReplaceAll(line, restore, []byte("\x1b8"))
+	}
+	if s.mayNeedCorrecting(line) {
+		s.emulateCorrecting(line)
+	} else {
+		s.emulateText(line)
+	}
+	s.keepHistory()
 }
 
 func (s *Screen) emulate(text []byte) {
@@ -94,20 +110,8 @@ func (s *Screen) emulate(text []byte) {
 	_, _ = s.emu.Write(text)
 }
 
-func (s *Screen) keepHistory() {
-	for _, line := range s.emu.Scrollback().Lines() {
-		s.history = append(s.history, strings.Clone(line.Render()))
-		s.displaced = 0
-	}
-	clear(s.emu.Scrollback().Lines())
-	s.emu.ClearScrollback()
-	if extra := len(s.history) - HistoryLines; extra > 0 {
-		clear(s.history[:extra])
-		s.history = s.history[extra:]
-	}
-}
-
 func (s *Screen) osc(body string) {
+	s.endCharacter()
 	switch number, rest, _ := strings.Cut(body, ";"); number {
 	case "0", "2":
 		if rest != s.title {
@@ -117,7 +121,7 @@ func (s *Screen) osc(body string) {
 	case "7501":
 		s.Report(rest)
 	case "8":
-		s.emulate([]byte("\x1b]" + asciiLink(body) + "\a"))
+		s.takeLink(body)
 	case "10", "11":
 		if rest == "?" {
 			s.replyColour(number)
@@ -156,13 +160,18 @@ func (s *Screen) WantsFocus() bool { return s.modes[focusMode] }
 func (s *Screen) ApplicationCursor() bool { return s.modes[1] }
 
 // Lines returns the visible text, less blank rows at the bottom.
-func (s *Screen) Lines() []string { return trimBlank(strings.Split(unmarked(s.emu.String()), "\n")) }
+func (s *Screen) Lines() []string {
+	s.catchUp()
+	return trimBlank(strings.Split(unmarked(s.emu.String()), "\n"))
+}
 
 // Styled returns the visible rows with their colours, after as much as n lines of history.
 func (s *Screen) Styled(history int) []string {
+	s.catchUp()
 	if s.emu.IsAltScreen() {
 		history = 0
 	}
+	s.recall(history)
 	var past []string
 	for _, line := range joined(s.history[max(0, len(s.history)-history):]) {
 		past = append(past, unmarked(line))
@@ -183,6 +192,7 @@ func trimBlank(lines []string) []string {
 
 // AroundCursor returns the text to the left of the cursor on its row, and the unstyled text from there on.
 func (s *Screen) AroundCursor() (before, after string) {
+	s.catchUp()
 	at := s.emu.CursorPosition()
 	for x := range s.emu.Width() {
 		switch cell := s.emu.CellAt(x, at.Y); {

@@ -77,6 +77,7 @@ var pieces = rapid.SliceOfN(rapid.SampledFrom([]string{
 }), 0, 30)
 
 func picture(s *Screen) []any {
+	s.catchUp()
 	return []any{s.rows(), s.emu.CursorPosition(), s.emu.IsAltScreen(), s.modes, fmt.Sprint(*s.kittyStack()), s.otherKeys, s.pen.String(), s.shape, s.title, s.manner}
 }
 
@@ -88,18 +89,6 @@ func TestARepaintEqualsAReplay(t *testing.T) {
 		at := rapid.IntRange(0, len(output)).Draw(t, "attach at")
 		repaint := string(drawn(200, 6, output[:at]).Repaint(true))
 		if got, want := picture(drawn(200, 6, repaint, output[at:])), picture(drawn(200, 6, output)); !reflect.DeepEqual(got, want) {
-			t.Fatalf("got  %#v\nwant %#v", got, want)
-		}
-	})
-}
-
-func TestAFloodDrawsAsATrickleDoes(t *testing.T) {
-	testkit.Seed(300)
-	lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\r\n", "\n", "a line that wraps\r\n", "just ten..\n", "\x1b[32mb\x1b[K\x1b[m\r\n", "\x1b[Ac\r\n"}), 0, 12)
-	rapid.Check(t, func(t *rapid.T) {
-		output := strings.Join(slices.Concat(lines.Draw(t, "first"), pieces.Draw(t, "then"), lines.Draw(t, "last")), "")
-		flood, trickle := drawn(10, 5, output), drawn(10, 5, strings.SplitAfter(output, "\n")...)
-		if got, want := append(picture(flood), flood.history), append(picture(trickle), trickle.history); !reflect.DeepEqual(got, want) {
 			t.Fatalf("got  %#v\nwant %#v", got, want)
 		}
 	})
@@ -121,6 +110,7 @@ func TestUndoLeavesDefaultModes(t *testing.T) {
 
 func FuzzWrite(f *testing.F) {
 	f.Add([]byte("\x1b]7501;state=idle\a\x1b[1;99r\x1bM\xe2\x9c"), 3)
+	f.Add([]byte(strings.Repeat("\x1b[44ma\t漢\r\n\x1b[1m\x1b]8;;x\aa line that wraps\x1b[m\r\n", 20)+"\x1b[3b\x1b[6n"), 200)
 	f.Fuzz(func(t *testing.T, output []byte, cut int) {
 		var whole, parts []string
 		a, b := New(8, 4), New(8, 4)
@@ -132,5 +122,9 @@ func FuzzWrite(f *testing.F) {
 		if b.Repaint(true); len(output) < maxSequence && !slices.Equal(whole, parts) {
 			t.Errorf("reports %q, but %q when cut", whole, parts)
 		}
+		both := newTwins(8, 4, 100)
+		both.write(output[:cut])
+		both.write(output[cut:])
+		both.compareAll(t)
 	})
 }

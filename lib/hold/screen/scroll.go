@@ -1,44 +1,59 @@
 package screen
 
 import (
-	"bytes"
-	"strconv"
-
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 )
 
-// scrollAhead is for after the first of some lines has been drawn. It scrolls at once as far as the next are sure to,
-// since x/vt copies every cell of the screen at each scroll.
-func (s *Screen) scrollAhead(lines [][]byte) {
-	_, rows := s.Size()
-	if s.emu.CursorPosition().Y != rows-1 || s.top > 1 || s.bottom%rows != 0 || s.pen.Bg != nil || s.wrapIsPending() {
+// lineFeed does what a line feed does. To scroll, x/vt copies every cell of the screen, where moving the rows is enough.
+func (s *Screen) lineFeed() {
+	if !s.onLastRow() || !s.scrollsWhole() {
+		s.drawLine([]byte{'\n'})
 		return
 	}
-	n := 0
-	for n < min(len(lines), rows) && isPlainLine(lines[n]) {
-		n++
-	}
-	if n--; n > 1 {
-		s.emulate([]byte(ansi.ScrollUp(n) + ansi.CursorUp(n)))
-	}
+	s.scroll()
+	*s.inner.wrapPending = false
+	s.cursorSent = false
 }
 
-// isPlainLine reports whether a line has no sequence that could move the cursor, or colour the rows that scroll in.
-func isPlainLine(line []byte) bool {
-	for rest := line; ; {
-		i := bytes.IndexByte(rest, esc)
-		if i < 0 {
-			return bytes.HasSuffix(rest, []byte("\n"))
-		}
-		parameters, isControl := bytes.CutPrefix(rest[i:], []byte("\x1b["))
-		rest = bytes.TrimLeft(parameters, "0123456789;")
-		if !isControl || len(rest) == 0 || rest[0] != 'm' && rest[0] != 'K' {
-			return false
-		}
-		for parameter := range bytes.SplitSeq(parameters[:len(parameters)-len(rest)], []byte(";")) {
-			if n, _ := strconv.Atoi(string(parameter)); n/10 == 4 && n != 49 || n/10 == 10 {
-				return false
-			}
-		}
+func (s *Screen) onLastRow() bool { return s.emu.CursorPosition().Y == s.emu.Height()-1 }
+
+// scrollsWhole reports whether a line feed on the last row would scroll all of the screen, and do no more.
+func (s *Screen) scrollsWhole() bool {
+	g := s.showing()
+	hasRegion := g.ScrollRegion() != g.Bounds()
+	awaitsCorrection := s.correction != "" || s.origin
+	if hasRegion || awaitsCorrection || g.Height() < 2 {
+		return false
 	}
+	return s.betweenSequences() && !s.emulatorMode(ansi.ModeLineFeedNewLine)
+}
+
+// scroll moves the top row to the history, and adds a blank one at the bottom.
+func (s *Screen) scroll() {
+	g := s.showing()
+	rows := g.cells.Lines
+	top := rows[0]
+	if !s.emu.IsAltScreen() {
+		s.keepHistory()
+		s.keepRow(withoutBlankEnd(top))
+	}
+	blank := uv.EmptyCell
+	blank.Style.Bg = g.cursor.Pen.Bg
+	for x := range top {
+		top[x] = blank
+	}
+	copy(rows, rows[1:])
+	rows[len(rows)-1] = top
+}
+
+func withoutBlankEnd(row uv.Line) uv.Line {
+	for len(row) > 0 {
+		last := &row[len(row)-1]
+		if !last.Equal(&uv.EmptyCell) && !last.IsZero() {
+			break
+		}
+		row = row[:len(row)-1]
+	}
+	return row
 }

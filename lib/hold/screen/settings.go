@@ -158,6 +158,7 @@ func (s *Screen) fillGaps() {
 		case 3: // x/vt would clear the screen as well
 			s.emu.ClearScrollback()
 			s.history = nil
+			s.earlier = earlierHistory{}
 		default:
 			return false
 		}
