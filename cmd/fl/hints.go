@@ -21,12 +21,13 @@ type otherName struct {
 
 // otherNames leaves out the flags that fl has under the same name: a hint for those comes from the commands' definitions.
 func otherNames() []otherName {
-	const noTmux = "agents outlive fl serve without tmux, which only shows them"
+	const noTmux = "agents keep running without tmux, which only shows them"
+	const noWorktree = "a task gets a worktree unless you give --here"
 	const noPrompts = "permission prompts stay on unless you skip them"
 	return []otherName{
 		// inklit, with the words of worktrunk and of the agents that it passes on
 		{typed: "apply", command: "merge"},
-		{typed: "kill", command: "rm", remark: "fl stop ends only the agent"},
+		{typed: "kill", command: "rm", remark: "to end only the agent there is fl stop"},
 		{typed: "remove", command: "rm"},
 		{typed: "list", command: "ls"},
 		{typed: "new", command: "spawn"},
@@ -40,8 +41,8 @@ func otherNames() []otherName {
 		{typed: "--continue", command: "resume"},
 
 		// clave
-		{typed: "add", command: "spawn", remark: "with --here it makes no worktree"},
-		{typed: "--worktree", command: "spawn", remark: "a task gets a worktree unless you give --here"},
+		{typed: "add", command: "spawn", remark: noWorktree},
+		{typed: "--worktree", command: "spawn", remark: noWorktree},
 
 		// agentrix
 		{typed: "delete", command: "rm"},
