@@ -114,6 +114,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			"insist": insist, "confirm": confirm, "exits": exits, "until": until, "is": is, "becomes": becomes, "capture": capture, "task": newTask,
 			"need": need, "newgit": newGit, "agents": agents, "agent": oneAgent, "github": github, "terminal": terminal, "press": press, "answer": answer, "see": see, "running": running, "quiet": quiet,
 			"serve": serve, "api": api, "field": field, "listen": listen, "say": say, "heard": heard, "job": job,
+			"recipe": recipe, "needvenv": needVenv,
 		},
 	})
 }
