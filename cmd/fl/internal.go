@@ -64,7 +64,7 @@ func (a *app) hold() *command {
 	return newInternal(hold.Command, inBackground, anyWords).runs(func(context.Context, []string) error {
 		var follower run.Follower
 		defer follower.Flush()
-		return hold.Serve(a.stdin, a.stdout, follower.Follow, run.Remake)
+		return hold.Serve(a.stdin, a.stdout, follower.Follow, run.Launcher{})
 	})
 }
 

@@ -87,6 +87,7 @@ type profile struct {
 
 	transcripts transcriptFormat
 	usageLimits usageLimits
+	sleeping    sleeping
 }
 
 // Kind is one kind of agent: a built-in one, one that is like a built-in one, or one known only by its command line.

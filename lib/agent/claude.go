@@ -71,6 +71,8 @@ var claude = profile{
 
 	usageLimits: usageLimits{read: claudeFailure, continuesWithin: claudeContinuesWithin, isMenu: claudeLimitMenu},
 
+	sleeping: sleeping{isBoxEmpty: claudeIsBoxEmpty, permissions: claudeMode, wakeup: claudeWakeup},
+
 	transcripts: transcriptFormat{
 		pattern:  claudeTranscriptPattern,
 		markers:  []string{`"assistant"`, `"user"`, `-title"`, `"compact_boundary"`},

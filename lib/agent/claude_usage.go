@@ -122,7 +122,7 @@ func claudeReadHook(r io.Reader) (Hook, error) {
 			claudeWindow(fields.Get("rate_limits.seven_day"), sevenDays),
 		},
 	}
-	return Hook{Conversation: fields.Get("session_id").Str, Spend: &spend}, nil
+	return Hook{Conversation: fields.Get("session_id").Str, Spend: &spend, Choices: claudeChoices(fields)}, nil
 }
 
 func claudeWindow(window gjson.Result, minutes int) state.Window {

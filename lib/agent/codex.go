@@ -63,6 +63,8 @@ var codex = profile{
 
 	usageLimits: usageLimits{read: codexFailure},
 
+	sleeping: sleeping{isBoxEmpty: codexIsBoxEmpty, permissions: codexPermissions, wakeup: codexWakeup, switchesSilently: true},
+
 	transcripts: transcriptFormat{
 		pattern: codexTranscriptPattern,
 		markers: []string{`"event_msg"`},

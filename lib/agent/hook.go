@@ -34,12 +34,14 @@ type Hook struct {
 	Reply        string   `json:"reply,omitempty"`    // what the agent said last, at a Stop
 	Question     bool     `json:"question,omitempty"`
 	Request      *Request `json:"request,omitempty"`
-	Shells       []string `json:"shells,omitempty"`  // ids of the background shells left at the end of a turn
-	Pending      int      `json:"pending,omitempty"` // other background work, after which the agent goes on
+	Shells       []string `json:"shells,omitempty"`    // ids of the background shells left at the end of a turn
+	Pending      int      `json:"pending,omitempty"`   // other background work, after which the agent goes on
+	Scheduled    bool     `json:"scheduled,omitempty"` // at a Stop: it is to start a turn by itself later
 	Dir          string   `json:"dir,omitempty"`
 	Global       bool     `json:"global,omitempty"` // it is one that fl hooks installed
 	Reporter     int      `json:"reporter,omitempty"`
-	Spend        *Spend   `json:"spend,omitempty"` // from a status line, which is no event
+	Spend        *Spend   `json:"spend,omitempty"`   // from a status line, which is no event
+	Choices      *Choices `json:"choices,omitempty"` // likewise
 }
 
 // State returns the state that a hook implies, or "".

@@ -25,6 +25,7 @@ type payload struct {
 	Input      json.RawMessage             `json:"tool_input"`
 	Last       string                      `json:"last_assistant_message"`
 	Background []struct{ ID, Type string } `json:"background_tasks"`
+	Crons      []json.RawMessage           `json:"session_crons"`
 }
 
 // ReadHook parses a payload of the shape that several agents share.
@@ -41,6 +42,7 @@ func ReadHook(r io.Reader) (Hook, error) {
 		Source:       p.Source + p.Reason,
 		Dir:          p.Dir,
 		Subagent:     p.Agent,
+		Scheduled:    len(p.Crons) > 0,
 	}
 	var input toolInput
 	_ = json.Unmarshal(p.Input, &input) // what does not fit stays empty

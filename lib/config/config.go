@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -45,6 +46,11 @@ var (
 	CheckKeep = Setting{"check-keep", "PATTERNS", "", "more ignored paths that stay from one check to the next, as in a .gitignore: PATTERN,..."}
 	Verify    = Setting{"verify", "", "false", "run the check after each turn of a new task, and hand a failure or a conflict back to its agent"}
 	Describe  = Setting{"describe", "", "false", "have the task's agent write the message of a merge or a pull request"}
+
+	IdleStop = Setting{
+		Name: "idle-stop", Value: "DURATION", Default: "off",
+		Help: "put an agent to sleep, to free its memory, once it has been idle for that long, such as 30m; see fl-states(7)",
+	}
 
 	DetachKey = Setting{"detach-key", "KEY", "ctrl-]", "the key that detaches a terminal from an agent: ctrl- and a letter, ] or a backslash"}
 	Mux       = Setting{"mux", "MUX", "auto", "the multiplexer to use: auto, none, tmux or zellij"}
@@ -90,7 +96,7 @@ var (
 )
 
 // All lists the settings.
-var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, WorktreeDir, BranchTemplate, Setup, Spare, Teardown, Check, CheckKeep, Verify, Describe, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
+var All = append([]Setting{Agent, Target, Yolo, Sandbox, Wrap, Remotes, WorktreeDir, BranchTemplate, Setup, Spare, Teardown, Check, CheckKeep, Verify, Describe, IdleStop, DetachKey, Mux, SmartZone, NerdFont, Notify, NotifyCmd, Editor}, Serving...)
 
 // EnvName returns the environment variable that gives the setting.
 func (s Setting) EnvName() string {
@@ -291,4 +297,17 @@ func (c Config) Count(s Setting) (int, error) {
 		return 0, fault.New(fault.Failed, "setting %s is %q", s.Name, c.Get(s)).Hint("set it to a whole number, such as %s", s.Default)
 	}
 	return n, nil
+}
+
+// Duration returns the value of a setting that is a length of time, or 0 if it is off.
+func (c Config) Duration(s Setting) (time.Duration, error) {
+	if on, err := c.On(s); err == nil && !on {
+		return 0, nil
+	}
+	length, err := time.ParseDuration(strings.TrimSpace(c.Get(s)))
+	if err != nil || length < time.Second {
+		return 0, fault.New(fault.Failed, "setting %s is %q", s.Name, c.Get(s)).
+			Hint("set it to a second or more, with its unit, such as 90s, 30m or 2h; or to off")
+	}
+	return length, nil
 }

@@ -121,6 +121,8 @@ func (e *examination) config(ctx context.Context) {
 	}
 	_, err = hold.ParseDetachKey(e.settings.Get(config.DetachKey))
 	e.passes("settings", err, "")
+	_, err = e.settings.Duration(config.IdleStop)
+	e.passes("settings", err, "")
 	_, err = e.settings.Count(config.SmartZone)
 	e.passes("settings", err, "")
 	if target := e.settings.Get(config.Target); target != "" && e.repo != nil {

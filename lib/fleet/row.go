@@ -40,6 +40,8 @@ type Row struct {
 	Error        NullString       `json:"error"`
 	Stuck        bool             `json:"stuck"`
 	PID          *int             `json:"pid"`
+	Asleep       bool             `json:"asleep"`
+	StaysAwake   NullString       `json:"stays_awake"`
 	ExitCode     *int             `json:"exit_code"`
 	Conversation NullString       `json:"conversation"`
 	Tokens       *int             `json:"tokens"`
@@ -136,6 +138,8 @@ func (t *Task) Row() *Row {
 		Error:        NullString(t.MergeError()),
 		Stuck:        t.Stuck() != nil,
 		PID:          orNull(status.Process.PID),
+		Asleep:       status.Asleep,
+		StaysAwake:   NullString(status.StaysAwake),
 		ExitCode:     status.ExitCode,
 		Conversation: NullString(status.Conversation.ID),
 		Background:   status.Background,
@@ -154,6 +158,9 @@ func (t *Task) Row() *Row {
 		TitledByUser: status.Conversation.Named,
 		Rivals:       append([]string{}, t.Rivals...),
 		Limits:       LimitsOf(t.Agent, status.Windows, time.Now()),
+	}
+	if row.Asleep {
+		row.PID = nil
 	}
 	t.addReply(row)
 	if row.Conversation != "" {

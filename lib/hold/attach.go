@@ -21,6 +21,7 @@ func TerminalSize(f *os.File) Size {
 type View struct {
 	Looking   bool                      // it is known to be showing
 	Catch     func(input []byte) []byte // if set, takes keys out of the input
+	IsTab     bool                      // it is mostly hidden, so it needs its agent awake only while it has the focus
 	Staying   bool                      // the detach key is the program's
 	DetachKey DetachKey
 	Greeting  string // shown in a corner for a moment, since a repaint hides all that was printed before

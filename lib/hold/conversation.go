@@ -13,6 +13,10 @@ import (
 func (h *holder) hook(hook agent.Hook) {
 	if hook.Spend != nil {
 		h.takeSpend(hook.Conversation, *hook.Spend)
+		h.sleep.hook(hook)
+		return
+	}
+	if h.sleep.phase != awake { // its going and coming are no events
 		return
 	}
 	if h.reporter.PID != hook.Reporter {
@@ -37,6 +41,7 @@ func (h *holder) hook(hook agent.Hook) {
 	if hook.Event == "PostToolUse" {
 		h.next.Actions++
 	}
+	h.sleep.hook(hook)
 	h.reply.hook(hook)
 	h.noteRequest(hook)
 	h.tracker.hook(hook)

@@ -66,21 +66,27 @@ func (h *holder) finalStatus(code int) state.Status {
 		}
 		return status
 	}
+	if h.sleep.failure != nil {
+		status.State = state.Failed
+		status.Message = "did not wake: " + h.sleep.failure.Error()
+		status.ExitCode = nil
+		return status
+	}
 	if h.status.State.Busy() && !h.tracker.preparing {
 		status.TurnEnded = status.Since
 	}
 	if code != 0 {
-		status.Message = h.describeExit(code)
+		status.Message = describeExit(code, h.screen)
+		if h.tracker.preparing {
+			status.Message = "the setup " + status.Message
+		}
 	}
 	return status
 }
 
-func (h *holder) describeExit(code int) string {
+func describeExit(code int, last *screen.Screen) string {
 	message := fmt.Sprintf("exited with status %d", code)
-	if h.tracker.preparing {
-		message = "the setup " + message
-	}
-	if lines := h.screen.Lines(); len(lines) > 0 && code < firstSignal {
+	if lines := last.Lines(); len(lines) > 0 && code < firstSignal {
 		message += ": " + agent.Unframed(lines[len(lines)-1])
 	}
 	return message

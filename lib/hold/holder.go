@@ -28,7 +28,7 @@ type holder struct {
 	begun       chan bool   // says whether the agent was started
 	typed       chan []byte // to the agent, which may be slow to read
 	follow      func(state.Task, state.Status, bool)
-	remake      Remake
+	launcher    Launcher
 	sending     sync.Mutex // one message at a time
 	hasListened bool       // see awaitListening; under sending
 	reading     sync.Mutex // one pass over the transcript at a time
@@ -57,6 +57,7 @@ type holder struct {
 	meter     meter
 	questions questioning
 	reply     replyWatch
+	sleep     sleep
 	stopping  bool
 	over      bool
 	peers     sync.WaitGroup
@@ -68,14 +69,14 @@ type holder struct {
 
 // Serve is the holder's main function. It reads a Spec, tells started how the start went, and returns when the
 // agent has ended. Follow is told of each change of state, and whether the user saw it; it must not block.
-func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s state.Status, seen bool), remake Remake) error {
+func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s state.Status, seen bool), launcher Launcher) error {
 	runtime.GOMAXPROCS(2)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // not Ignore, which the agent would inherit
 
 	h := &holder{follow: follow, begun: make(chan bool, 1), typed: make(chan []byte, 1024), watchers: map[*outbox]bool{}}
-	h.remake = remake
+	h.launcher = launcher
 	var lock *os.File
 	err := json.NewDecoder(specs).Decode(&h.Spec)
 	if err == nil {
@@ -104,7 +105,8 @@ func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s 
 	}()
 	for <-h.begun {
 		code := h.relayUntilExit()
-		if !h.restart() {
+		goesOn := h.restart() || h.sleepUntilNeeded(code)
+		if !goesOn {
 			return h.end(code)
 		}
 	}
@@ -137,15 +139,7 @@ func (h *holder) start() (lock *os.File, err error) {
 	} else if err := h.begin(); err != nil {
 		return nil, err
 	}
-	h.screen = screen.New(h.Size.Cols, h.Size.Rows)
-	h.screen.Colours = h.Colours
-	h.screen.Report = h.report
-	h.screen.Retitled = h.retitled
-	h.screen.Reply = func(answer string) {
-		if len(h.viewers) == 0 { // a real terminal answers better
-			h.write([]byte(answer))
-		}
-	}
+	h.useScreen(screen.New(h.Size.Cols, h.Size.Rows))
 	h.alarm = time.AfterFunc(time.Hour, func() {
 		h.locked(func() {
 			h.alarmAt = time.Time{}
@@ -159,6 +153,19 @@ func (h *holder) start() (lock *os.File, err error) {
 	h.Store.Unmark(h.Task.ID, "")
 	go h.accept(listener)
 	return lock, nil
+}
+
+// useScreen makes s the screen that viewers are shown, and whose reports count.
+func (h *holder) useScreen(s *screen.Screen) {
+	h.screen = s
+	s.Colours = h.Colours
+	s.Report = h.report
+	s.Retitled = h.retitled
+	s.Reply = func(answer string) {
+		if len(h.viewers) == 0 { // a real terminal answers better
+			h.write([]byte(answer))
+		}
+	}
 }
 
 func listen(path string) (listener *net.UnixListener, err error) {
@@ -179,6 +186,7 @@ func (h *holder) locked(change func()) {
 	}
 	h.tracker.now = time.Now()
 	change()
+	h.watchIdleness()
 	h.publish()
 	h.watchTrust()
 	if at := h.tracker.deadline(); !at.IsZero() && (h.alarmAt.IsZero() || at.Before(h.alarmAt)) {

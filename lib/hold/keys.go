@@ -12,6 +12,9 @@ func (h *holder) press(keys []string) error {
 	const gap = 100 * time.Millisecond // or Esc and the next key would read as one Alt chord
 	h.sending.Lock()
 	defer h.sending.Unlock()
+	if err := h.awaitAwakeForKeys(); err != nil {
+		return err
+	}
 	h.await(deafTime, func() bool {
 		return !h.tracker.reports || h.state() != state.Waiting || time.Since(h.status.Since) > deafTime
 	})

@@ -23,7 +23,7 @@ type Link struct {
 // Link attaches a viewer of that size, until ctx ends or the link is closed. Its first output is a whole repaint.
 // While the agent draws for a larger terminal, the output is pictures of the screen that fit this one.
 func (c Client) Link(ctx context.Context, size Size, view View) (*Link, error) {
-	return c.link(ctx, request{Size: size, Looking: view.Looking, Text: view.Greeting, Coping: copePicture})
+	return c.link(ctx, request{Size: size, Looking: view.Looking, IsTab: view.IsTab, Text: view.Greeting, Coping: copePicture})
 }
 
 // Stream is Link for a viewer that always gets the output itself, and is looking if it has a size. If resized is not nil,

@@ -20,8 +20,18 @@ import (
 
 // The agent's process, and the bytes that pass through its terminal.
 
-// begin starts the agent.
-func (h *holder) begin() (err error) {
+// begin starts the agent, and the tracking of its state.
+func (h *holder) begin() error {
+	if err := h.startProcess(); err != nil {
+		return err
+	}
+	h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
+	h.tracker.preparing, h.tracker.wasUnread = h.Prepare != "", h.Unread
+	h.begun <- true
+	return nil
+}
+
+func (h *holder) startProcess() (err error) {
 	argv := h.Plan.Argv
 	if h.Prepare != "" {
 		const script = `(cd "$1" && exec /bin/sh -c "$0") && shift && printf '\033]7501;` + prepared + `\a' && exec "$@"`
@@ -36,11 +46,8 @@ func (h *holder) begin() (err error) {
 	if h.process = proc.Identify(cmd.Process.Pid); h.process.PID == 0 {
 		h.process.PID = cmd.Process.Pid // it has ended already
 	}
-	h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, time.Now())
-	h.tracker.preparing, h.next.Process = h.Prepare != "", h.process
-	h.tracker.wasUnread = h.Unread
+	h.next.Process = h.process
 	h.Plan.Argv = nil
-	h.begun <- true
 	return nil
 }
 
@@ -92,6 +99,10 @@ func (h *holder) relayOutput(terminal *os.File, drained chan<- struct{}) {
 		}
 		var viewerLags bool
 		h.locked(func() {
+			if h.sleep.phase != awake {
+				h.outputInSleep(buf[:n])
+				return
+			}
 			h.broadcast(buf[:n])
 			h.screen.Write(buf[:n])
 			h.tracker.countOutput(n)

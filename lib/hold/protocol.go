@@ -42,6 +42,7 @@ const (
 	opStop    = "stop"
 	opHold    = "hold"
 	opRelease = "release"
+	opWake    = "wake"
 )
 
 // unknownOp is the format of the error for an operation that a holder is too old for. Clients match it, so it cannot change.
@@ -64,6 +65,7 @@ type request struct {
 	History int         `json:"history,omitempty"`
 	Size    Size        `json:"size,omitzero"`
 	Looking bool        `json:"looking,omitempty"`
+	IsTab   bool        `json:"tab,omitempty"`
 	Coping  coping      `json:"coping,omitempty"` // an older holder ignores it
 	Sentry  bool        `json:"sentry,omitempty"`
 	State   state.State `json:"state,omitempty"`

@@ -69,10 +69,18 @@ func (q *questioning) openRequests() []*agent.Request {
 // noteKey takes a key that the user has pressed.
 func (h *holder) noteKey(input string) {
 	h.trust.lastKey = h.tracker.now
+	if isEnter(input) {
+		h.sleep.enter(h.state())
+	}
 	if h.questions.current != nil && mayAnswer(input) {
 		h.questions.keyAt = h.tracker.now
 		h.dropQuestion()
 	}
+}
+
+// isEnter reports whether input holds an Enter, in the kitty protocol or not.
+func isEnter(input string) bool {
+	return strings.Contains(input, "\r") || input == "\x1b[13u" || strings.HasPrefix(input, "\x1b[13;")
 }
 
 // mayAnswer reports whether input is more than an arrow, a turn of the wheel or a move of the mouse.

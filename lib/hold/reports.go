@@ -10,8 +10,7 @@ import (
 // What the agent tells its terminal: OSC 7501 and titles.
 
 func (h *holder) report(body string) {
-	if body == "?" { // Claude Code reports only if this is answered ahead of the query that follows it
-		h.write([]byte("\x1b]7501;?\x1b\\"))
+	if h.answerReportQuery(body) {
 		return
 	}
 	if h.tracker.preparing {
@@ -24,6 +23,16 @@ func (h *holder) report(body string) {
 	}
 	h.tracker.report(body)
 	h.actOnReport()
+}
+
+// answerReportQuery answers an OSC 7501 that asks whether reports are wanted, and reports whether it was one.
+// Claude Code reports only if this is answered ahead of the query that follows it.
+func (h *holder) answerReportQuery(body string) bool {
+	if body != "?" {
+		return false
+	}
+	h.write([]byte("\x1b]7501;?\x1b\\"))
+	return true
 }
 
 // retitled takes a new title, by which some agents tell their state, and others that they have named the conversation.

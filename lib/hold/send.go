@@ -9,6 +9,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/fault"
+	"fl/lib/hold/screen"
 	"fl/lib/proc"
 	"fl/lib/state"
 	"fl/lib/text"
@@ -33,6 +34,9 @@ func (h *holder) paste(message string) string {
 func (h *holder) send(message string) error {
 	h.sending.Lock()
 	defer h.sending.Unlock()
+	if _, err := h.awaitAwake(); err != nil {
+		return err
+	}
 	h.await(readyTime, func() bool { return h.state() != state.Starting || h.queued() })
 	h.closeLimitMenu()
 	h.await(briefTime, func() bool { return h.tracker.held == nil || h.tracker.onScreen.dialog })
@@ -131,6 +135,7 @@ func (h *holder) submit(message string) (taken func() bool, err error) {
 		}
 		h.write([]byte("\r"))
 		h.submitted = h.tracker.now
+		h.sleep.enter(h.state())
 		taken = h.tracker.signOfNextPrompt(h.hasQueuedMessage)
 		if taken == nil && h.kind.ViewCompletesSignals() { // during a turn, a message leaves the input box for the agent's queue
 			taken = func() bool { return !h.hasDraft() }
@@ -214,7 +219,9 @@ func (h *holder) refusal(text string) error {
 	return nil
 }
 
-func (h *holder) hasDraft() bool {
-	before, after := h.screen.AroundCursor()
-	return h.kind.HasDraft(agent.InputBox{Screen: h.screen.Lines(), Before: before, After: after})
+func (h *holder) hasDraft() bool { return h.kind.HasDraft(inputBox(h.screen)) }
+
+func inputBox(s *screen.Screen) agent.InputBox {
+	before, after := s.AroundCursor()
+	return agent.InputBox{Screen: s.Lines(), Before: before, After: after}
 }

@@ -46,12 +46,14 @@ func (h *holder) serve(conn net.Conn) {
 		h.watch(conn, in, req.Op == opFollow)
 		return
 	case req.Op == opSend:
+		defer h.keepAwake()()
 		answer = respond(h.send(req.Text))
 	case req.Op == opAnswer:
 		answer = respond(h.answer(req.Text, req.Expect))
 	case req.Op == opRelease:
 		h.release()
 	case req.Op == opKeys:
+		defer h.keepAwake()()
 		answer = respond(h.press(req.Keys))
 	default:
 		var handled bool
@@ -87,6 +89,9 @@ func (h *holder) handle(req request) response {
 		answer.Changed = h.state() != was
 	case opLook:
 		h.tracker.look()
+	case opWake:
+		h.restartIdleTime()
+		h.rouse()
 	case opStop:
 		h.expectEnd(true)
 		h.leaveQueue(nil)

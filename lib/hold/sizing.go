@@ -35,6 +35,9 @@ func (h *holder) fit() {
 	if size := h.viewers[len(h.viewers)-1].size; size.usable() && size != h.Size {
 		h.Size, h.resized = size, time.Now()
 		h.screen.Resize(size.Cols, size.Rows)
+		if h.sleep.screen != nil {
+			h.sleep.screen.Resize(size.Cols, size.Rows)
+		}
 		if h.terminal != nil {
 			_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
 		}

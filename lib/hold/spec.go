@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"fl/lib/agent"
 	"fl/lib/background"
+	"fl/lib/config"
 	"fl/lib/hold/screen"
 	"fl/lib/state"
 )
@@ -20,19 +22,31 @@ type Spec struct {
 	Task       state.Task
 	Dir        string // where the agent starts; by default in the task's path
 	Plan       agent.Invocation
-	Env        []string   // Plan.Env is added
-	Recipe     []byte     // for Remake; nil if no change of trust can bear on the launch
-	Trusted    bool       // the user had trusted the repository when Plan was made
-	Prompt     string     // the start of the first prompt, if this launch gives one
-	Prompted   bool       // an earlier launch gave it
-	LastTurn   state.Turn // as an earlier launch left it
-	Unread     bool       // an earlier launch was lost while it was done
-	Prepare    string     // a shell script that runs first, in the same terminal and the task's path
+	Env        []string         // Plan.Env is added
+	Recipe     []byte           // for Remake; nil if no change of trust can bear on the launch
+	Trusted    bool             // the user had trusted the repository when Plan was made
+	Table      config.AgentSpec // from which Plan was made
+	IdleStop   time.Duration    // after which an idle agent is put to sleep; 0 for never
+	Prompt     string           // the start of the first prompt, if this launch gives one
+	Prompted   bool             // an earlier launch gave it
+	LastTurn   state.Turn       // as an earlier launch left it
+	Unread     bool             // an earlier launch was lost while it was done
+	Prepare    string           // a shell script that runs first, in the same terminal and the task's path
 	Size       Size
 	Colours    screen.Colours
 	Automated  bool
 	Queued     bool // the agent waits for a Release
 	Unfollowed bool // it is no task, so nothing follows a change of its state
+}
+
+// Launcher is what a holder needs of the code that has launched it.
+type Launcher interface {
+	// Remake works out a launch again from Spec.Recipe.
+	Remake(Spec) (agent.Invocation, error)
+	// Reopen works out the launch of an agent that has slept.
+	Reopen(Spec, agent.Wakeup) (agent.Invocation, error)
+	// IsVerifying reports whether the last turn of a task with that status is being verified.
+	IsVerifying(store state.Store, id string, status state.Status) bool
 }
 
 // Start runs a holder in the background, and returns once its agent runs.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"fl/lib/agent"
 	"fl/lib/diag"
 	"fl/lib/proc"
 	"fl/lib/state"
@@ -14,9 +13,6 @@ import (
 // trusts the repository somewhere else, an agent that is still asking is started again, in the same holder: it keeps its
 // viewers and its environment, and nobody presses Enter for it.
 
-// Remake works out a launch again from Spec.Recipe.
-type Remake func(Spec) (agent.Invocation, error)
-
 const (
 	trustPollTime = 500 * time.Millisecond
 	restartGrace  = 3 * time.Second // for the agent to end, before it is killed
@@ -25,9 +21,9 @@ const (
 // trustWatch is what a holder knows while its agent may be asking about trust.
 type trustWatch struct {
 	poll       *time.Timer
-	distrusted time.Time     // when the repository was last seen not to be trusted
-	lastKey    time.Time     // when the user last pressed a key in this agent
-	ended      chan struct{} // set for a restart, and closed once all of the old agent has gone
+	distrusted time.Time       // when the repository was last seen not to be trusted
+	lastKey    time.Time       // when the user last pressed a key in this agent
+	ended      <-chan struct{} // set for a restart, and closed once all of the old agent has gone
 }
 
 // answeredHere reports whether trust that has just been given followed a key in this very agent.
@@ -70,20 +66,25 @@ func (h *holder) endForRestart() {
 	h.Plan.Paste = ""
 	h.tracker = newTracker(h.kind, h.Prompt, h.LastTurn, h.tracker.now)
 	h.tracker.preparing = true
+	h.trust.ended = h.endProcesses()
+}
+
+// endProcesses starts to end the agent and all below it, and returns a channel that is closed once they have gone.
+func (h *holder) endProcesses() <-chan struct{} {
 	ended := make(chan struct{})
-	h.trust.ended = ended
 	processes := proc.Tree{Root: h.process}
 	go func() {
 		defer close(ended)
 		if _, err := processes.End(context.Background(), restartGrace); err != nil {
-			diag.Errorf("end the agent, to start it again with trust: %v", err)
+			diag.Errorf("end the agent, to start it again: %v", err)
 		}
 	}()
+	return ended
 }
 
 // restart starts the agent again if that is why it has ended, and reports whether it was. Begun then says how that went.
 func (h *holder) restart() bool {
-	var ended chan struct{}
+	var ended <-chan struct{}
 	h.locked(func() { ended, h.trust.ended = h.trust.ended, nil })
 	if ended == nil {
 		return false
@@ -115,7 +116,7 @@ func (h *holder) release() {
 func (h *holder) remakePlan(trusted bool) error {
 	var spec Spec
 	h.locked(func() { spec = h.Spec })
-	plan, err := h.remake(spec)
+	plan, err := h.launcher.Remake(spec)
 	if err != nil {
 		return err
 	}

@@ -23,10 +23,12 @@ type meter struct {
 
 // startMeter has the status go on from what earlier launches spent.
 func (h *holder) startMeter() {
-	h.meter.launch = fmt.Sprint(os.Getpid(), "-", time.Now().Unix())
+	h.meter.launch = newLaunchName()
 	spent := ledger.Load(h.Store, h.Task.ID)
 	h.next.Usage, h.next.Windows = spent.Usage, spent.Windows
 }
+
+func newLaunchName() string { return fmt.Sprint(os.Getpid(), "-", time.Now().Unix()) }
 
 // takeSpend takes what a status line was told, which is mostly what it was told before.
 func (h *holder) takeSpend(conversation string, spend agent.Spend) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"net"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -16,6 +17,7 @@ type viewer struct {
 	*outbox
 	size    Size
 	focused bool // its terminal has said so. Merely being attached proves nothing: the pane may be hidden
+	isTab   bool // see View
 	pasting bool
 	active  time.Time // when the user last did something in it
 
@@ -57,7 +59,7 @@ func (h *holder) broadcast(output []byte) {
 func (h *holder) view(conn net.Conn, in *bufio.Reader, req request) {
 	var v *viewer
 	h.locked(func() {
-		v = &viewer{size: req.Size, coping: req.Coping}
+		v = &viewer{size: req.Size, coping: req.Coping, isTab: req.IsTab}
 		v.outbox = h.newOutbox(conn, func() []byte { return h.repaint(v, false) })
 		if v.size.usable() && req.Looking { // a hidden pane takes neither the size nor the queries from another
 			h.viewers = append(h.viewers, v)
@@ -119,6 +121,7 @@ func (h *holder) greet(v *viewer, words string) {
 // Empty input is a key that the viewer kept for itself.
 func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 	acted := len(data) == 0
+	isAwake := h.sleep.phase == awake // only keys are kept for an agent that is not
 	for len(data) > 0 {
 		token := firstToken(data)
 		data = data[len(token):]
@@ -131,11 +134,16 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 			gained := text == ansi.Focus && !v.focused
 			v.focused = text == ansi.Focus
 			acted = acted || gained
-			if !h.screen.WantsFocus() {
+			if !h.screen.WantsFocus() || !isAwake {
 				continue
 			}
 		case h.tracker.reports && (text == "\x1a" || text == "\x1b[122;5u" || text == "\x1b[27;5;122~"):
 			continue // Ctrl-Z would suspend the agent, with no shell behind it to resume it
+		case !isAwake && isReply(token):
+			continue
+		case !isAwake && strings.HasPrefix(text, mouseReport):
+			acted = true
+			continue
 		case isReply(token):
 			if h.viewers[len(h.viewers)-1] != v { // each viewer's terminal answers, and the agent asked once
 				continue
@@ -151,6 +159,8 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 	}
 	if acted {
 		v.active = time.Now()
+		h.restartIdleTime()
+		h.rouse()
 		h.tracker.look()
 		h.viewers = append(slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v }), v)
 		h.fit()
@@ -158,8 +168,15 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 	if h.queued() { // it would be typed into the agent, whenever that starts
 		return nil
 	}
+	if h.holdsKeys() {
+		h.holdKeys(forAgent)
+		return nil
+	}
 	return forAgent
 }
+
+// mouseReport starts each report of the mouse.
+const mouseReport = "\x1b[<"
 
 // firstToken returns the first character or escape sequence of terminal input.
 func firstToken(data []byte) []byte {

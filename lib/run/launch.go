@@ -42,6 +42,10 @@ const maxEventPrompt = 100
 
 // Start starts a task's agent under a holder. If the task is queued, the holder waits for the queue.
 func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
+	idleStop, err := l.idleStop()
+	if err != nil {
+		return err
+	}
 	trusted := l.Kind.TrustsTask(t) // before the command line is made, so that no later answer is missed
 	recipe, err := recipeFor(t, l, trusted)
 	if err != nil {
@@ -62,6 +66,8 @@ func Start(ctx context.Context, f *fleet.Fleet, t *state.Task, l Launch) error {
 		Plan:      invocation,
 		Env:       l.environment(f.Store, t),
 		Recipe:    recipe,
+		Table:     l.Kind.AgentSpec,
+		IdleStop:  idleStop,
 		Trusted:   trusted,
 		Prompt:    text.Headline(l.Prompt, text.MaxMessage),
 		Prompted:  l.Last.Prompted,

@@ -31,8 +31,11 @@ func recipeFor(t *state.Task, l Launch, trusted bool) ([]byte, error) {
 	return encoded, nil
 }
 
-// Remake is the hold.Remake of a task's agent.
-func Remake(spec hold.Spec) (agent.Invocation, error) {
+// Launcher is the hold.Launcher of a task's agent.
+type Launcher struct{}
+
+// Remake works out a launch again from its recipe.
+func (Launcher) Remake(spec hold.Spec) (agent.Invocation, error) {
 	var r recipe
 	if err := json.Unmarshal(spec.Recipe, &r); err != nil {
 		return agent.Invocation{}, fmt.Errorf("decode the launch of %s: %w", spec.Task.Name, err)

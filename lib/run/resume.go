@@ -30,7 +30,10 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 func resumeUnlessHeld(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) (bool, error) {
 	if t.Status.Held {
 		diag.Tracef("resume %s: its holder is running", t.Name)
-		return false, checkSameConfinement(f, t)
+		if err := checkSameConfinement(f, t); err != nil || !t.Status.Asleep {
+			return false, err
+		}
+		return wake(ctx, t)
 	}
 	if err := task.CheckUnclaimed(ctx, t); err != nil {
 		return false, err

@@ -55,7 +55,7 @@ func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 	}
 	place, _ := s.Place()                            // a session need not be in git
 	detach, _ := DetachKey(ctx, s.Fleet, place.Repo) // a bad setting gives the usual key, and fl doctor names it
-	err = show(ctx, holder, hold.View{Staying: tab.Terminal, DetachKey: detach, Catch: func(input []byte) []byte {
+	err = show(ctx, holder, hold.View{IsTab: true, Staying: tab.Terminal, DetachKey: detach, Catch: func(input []byte) []byte {
 		if bytes.Contains(input, []byte(ansi.Focus)) {
 			s.arrive(key)
 		}

@@ -140,6 +140,9 @@ func (s *spawning) beginRecord(ctx context.Context) error {
 	if err := s.chooseVerify(); err != nil {
 		return err
 	}
+	if _, err := s.config.Duration(config.IdleStop); err != nil { // before anything is made
+		return err
+	}
 	return run.ChooseConfinement(s.config, r)
 }
 

@@ -65,7 +65,9 @@ type Status struct {
 	Conversation Conversation `json:"conversation,omitzero"`
 	Usage        Usage        `json:"usage,omitzero"` // over all of the task's conversations
 	Windows      Windows      `json:"windows,omitzero"`
-	Held         bool         `json:"-"` // a holder is running
+	Asleep       bool         `json:"asleep,omitempty"`      // its holder has ended Process, and starts another when that is needed
+	StaysAwake   string       `json:"stays_awake,omitempty"` // why, though it has been idle for long enough
+	Held         bool         `json:"-"`                     // a holder is running
 }
 
 // Conversation is an agent's conversation, and what has been read from its transcript.

@@ -167,6 +167,12 @@ func (s Style) detail(t *fleet.Row, question [][]string, events []state.Event, s
 		add("pr", Text(t.PR.URL))
 	}
 	add("agent", Text(cmp.Or(t.Command, t.Agent)))
+	if t.Asleep {
+		add("asleep", "until it is sent a message or attached to")
+	}
+	if t.StaysAwake != "" {
+		add("awake", "because "+Text(t.StaysAwake))
+	}
 	add("context", Tokens(t.ContextTokens()))
 	add("usage", usageOf(t))
 	add("branch", Text(t.Branch))

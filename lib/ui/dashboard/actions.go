@@ -254,7 +254,7 @@ func (d *dashboard) stop() {
 }
 
 func (d *dashboard) stopAll() {
-	running := slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool { return t.PID == nil })
+	running := slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool { return t.PID == nil && !t.Asleep })
 	if len(running) == 0 {
 		d.tell("no agent is running; q quits")
 		return

@@ -35,7 +35,7 @@ async function revoke(task: Task) {
 
 export function taskActions(task: Task) {
   const gone = task.stage === "missing" || task.removed;
-  const running = task.pid !== null;
+  const running = task.pid !== null || task.asleep;
   const queued = task.stage === "queued";
   const landable = !gone && task.target !== null && task.stage !== "merging" && task.review?.files !== 0;
   const now = (doing: string, work: () => Promise<unknown>) => () => track(`${doing} ${task.name}`, work());

@@ -106,7 +106,8 @@ export async function remove(task: Task, force = false) {
 
 export function send(task: Task, text: string) {
   return offering(command("send", { task: task.id, text }), () =>
-    latest(task).pid === null ? { label: "Resume the agent", run: () => command("resume", { task: task.id }) } : undefined,
+    latest(task).pid === null && !latest(task).asleep
+      ? { label: "Resume the agent", run: () => command("resume", { task: task.id }) } : undefined,
   );
 }
 

@@ -31,6 +31,8 @@ export interface Task {
   error: string | null;
   stuck: boolean;
   pid: number | null;
+  asleep: boolean;
+  stays_awake: string | null;
   exit_code: number | null;
   conversation: string | null;
   tokens: number | null;

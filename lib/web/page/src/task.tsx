@@ -88,7 +88,7 @@ function Pane({ task, tab }: { task: Task; tab: Tab }) {
   if (tab.id === "details") return <Details task={task} />;
   if (tab.shell) return <ShellPane tab={tab} />;
   return (
-    <TerminalView session={task.id} pid={task.pid} question={task.state === "waiting" ? task.message : null}>
+    <TerminalView session={task.id} pid={task.pid} asleep={task.asleep} question={task.state === "waiting" ? task.message : null}>
       <ActionButton of={taskActions(task).resume} class="primary" />
     </TerminalView>
   );

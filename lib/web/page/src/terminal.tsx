@@ -21,13 +21,15 @@ interface Props {
   session: string;
   /** The agent's, when the session is an agent's. */
   pid?: number | null;
+  /** The agent has no process for now, and gets its next in the same terminal. */
+  asleep?: boolean;
   /** What the agent is waiting to be told, which a screen of another window's size may cut off. */
   question?: string | null;
   /** What to offer once the program has ended. */
   children?: ComponentChildren;
 }
 
-export function TerminalView({ session, pid, question, children }: Props) {
+export function TerminalView({ session, pid, asleep, question, children }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const screen = useRef<Screen>();
   const [status, setStatus] = useState<Status>({ is: "connecting" });
@@ -39,13 +41,13 @@ export function TerminalView({ session, pid, question, children }: Props) {
     return () => created.dispose();
   }, [session]);
 
-  const lastPid = useRef(pid);
+  const last = useRef({ pid, asleep });
   useEffect(() => {
-    if (pid && pid !== lastPid.current) screen.current?.reconnect();
-    lastPid.current = pid;
-  }, [pid]);
+    if (pid && pid !== last.current.pid && !last.current.asleep) screen.current?.reconnect();
+    last.current = { pid, asleep };
+  }, [pid, asleep]);
 
-  useTerminalFocus(pid !== null);
+  useTerminalFocus(pid !== null || asleep === true);
 
   function press(keys: string) {
     const { terminal } = screen.current!;
