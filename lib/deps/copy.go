@@ -1,12 +1,16 @@
 package deps
 
 import (
-	"bytes"
+	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
 
 	"fl/lib/fsutil"
 )
@@ -17,22 +21,31 @@ type Copier struct{ From, To string }
 
 // File copies one file or link, unless an earlier copy is still the same.
 func (c Copier) File(path string) error {
-	info, err := os.Lstat(filepath.Join(c.From, path))
-	if err != nil || info.IsDir() { // git lists another repository as a folder
+	trees, err := ScanFiles(c.From, []string{path})
+	if err != nil {
 		return err
 	}
-	if err := c.makeFolders(filepath.Dir(path)); err != nil {
-		return err
-	}
-	return c.copy(path, info)
+	return c.Add(context.Background(), trees)
+}
+
+// Add copies the files of some trees, but for those whose earlier copy is still the same. It leaves other files alone.
+func (c Copier) Add(ctx context.Context, trees []*Tree) error {
+	job := &copying{Copier: c, into: c.To}
+	return job.run(ctx, trees)
 }
 
 // Folder makes a folder the same as its source, and copies only what differs. If the source is a link, it is followed.
 func (c Copier) Folder(path string) error {
-	if err := c.makeFolders(path); err != nil {
+	ctx := context.Background()
+	trees, err := scanner{checkout: c.From}.run(ctx, []string{filepath.Clean(path)})
+	if err != nil {
 		return err
 	}
-	return c.mirror(path)
+	if len(trees) == 0 {
+		return fmt.Errorf("read %s: %w", filepath.Join(c.From, path), fs.ErrNotExist)
+	}
+	job := &copying{Copier: c, into: c.To, prune: true}
+	return job.run(ctx, trees)
 }
 
 // Remove deletes a path in the new checkout, and never one that a link there leads to.
@@ -45,115 +58,198 @@ func (c Copier) Remove(path string) error {
 	return root.RemoveAll(path)
 }
 
+// copying is a copy under way. Its To is "" while the checkout that it is for is not known.
+type copying struct {
+	Copier
+	into  string // where the files are written
+	prune bool   // what the trees lack is deleted
+
+	trusted Receipts // if not nil, these alone say which earlier copies stay
+	issuer  *issuer  // nil unless receipts are wanted
+
+	made      sync.Map // the trees whose folders are new, and so empty
+	noReflink atomic.Bool
+}
+
+func (c *copying) run(ctx context.Context, trees []*Tree) error {
+	for _, t := range trees {
+		if err := c.makeTop(t); err != nil {
+			return fmt.Errorf("copy %s: %w", t.Path, err)
+		}
+	}
+	return visitAll(ctx, trees, c.fill)
+}
+
+func (c *copying) makeTop(t *Tree) error {
+	if c.trusted == nil {
+		return c.makeFolders(t.Path)
+	}
+	if err := c.makeFolders(filepath.Dir(t.Path)); err != nil {
+		return err
+	}
+	return c.makeFolder(t)
+}
+
 // makeFolders makes each part of a path a real folder: a link there would lead the copy out of the checkout.
-func (c Copier) makeFolders(path string) error {
+func (c *copying) makeFolders(path string) error {
 	if path == "." {
 		return nil
 	}
 	if err := c.makeFolders(filepath.Dir(path)); err != nil {
 		return err
 	}
-	err := os.Mkdir(filepath.Join(c.To, path), 0o777)
-	if info, _ := os.Lstat(filepath.Join(c.To, path)); info != nil && info.IsDir() {
+	dir := filepath.Join(c.into, path)
+	if info, err := os.Lstat(dir); err == nil && info.IsDir() {
 		return nil
 	}
-	return err
+	mode := fs.ModePerm
+	if info, err := os.Stat(filepath.Join(c.From, path)); err == nil {
+		mode = info.Mode().Perm()
+	}
+	return os.Mkdir(dir, mode|ownerAccess)
 }
 
-func (c Copier) mirror(dir string) error {
-	entries, err := os.ReadDir(filepath.Join(c.From, dir))
-	if err != nil {
-		return err
-	}
-	isFolder := make(map[string]bool, len(entries))
-	for _, entry := range entries {
-		isFolder[entry.Name()] = entry.IsDir()
-	}
-	earlier, err := os.ReadDir(filepath.Join(c.To, dir))
-	if err != nil {
-		return err
-	}
-	for _, entry := range earlier {
-		if folder, wanted := isFolder[entry.Name()]; !wanted || folder != entry.IsDir() {
-			if err := fsutil.RemoveTree(filepath.Join(c.To, dir, entry.Name())); err != nil {
-				return err
-			}
+// ownerAccess is added to the mode of a folder's copy, which is otherwise open to no more people than its source.
+const ownerAccess = 0o700
+
+// makeFolder makes the folder of a tree whose parent exists, unless an earlier one will do.
+func (c *copying) makeFolder(t *Tree) error {
+	dir := filepath.Join(c.into, t.Path)
+	mode := fs.FileMode(t.mode).Perm() | ownerAccess
+	if old, err := stampAt(unix.AT_FDCWD, dir); err == nil {
+		if c.keepsFolder(t, old) {
+			return nil
+		}
+		if t.partial && c.trusted == nil { // what is there may be tracked
+			return fmt.Errorf("%s is not a folder", dir)
+		}
+		if err := fsutil.RemoveTree(dir); err != nil {
+			return err
 		}
 	}
-	for _, entry := range entries {
-		// A file may go while the folder is read.
-		if err := c.mirrorEntry(filepath.Join(dir, entry.Name()), entry); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	c.made.Store(t, true)
+	return os.Mkdir(dir, mode)
+}
+
+func (c *copying) keepsFolder(t *Tree, old Stamp) bool {
+	if c.trusted == nil {
+		return old.isFolder()
+	}
+	return c.trusted[folderReceipt(t, old)]
+}
+
+// folderPair is a tree with its source and its copy open.
+type folderPair struct {
+	*Tree
+	from, to int
+	isNew    bool
+	buffer   []byte
+}
+
+// fill copies the files of one folder, and makes the folders in it.
+func (c *copying) fill(t *Tree, buffer []byte) error {
+	to, err := openAt(unix.AT_FDCWD, filepath.Join(c.into, t.Path), unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return fmt.Errorf("open the copy of %s: %w", t.Path, err)
+	}
+	defer unix.Close(to)
+	pair := &folderPair{Tree: t, from: notOpen, to: to, buffer: buffer}
+	defer pair.closeSource()
+	_, pair.isNew = c.made.Load(t)
+
+	if c.prune && !pair.isNew {
+		if err := c.deleteOthers(pair); err != nil {
+			return fmt.Errorf("clear the copy of %s: %w", t.Path, err)
+		}
+	}
+	for _, folder := range t.folders {
+		if err := c.makeFolder(folder); err != nil {
+			return fmt.Errorf("copy %s: %w", folder.Path, err)
+		}
+	}
+	for _, file := range t.files {
+		if err := c.update(pair, file); err != nil {
+			return fmt.Errorf("copy %s: %w", t.pathOf(file.Name), err)
+		}
+	}
+	return c.issuer.forFolder(pair)
+}
+
+const notOpen = -1
+
+// openSource opens a file to be copied. Its folder is opened on first use, since most of a spare needs no copying.
+func (c *copying) openSource(pair *folderPair, name string) (descriptor, error) {
+	if pair.from == notOpen {
+		from, err := openAt(unix.AT_FDCWD, filepath.Join(c.From, pair.Path), fsutil.SearchOnly|unix.O_DIRECTORY, 0)
+		if err != nil {
+			return notOpen, err
+		}
+		pair.from = from
+	}
+	source, err := openAt(pair.from, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0) // it may be a link or a pipe by now
+	return descriptor(source), err
+}
+
+func (p *folderPair) closeSource() {
+	if p.from != notOpen {
+		_ = unix.Close(p.from) // nothing was written to it
+	}
+}
+
+func (c *copying) deleteOthers(pair *folderPair) error {
+	names, err := readNames(pair.to, pair.buffer)
+	if err != nil {
+		return err
+	}
+	wanted := make(map[string]bool, len(pair.files)+len(pair.folders))
+	for _, file := range pair.files {
+		wanted[file.Name] = true
+	}
+	for _, folder := range pair.folders {
+		wanted[filepath.Base(folder.Path)] = true
+	}
+	for _, name := range names {
+		if wanted[name] {
+			continue
+		}
+		if err := c.delete(pair, name); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c Copier) mirrorEntry(path string, entry fs.DirEntry) error {
-	if entry.IsDir() {
-		if err := os.Mkdir(filepath.Join(c.To, path), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-		return c.mirror(path)
-	}
-	info, err := entry.Info()
-	if err != nil {
-		return err
-	}
-	return c.copy(path, info)
-}
-
-func (c Copier) copy(path string, info fs.FileInfo) error {
-	from, to := filepath.Join(c.From, path), filepath.Join(c.To, path)
-	if old, err := os.Lstat(to); err == nil {
-		if old.Mode() == info.Mode() && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
-			return nil
-		}
-		if err := fsutil.RemoveTree(to); err != nil {
-			return err
-		}
-	}
-	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
-		return c.copyLink(path)
-	case !info.Mode().IsRegular(): // a socket or a pipe
+func (c *copying) delete(pair *folderPair, name string) error {
+	if unix.Unlinkat(pair.to, name, 0) == nil {
 		return nil
 	}
-	if err := c.copyContent(from, to, info); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	return fsutil.RemoveTree(filepath.Join(c.into, pair.Path, name))
 }
 
-func (c Copier) copyLink(path string) error {
-	target, err := os.Readlink(filepath.Join(c.From, path))
-	if err != nil {
-		return err
-	}
-	if !filepath.IsAbs(target) && !filepath.IsLocal(filepath.Join(filepath.Dir(path), target)) {
-		target = filepath.Join(c.From, filepath.Dir(path), target)
-	}
-	return os.Symlink(fsutil.Repoint(target, c.From, c.To), filepath.Join(c.To, path))
-}
-
-func (c Copier) copyContent(from, to string, info fs.FileInfo) error {
-	const largestScript = 1 << 20
-	if mayNameCheckout(from) && info.Size() < largestScript {
-		content, err := os.ReadFile(from)
-		if err != nil {
+// update copies a file, unless an earlier copy is still the same.
+func (c *copying) update(pair *folderPair, file File) error {
+	if !pair.isNew {
+		old, err := stampAt(pair.to, file.Name)
+		if err == nil && c.keepsFile(pair.Tree, file, old) {
+			return nil
+		}
+		if err == nil {
+			err = c.delete(pair, file.Name)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		if !bytes.Contains(content, []byte{0}) {
-			return os.WriteFile(to, []byte(fsutil.Repoint(string(content), c.From, c.To)), info.Mode().Perm())
-		}
 	}
-	return fsutil.Clone(from, to, info.Mode().Perm())
+	if file.IsLink() {
+		return c.copyLink(pair, file)
+	}
+	return c.copyFile(pair, file)
 }
 
-// mayNameCheckout reports whether a file is of a kind into which installers write absolute paths:
-// launchers, and what makes an editable Python package importable.
-func mayNameCheckout(file string) bool {
-	dir, name := filepath.Base(filepath.Dir(file)), filepath.Base(file)
-	return dir == "bin" || dir == ".bin" || name == "pyvenv.cfg" ||
-		strings.HasSuffix(name, ".pth") || strings.HasSuffix(name, ".egg-link") || strings.HasPrefix(name, "__editable__")
+func (c *copying) keepsFile(t *Tree, file File, old Stamp) bool {
+	if c.trusted != nil {
+		return c.trusted[fileReceipt(t, file, old)]
+	}
+	looksAlike := old.Mode == file.Mode && old.Size == file.Size && old.Modified == file.Modified
+	return looksAlike && file.settledBy(old.Changed)
 }

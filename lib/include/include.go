@@ -5,36 +5,43 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"fl/lib/deps"
 	"fl/lib/fsutil"
 	"fl/lib/git"
+	"fl/lib/layout"
 	"fl/lib/snapshot"
+	"fl/lib/spare"
 )
-
-// listFile names, as a .gitignore does, the ignored files that a new checkout is to have copies of.
-const listFile = ".worktreeinclude"
-
-// listed returns the untracked files that the checkout at source names in its list.
-func listed(ctx context.Context, source string) ([]string, error) {
-	if !fsutil.Exists(filepath.Join(source, listFile)) {
-		return nil, nil
-	}
-	return git.In(source).Records(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+listFile)
-}
 
 // Digest stands for the listed files as they are now. It is "" if there are none.
 func Digest(ctx context.Context, source string) (string, error) {
-	files, err := listed(ctx, source)
-	if err != nil || len(files) == 0 {
+	s, err := listed(ctx, source)
+	if err != nil {
 		return "", err
 	}
+	var files []deps.File
+	for path, file := range deps.Files(s.trees()) {
+		file.Name = path
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return "", nil
+	}
+	slices.SortFunc(files, func(a, b deps.File) int { return strings.Compare(a.Name, b.Name) })
 	hash := sha256.New()
 	for _, file := range files {
-		if info, err := os.Stat(filepath.Join(source, file)); err == nil && !info.IsDir() {
-			fmt.Fprintln(hash, file, info.Mode(), info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano())
+		if !file.IsLink() {
+			fmt.Fprintln(hash, file.Name, fs.FileMode(file.Mode).Perm(), file.Size, file.Modified, file.Changed)
+			continue
+		}
+		if info, err := os.Stat(filepath.Join(source, file.Name)); err == nil && !info.IsDir() {
+			fmt.Fprintln(hash, file.Name, info.Mode(), info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano())
 		}
 	}
 	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
@@ -42,14 +49,35 @@ func Digest(ctx context.Context, source string) (string, error) {
 
 // Copy copies the listed files into a checkout. Only those that it ignores are copied, and they are kept out of its snapshots for good.
 func Copy(ctx context.Context, source string, w *git.Worktree) error {
-	files, err := listed(ctx, source)
-	if err == nil && len(files) > 0 {
-		files, err = w.Git().FeedPaths(files).Records(ctx, "check-ignore", "-z", "--stdin")
+	s, err := wantedBy(ctx, source, w)
+	if err != nil {
+		return err
 	}
-	if err != nil && !git.Exited(err, 1) { // which means that none is ignored
-		return fmt.Errorf("read %s: %w", listFile, err)
+	return copyTrees(ctx, source, w, s.trees())
+}
+
+// CopyUsingSpare is Copy for a new worktree, which takes what it can from the repository's spare.
+// It reports whether there are so many files that the next worktree should find a spare too.
+func CopyUsingSpare(ctx context.Context, repo *git.Repo, source string, w *git.Worktree) (sparePays bool, err error) {
+	s, err := wantedBy(ctx, source, w)
+	if err != nil {
+		return false, err
 	}
-	return copyFiles(ctx, source, w, files)
+	if err := keepOut(w, s.trees()); err != nil {
+		return false, err
+	}
+	copier := deps.Copier{From: source, To: w.Path}
+	rest := spare.TakeIncluded(ctx, repo, copier, s.folders)
+	return spare.PaysFor(s.folders), copier.Add(ctx, slices.Concat(rest, s.singles))
+}
+
+// MakeSpare copies the listed folders into the repository's spare, for the next worktree like model.
+// Single files, which is what secrets mostly are, take no time to copy and so are not kept there.
+func MakeSpare(ctx context.Context, repo *git.Repo, places layout.Folders, source string, model *git.Worktree) error {
+	return spare.MakeIncluded(ctx, repo, places, source, model, func() ([]*deps.Tree, error) {
+		s, err := wantedBy(ctx, source, model)
+		return s.folders, err
+	})
 }
 
 // CopyHooks copies the hooks that a tool such as husky has generated inside the checkout at source.
@@ -67,17 +95,18 @@ func CopyHooks(ctx context.Context, repo *git.Repo, source string, w *git.Worktr
 	return CopyMissing(ctx, source, w, files)
 }
 
-func copyFiles(ctx context.Context, source string, w *git.Worktree, files []string) error {
+func copyTrees(ctx context.Context, source string, w *git.Worktree, trees []*deps.Tree) error {
+	if err := keepOut(w, trees); err != nil {
+		return err
+	}
+	return deps.Copier{From: source, To: w.Path}.Add(ctx, trees)
+}
+
+// keepOut comes before the copy, so that the files of one that is cut short are not taken for work.
+func keepOut(w *git.Worktree, trees []*deps.Tree) error {
+	files := pathsIn(trees)
 	if len(files) == 0 {
 		return nil
-	}
-	for _, file := range files {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := (deps.Copier{From: source, To: w.Path}).File(file); err != nil {
-			return fmt.Errorf("copy the ignored %s: %w", file, err)
-		}
 	}
 	return snapshot.KeepOut(w, append(snapshot.KeptOut(w), files...))
 }

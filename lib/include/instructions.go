@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"fl/lib/deps"
 	"fl/lib/fsutil"
 	"fl/lib/git"
 )
@@ -51,5 +52,9 @@ func CopyMissing(ctx context.Context, source string, w *git.Worktree, files []st
 			missing = append(missing, file)
 		}
 	}
-	return copyFiles(ctx, source, w, missing)
+	trees, err := deps.ScanFiles(source, missing)
+	if err != nil {
+		return err
+	}
+	return copyTrees(ctx, source, w, trees)
 }

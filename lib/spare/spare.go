@@ -1,7 +1,8 @@
-// Package spare keeps one checkout of a large repository ready, so that a spawn need only move it into place.
+// Package spare keeps the files of the next worktree ready, so that a spawn need only move them into place.
+// It has two parts, each of which is kept if it has many files: a checkout, and copies of the included folders.
 //
-// It is in fl's folder in the git directory, where git does not list it and editors do not look. No hook or filter
-// runs for it: filtered files are left out, and are written, like all that has changed since, once it is in its place.
+// They are in fl's folder in the git directory, where git does not list them and editors do not look. No hook or filter
+// runs for the checkout: filtered files are left out, and are written, like all that has changed since, once it is in its place.
 package spare
 
 import (
@@ -22,7 +23,7 @@ import (
 
 	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/state"
+	"fl/lib/layout"
 )
 
 // Pays reports whether a checkout that has this worktree's files takes long enough to be worth keeping a spare of.
@@ -32,28 +33,13 @@ func Pays(w *git.Worktree) bool {
 	return err == nil && info.Size() > indexOfManyFiles
 }
 
-// spare is a repository's.
-type spare struct{ *git.Repo }
-
-func (s spare) path(name string) string { return s.Private("spare", name) }
-
 // checkout returns the spare's files and its index. It has no HEAD, so git cannot run on it.
 func (s spare) checkout() *git.Worktree {
-	return &git.Worktree{Path: s.path("files"), GitDir: s.path("")}
+	return &git.Worktree{Path: s.files(), GitDir: s.path("")}
 }
-
-// ready is the file that says what a whole spare is a checkout of, and under which settings.
-const ready = "ready"
 
 // partial follows the commit there if filtered files have been left out.
 const partial = "-"
-
-func (s spare) lock(ctx context.Context, limit time.Duration) (unlock func(), err error) {
-	if !fsutil.Exists(s.Common) {
-		return nil, os.ErrNotExist
-	}
-	return state.Lock(ctx, s.Private("spare.lock"), limit)
-}
 
 // conditions stands for all that decides how git writes a file, other than the attributes in the commit.
 func (s spare) conditions(ctx context.Context) string {
@@ -74,7 +60,7 @@ func (s spare) conditions(ctx context.Context) string {
 // Take moves the spare into a worktree that has no files yet, and reports whether that is now a checkout of commit.
 // If not, it is left for git to fill. Update has git bring the files that it finds there to the commit.
 func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, update func() error) (bool, error) {
-	s := spare{repo}
+	s := spare{Repo: repo, name: checkoutPart}
 	label, _ := os.Stat(s.path(ready))
 	if label == nil {
 		return false, nil
@@ -107,17 +93,17 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 	defer unlock()
 	label, _ := os.ReadFile(s.path(ready))
 	made, conditions, _ := strings.Cut(string(label), " ")
-	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.path("files"), w.Path) || w.HasOwnConfig() {
+	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.files(), w.Path) || w.HasOwnConfig() {
 		return ""
 	}
 	if from := strings.TrimSuffix(made, partial); from != commit && s.Git().Run(ctx, "diff-tree", "-r", "--quiet", from, commit, "--", ":(top,glob)**/.gitattributes") != nil {
 		return ""
 	}
-	link, moved := git.DotGitIn(w.Path), git.DotGitIn(s.path("files"))
+	link, moved := git.DotGitIn(w.Path), git.DotGitIn(s.files())
 	if os.Rename(link, moved) != nil {
 		return ""
 	}
-	if unix.Rename(s.path("files"), w.Path) != nil { // os.Rename will not replace a folder, even an empty one
+	if unix.Rename(s.files(), w.Path) != nil { // os.Rename will not replace a folder, even an empty one
 		_ = os.Rename(moved, link) // if this fails, so does the checkout
 		return ""
 	}
@@ -125,12 +111,6 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 		return ""
 	}
 	return made
-}
-
-// sameKind reports whether two new folders got the same mode and group, as they do under one umask.
-func sameKind(a, b string) bool {
-	var first, second unix.Stat_t
-	return unix.Stat(a, &first) == nil && unix.Stat(b, &second) == nil && first.Mode == second.Mode && first.Gid == second.Gid
 }
 
 // freshen gives the files the time of now, as a checkout would, since build tools go by it. The index is told, or git
@@ -176,8 +156,8 @@ func touch(root string, entries []git.IndexEntry, whileKept func(time.Time) bool
 }
 
 // Make checks out a spare at a branch, unless there is one or it would not serve. It is for a worktree like model.
-func Make(ctx context.Context, repo *git.Repo, branch string, model *git.Worktree) error {
-	s := spare{repo}
+func Make(ctx context.Context, repo *git.Repo, places layout.Folders, branch string, model *git.Worktree) error {
+	s := spare{Repo: repo, name: checkoutPart}
 	unlock, err := s.lock(ctx, 0)
 	if err != nil {
 		return nil //nolint:nilerr // another is at it
@@ -186,37 +166,44 @@ func Make(ctx context.Context, repo *git.Repo, branch string, model *git.Worktre
 	if fsutil.Exists(s.path(ready)) {
 		return nil
 	}
-	commit, err := repo.Git().Resolve(ctx, git.Heads+branch)
-	if err = errors.Join(err, os.RemoveAll(s.path(""))); err != nil || commit == "" || !s.serves(model, len(commit)/2) {
+	if err := s.clear(); err != nil {
 		return err
 	}
-	if whole, err := s.checkOut(ctx, commit); err != nil {
-		return errors.Join(err, os.RemoveAll(s.path("")))
-	} else if !whole {
+	commit, err := repo.Git().Resolve(ctx, git.Heads+branch)
+	if err != nil || commit == "" {
+		return err
+	}
+	size, plain := checkoutSize(model, len(commit)/2)
+	if !plain {
+		return nil
+	}
+	if made, err := s.makeRoom(ctx, places, model, size); !made {
+		return err
+	}
+	whole, err := s.checkOut(ctx, commit)
+	if err != nil {
+		return errors.Join(err, s.clear())
+	}
+	if !whole {
 		commit += partial
 	}
 	return fsutil.Replace(s.path(ready), []byte(commit+" "+s.conditions(ctx)))
 }
 
-// serves rules out sparse and split indexes, a move between filesystems, and a disk with no room to spare.
-func (s spare) serves(model *git.Worktree, hashSize int) bool {
+// checkoutSize returns the disk space that a worktree's tracked files take, and whether a spare could stand in for them.
+// It could not for a sparse or a split index.
+func checkoutSize(model *git.Worktree, hashSize int) (size uint64, plain bool) {
 	data, _ := os.ReadFile(model.IndexFile())
 	entries, _, plain := git.ParseIndex(data, hashSize)
-	var size uint64
 	for _, entry := range entries {
-		size += uint64(entry.Field(git.FieldSize)) + 4096
+		size += uint64(entry.Field(git.FieldSize)) + blockSize
 	}
-	var disk unix.Statfs_t
-	return plain && !model.HasOwnConfig() && fsutil.SameMount(s.Common, model.Path) &&
-		unix.Statfs(s.Common, &disk) == nil && disk.Bavail*uint64(disk.Bsize) > 10*size
+	return size, plain && !model.HasOwnConfig()
 }
 
 func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err error) {
 	w := s.checkout()
 	g := (&git.Worktree{Path: w.Path, GitDir: s.Common}).Git().Index(w.IndexFile()).Hookless().Config("core.untrackedCache=false")
-	if err := os.MkdirAll(w.Path, 0o777); err != nil {
-		return false, err
-	}
 	if err := g.Run(ctx, "read-tree", "--no-recurse-submodules", commit); err != nil {
 		return false, err
 	}
@@ -229,18 +216,4 @@ func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err err
 	}
 	all, err := g.Output(ctx, "ls-files", "-z")
 	return all == unfiltered, errors.Join(err, git.RefreshIndex(ctx, g, w.IndexFile()))
-}
-
-// Drop deletes the spare, if it is older than age, and reports whether there was one to delete.
-func Drop(ctx context.Context, repo *git.Repo, age time.Duration) (dropped bool, err error) {
-	s := spare{repo}
-	if info, err := os.Stat(s.path("")); err != nil || time.Since(info.ModTime()) < age {
-		return false, nil //nolint:nilerr // there is none
-	}
-	unlock, err := s.lock(ctx, time.Minute)
-	if err != nil {
-		return false, err
-	}
-	defer unlock()
-	return os.Remove(s.path(ready)) == nil, os.RemoveAll(s.path(""))
 }

@@ -118,11 +118,11 @@ func isUntouched(ctx context.Context, w *git.Worktree) bool {
 	if err != nil {
 		return false
 	}
-	included := snapshot.KeptOut(w)
+	included := lookup.Set(snapshot.KeptOut(w))
 	for _, entry := range entries {
 		indexStatus, path := entry[0], entry[3:]
 		notCheckedOutYet := !checkoutFinished && indexStatus == ' '
-		if !notCheckedOutYet && !slices.Contains(included, path) {
+		if !notCheckedOutYet && !included[path] {
 			return false
 		}
 	}

@@ -71,6 +71,7 @@ type spawning struct {
 	workStart    snapshot.Start // where the task's own work begins
 	parentID     string         // as in origin
 	worktree     *git.Worktree
+	spareSource  string // the checkout whose included files are worth a spare, if any
 	releaseClaim func() // nil until the task is claimed
 	err          error
 }

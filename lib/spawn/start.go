@@ -71,8 +71,12 @@ func (s *spawning) populateWorktree(ctx context.Context, alone bool) error {
 		return nil
 	}
 	source := s.includeSource()
-	if err := include.Copy(ctx, source, s.worktree); err != nil {
+	sparePays, err := include.CopyUsingSpare(ctx, s.Repo, source, s.worktree)
+	if err != nil {
 		return err
+	}
+	if sparePays {
+		s.spareSource = source
 	}
 	files, err := instructions()
 	if err != nil {

@@ -27,6 +27,7 @@ var groups = []struct {
 	{"web", web}, {"spawn", spawn}, {"merge", merge},
 	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer},
 	{"queue", checkedQueue}, {"verified", verified}, {"features", features},
+	{"included", included},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 }
 

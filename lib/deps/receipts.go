@@ -1,0 +1,133 @@
+package deps
+
+import (
+	"context"
+	"encoding/binary"
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"fl/lib/fsutil"
+)
+
+// Receipts vouch for the copies that Prepare has made. Each is a hash of a path, the stamp of its source and the stamp
+// of its copy. A stamp has the time of the last change, which no program can set back. So after a change to either
+// file, or damage to the receipts, there is no receipt for the pair, and the file is copied again.
+type Receipts map[uint64]bool
+
+const receiptSize = 8
+
+// ParseReceipts reads what Prepare returned.
+func ParseReceipts(data []byte) Receipts {
+	receipts := make(Receipts, len(data)/receiptSize)
+	for ; len(data) >= receiptSize; data = data[receiptSize:] {
+		receipts[binary.LittleEndian.Uint64(data)] = true
+	}
+	return receipts
+}
+
+// Prepare copies some trees of a checkout into an empty folder, for a checkout that does not exist yet.
+func Prepare(ctx context.Context, from, dir string, trees []*Tree) (receipts []byte, err error) {
+	job := &copying{
+		Copier:  Copier{From: from},
+		into:    dir,
+		trusted: Receipts{},
+		issuer:  &issuer{began: time.Now().UnixNano()},
+	}
+	if err := job.run(ctx, trees); err != nil {
+		return nil, err
+	}
+	return job.issuer.issued, nil
+}
+
+// Finish makes some trees in a folder that Prepare has filled just what Add would make of them, ready to be moved to c.To.
+func (c Copier) Finish(ctx context.Context, dir string, trees []*Tree, receipts Receipts) error {
+	job := &copying{Copier: c, into: dir, prune: true, trusted: receipts}
+	return job.run(ctx, trees)
+}
+
+// Move moves a tree that Finish has made from its folder to c.To.
+func (c Copier) Move(dir string, t *Tree) error {
+	job := &copying{Copier: c, into: c.To}
+	if err := job.makeFolders(filepath.Dir(t.Path)); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(dir, t.Path), filepath.Join(c.To, t.Path))
+}
+
+// issuer collects receipts. A nil one does nothing.
+type issuer struct {
+	began  int64 // before any file was read
+	mu     sync.Mutex
+	issued []byte
+}
+
+// forFile issues a receipt for a file that has just been copied, if it cannot have changed unseen since it was scanned.
+func (i *issuer) forFile(pair *folderPair, file File, stampSource func() (Stamp, error)) error {
+	if i == nil || !file.settledBy(i.began) {
+		return nil
+	}
+	if now, err := stampSource(); err != nil || now != file.Stamp {
+		return nil //nolint:nilerr // without a receipt it is copied again
+	}
+	copied, err := stampAt(pair.to, file.Name)
+	if err != nil {
+		return err
+	}
+	i.issue(fileReceipt(pair.Tree, file, copied))
+	return nil
+}
+
+func (i *issuer) forFolder(pair *folderPair) error {
+	if i == nil {
+		return nil
+	}
+	copied, err := stampOfOpen(pair.to)
+	if err != nil {
+		return err
+	}
+	i.issue(folderReceipt(pair.Tree, copied))
+	return nil
+}
+
+func (i *issuer) issue(receipt uint64) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.issued = binary.LittleEndian.AppendUint64(i.issued, receipt)
+}
+
+// settledBy reports whether a change to the file at that time or later would give it another stamp.
+// One in the same tick of the filesystem's clock would not.
+func (s Stamp) settledBy(when int64) bool {
+	tick := fsutil.ClockTick
+	if s.Changed%int64(time.Second) == 0 { // some filesystems count only seconds, or every other second
+		tick += 2 * time.Second
+	}
+	return s.Changed+int64(tick) < when
+}
+
+func fileReceipt(t *Tree, file File, copied Stamp) uint64 {
+	return receipt(t.Path, file.Name, file.Stamp, copied)
+}
+
+// folderReceipt covers only the modes, since what a folder holds is compared name by name.
+func folderReceipt(t *Tree, copied Stamp) uint64 {
+	return receipt(t.Path, "", Stamp{Mode: t.mode}, Stamp{Mode: copied.Mode, Inode: copied.Inode})
+}
+
+func receipt(dir, name string, source, copied Stamp) uint64 {
+	data := make([]byte, 0, 512)
+	data = append(data, dir...)
+	data = append(data, '/')
+	data = append(data, name...)
+	for _, s := range []Stamp{source, copied} {
+		for _, field := range []uint64{uint64(s.Mode), s.Inode, uint64(s.Size), uint64(s.Modified), uint64(s.Changed)} {
+			data = binary.LittleEndian.AppendUint64(data, field)
+		}
+	}
+	hash := fnv.New64a()
+	hash.Write(data)
+	return hash.Sum64()
+}
