@@ -98,7 +98,10 @@ func (t *Task) Refresh() { t.readStatus(t.Holder.Store.Live()) }
 // else REPO:NAME or :ID. A dot is the task whose worktree fl runs in.
 func (f *Fleet) Find(ctx context.Context, name string) (*Task, error) {
 	tasks, err := f.FindAll(ctx, []string{name})
-	return append(tasks, nil)[0], err
+	if err != nil {
+		return nil, err
+	}
+	return tasks[0], nil
 }
 
 // FindAll is Find for any number of names, in one reading of the fleet. Each task is returned once.

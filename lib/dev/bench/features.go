@@ -57,12 +57,13 @@ func (t *team) timeCommands(size string) {
 func (t *team) timeRoutes(size string) {
 	b := t.serve()
 	defer b.close()
+	task := "?task=" + t.row("try-1").ID // as the page names it
 	for _, pair := range []struct{ route, command string }{
-		{"status?task=try-1", "status --json try-1"},
-		{"snapshot?task=try-1", "status --json try-1"},
-		{"changes?task=try-1", "diff --json try-1"},
-		{"log?task=try-1", "log --json try-1"},
-		{"conflicts?task=try-1", "conflicts --json try-1"},
+		{"status" + task, "status --json try-1"},
+		{"snapshot" + task, "status --json try-1"},
+		{"changes" + task, "diff --json try-1"},
+		{"log" + task, "log --json try-1"},
+		{"conflicts" + task, "conflicts --json try-1"},
 		{"usage", "usage --all --json"},
 		{"events", "events --all --json"},
 		{"undoable", "undo --list --json"},

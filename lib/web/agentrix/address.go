@@ -6,7 +6,6 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
-	"fl/lib/lookup"
 	"fl/lib/web/api"
 )
 
@@ -68,11 +67,11 @@ func (ws *Workspace) PostedTask(w http.ResponseWriter, r *http.Request) (*fleet.
 
 // TaskNamed finds a task by its id, or as the command line would.
 func (ws *Workspace) TaskNamed(ctx context.Context, name string) (*fleet.Task, error) {
-	tasks, err := ws.Tasks(ctx)
-	if err != nil {
-		return nil, err
+	if t, err := ws.Fleet.ByID(ctx, name); err == nil { // the page gives ids, so it waits for no scan of the work folder
+		return t, nil
 	}
-	if t := lookup.First(tasks, func(t *fleet.Task) bool { return t.ID == name }); t != nil {
+	ws.Scan(ctx)
+	if t, err := ws.Fleet.ByID(ctx, name); err == nil {
 		return t, nil
 	}
 	t, err := ws.Fleet.Find(ctx, name)
