@@ -173,7 +173,7 @@ func TestAFloodIsSkippedAndLittleIsKept(t *testing.T) {
 		mostUndrawn int
 	}{
 		"coloured":   {line: "\x1b[32mok\x1b[39m é 漢 \x1b]8;;x\alink\x1b]8;;\a\x1b[K\x1b]7501;state=working\a\r\n", mostUndrawn: 300 << 10},
-		"long lines": {line: strings.Repeat("long ", 1000) + "\r\n", mostUndrawn: 300 << 10},
+		"long lines": {line: strings.Repeat("a long line\t", 500) + "\r\n", mostUndrawn: 300 << 10},
 		"progress":   {line: strings.Repeat("\r"+strings.Repeat("\a", 100)+"50%", 20) + "\r\n", mostUndrawn: maxUndrawn},
 	} {
 		s := New(80, 24)

@@ -54,7 +54,6 @@ func (e *earlierHistory) draw(p *passage, cols int) {
 	if e.scratch == nil {
 		const rows = 2 // the fewest on which a row can be marked as wrapped
 		e.scratch = New(cols, rows)
-		e.scratch.inner.parser.SetDataSize(4 * maxSequence) // in place of 4 MB
 		e.scratch.write(newLine)
 		e.scratch.fillerRows = rows
 	}

@@ -92,7 +92,7 @@ func leastWraps(line []byte, cols int) int {
 			if !isLink && line[at] != 'm' {
 				filled = 0
 			}
-		case b < ' ':
+		case b == '\r', b == backspace:
 			filled = 0
 		}
 	}

@@ -66,7 +66,8 @@ type settings struct {
 func New(cols, rows int) *Screen {
 	s := &Screen{Reply: func(string) {}, Report: func(string) {}, Retitled: func(string) {}, emu: vt.NewEmulator(cols, rows)}
 	s.inner = internalsOf(s.emu)
-	s.inner.alt.SetScrollback(nil) // x/vt would keep 10,000 rows that nothing can read
+	s.inner.alt.SetScrollback(nil)              // x/vt would keep 10,000 rows that nothing can read
+	s.inner.parser.SetDataSize(4 * maxSequence) // room for any link. x/vt's 4 MB would let twice as much garbage gather
 	s.backlogLimit = maxBacklog
 	s.modes = map[int]bool{}
 	// x/vt blocks on each reply until it is read. With its pipe closed it never does, and answerQueries answers.
@@ -85,7 +86,7 @@ func (s *Screen) Write(data []byte) { s.filter.feed(data, s.take, s.osc) }
 func (s *Screen) draw(text []byte) {
 	for line := range bytes.Lines(text) {
 		line, ended := bytes.CutSuffix(line, []byte{'\n'})
-		s.drawLine(line)
+		s.drawLine(s.drawUpToLastWrap(line))
 		if ended {
 			s.lineFeed()
 		}

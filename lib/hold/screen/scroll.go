@@ -16,6 +16,30 @@ func (s *Screen) lineFeed() {
 	s.cursorSent = false
 }
 
+// drawUpToLastWrap draws a long line in pieces, to scroll ahead of x/vt where it wraps. It returns what is left to draw.
+func (s *Screen) drawUpToLastWrap(line []byte) []byte {
+	cols, _ := s.Size()
+	if len(line) <= cols || !s.scrollsWhole() || !s.emulatorMode(ansi.ModeAutoWrap) {
+		return line
+	}
+	cursor := s.showing().cursor
+	for plain := plainLength(line); ; {
+		end := cols - cursor.X                            // no character is wider than it is long
+		for end < plain && !isPrintableASCII(line[end]) { // any other may combine with the one before
+			end++
+		}
+		if end >= plain {
+			return line
+		}
+		s.emulateText(line[:end])
+		line, plain = line[end:], plain-end
+		if s.wrapIsPending() && s.onLastRow() && s.betweenSequences() {
+			s.scroll()
+			cursor.Y--
+		}
+	}
+}
+
 func (s *Screen) onLastRow() bool { return s.emu.CursorPosition().Y == s.emu.Height()-1 }
 
 // scrollsWhole reports whether a line feed on the last row would scroll all of the screen, and do no more.
