@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
@@ -172,6 +174,6 @@ func (s *spawning) promptFor(branch string) string {
 // summary returns the start of a prompt's first line.
 func summary(prompt string) string {
 	const maxLength = 100
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(text.Uncoloured(prompt)), "\n")
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(prompt)), "\n")
 	return text.Headline(firstLine, maxLength)
 }

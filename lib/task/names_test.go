@@ -27,6 +27,7 @@ func TestSlug(t *testing.T) {
 		{prompt: "I'd like you to try plan A", want: "plan-a"},
 		{prompt: "Fix https://example.com/o/r/issues/123", want: "fix-123"},
 		{prompt: "\x1b[1;32mFAIL\x1b[0m in login", want: "fail-login"},
+		{prompt: "\x1b[?25l\x1b[1G\x1b]8;;http://x/y\aFAIL\x1b]8;;\a\x1b(B\x1b[m in login", want: "fail-login"},
 		{prompt: "can you?", want: "can-you"},
 		{prompt: "one two six ten more", want: "one-two-six-ten"},
 		{prompt: "don't drop Ann’s keys", want: "dont-drop-anns-keys"},

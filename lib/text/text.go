@@ -12,7 +12,7 @@ const MaxMessage = 300
 // Headline makes text fit one row: colours go, control characters and runs of space become one space, and it is cut at limit characters.
 func Headline(text string, limit int) string {
 	const bytesPerCharacter = 8 // enough for any character and some space, and it bounds the work on a long text
-	text = Uncoloured(text)
+	text = uncoloured(text)
 	text = text[:min(len(text), bytesPerCharacter*limit)]
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	runes := []rune(strings.Join(words, " "))
@@ -25,7 +25,7 @@ func Headline(text string, limit int) string {
 // Printable drops colours, and the control characters, other than newline and tab, that could drive a terminal or end a paste.
 // Every kind of line ending becomes a newline.
 func Printable(text string) string {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(Uncoloured(text))
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(uncoloured(text))
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1
@@ -34,9 +34,10 @@ func Printable(text string) string {
 	}, text)
 }
 
-// Uncoloured drops the codes that colour pasted output, of which "[32m" would be left if only the escape went.
-func Uncoloured(text string) string {
+// uncoloured drops the codes that colour pasted output, of which "[32m" would be left if only the escape went.
+func uncoloured(text string) string {
 	const introducer = "\x1b["
+	text = strings.ReplaceAll(text, "\x1b(B", "") // tput ends a colour with this, and then the usual code
 	var plain strings.Builder
 	for {
 		before, code, found := strings.Cut(text, introducer)

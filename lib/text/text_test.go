@@ -14,6 +14,7 @@ func TestHeadline(t *testing.T) {
 		{text: "  a \t\r\n b ", want: "a b"},
 		{text: "a\x1b[2J\u009bb", want: "a [2J b"},
 		{text: "\x1b[1;32m\x1b[Kok\x1b[m a", want: "ok a"},
+		{text: "\x1b[32mok\x1b(B\x1b[m a", want: "ok a"},
 		{text: "12345678", want: "12345678"},
 		{text: "123456789", want: "1234567…"},
 		{text: "123456 89", want: "123456…"},
