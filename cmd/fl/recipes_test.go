@@ -15,11 +15,12 @@ import (
 const recipesPage = "fl-recipes.7"
 
 // recipes returns the examples of fl-recipes(7), by the name in the comment above each.
+// They are indented, as they are when a user copies them from the manual.
 func recipes(t testkit.T) map[string]string {
 	named := map[string]string{}
 	example := regexp.MustCompile(`(?s)\.\\" recipe: (\S+)\n\.EX\n(.*?)\.EE\n`)
 	for _, match := range example.FindAllStringSubmatch(manualPage(t, recipesPage), -1) {
-		named[match[1]] = match[2]
+		named[match[1]] = regexp.MustCompile(`(?m)^.`).ReplaceAllString(match[2], "    $0")
 	}
 	return named
 }
