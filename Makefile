@@ -51,7 +51,7 @@ test: tools page
 # The stories and properties that are about git, again on a recent one.
 test-new-git: .tools/bin/git-new page
 	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 -parallel 4 ./cmd/fl -run 'TestScript|TestNothingIsLost'
-	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot/... ./lib/forecast
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot/... ./lib/forecast ./lib/include
 
 # make test strikes each command at every fifth step.
 test-every-step:
@@ -106,7 +106,7 @@ crash: test-every-step
 # make test runs the same few cases each time. This runs others, and prints the seed of one that fails.
 properties:
 	go test ./cmd/fl -run 'TestNothingIsLost|TestOriginGetsEachChangeOnce' -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
-	go test ./lib/snapshot -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
+	go test ./lib/snapshot ./lib/include -rapid.seed=0 -rapid.checks=$(or $(CHECKS),100) -timeout 2h
 
 FUZZ = hold/screen:FuzzWrite hold:FuzzReadFrame agent:FuzzEntry batch:FuzzRead git:FuzzParseIndex
 fuzz:

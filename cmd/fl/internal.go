@@ -118,8 +118,8 @@ func (a *app) advance() *command {
 }
 
 func (a *app) warm() *command {
-	return newInternal(spawn.WarmCommand, inBackground, anyWords).runs(func(ctx context.Context, ids []string) error {
-		spawn.WarmCaches(ctx, a.Fleet, ids)
+	return newInternal(spawn.WarmCommand, inBackground, anyWords).runs(func(ctx context.Context, args []string) error {
+		spawn.WarmCaches(ctx, a.Fleet, args)
 		return nil
 	})
 }

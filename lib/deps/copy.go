@@ -67,7 +67,7 @@ type copying struct {
 	trusted Receipts // if not nil, these alone say which earlier copies stay
 	issuer  *issuer  // nil unless receipts are wanted
 
-	made      sync.Map // the trees whose folders are new, and so empty
+	found     sync.Map // by tree: the Stamp of the folder that an earlier copy left, or a zero one if the folder is new
 	noReflink atomic.Bool
 }
 
@@ -87,7 +87,7 @@ func (c *copying) makeTop(t *Tree) error {
 	if err := c.makeFolders(filepath.Dir(t.Path)); err != nil {
 		return err
 	}
-	return c.makeFolder(t)
+	return c.makeFolder(t, unix.AT_FDCWD, filepath.Join(c.into, t.Path))
 }
 
 // makeFolders makes each part of a path a real folder: a link there would lead the copy out of the checkout.
@@ -112,14 +112,14 @@ func (c *copying) makeFolders(path string) error {
 // ownerAccess is added to the mode of a folder's copy, which is otherwise open to no more people than its source.
 const ownerAccess = 0o700
 
-// makeFolder makes the folder of a tree whose parent exists, unless an earlier one will do.
-func (c *copying) makeFolder(t *Tree) error {
-	dir := filepath.Join(c.into, t.Path)
-	mode := fs.FileMode(t.mode).Perm() | ownerAccess
-	if old, err := stampAt(unix.AT_FDCWD, dir); err == nil {
+// makeFolder makes the folder of a tree, as a name in an open folder, unless an earlier one will do.
+func (c *copying) makeFolder(t *Tree, parent int, name string) error {
+	if old, err := stampAt(parent, name); err == nil {
 		if c.keepsFolder(t, old) {
+			c.found.Store(t, old)
 			return nil
 		}
+		dir := filepath.Join(c.into, t.Path)
 		if t.partial && c.trusted == nil { // what is there may be tracked
 			return fmt.Errorf("%s is not a folder", dir)
 		}
@@ -127,8 +127,8 @@ func (c *copying) makeFolder(t *Tree) error {
 			return err
 		}
 	}
-	c.made.Store(t, true)
-	return os.Mkdir(dir, mode)
+	c.found.Store(t, Stamp{})
+	return retry(func() error { return unix.Mkdirat(parent, name, t.mode&0o777|ownerAccess) })
 }
 
 func (c *copying) keepsFolder(t *Tree, old Stamp) bool {
@@ -155,15 +155,19 @@ func (c *copying) fill(t *Tree, buffer []byte) error {
 	defer unix.Close(to)
 	pair := &folderPair{Tree: t, from: notOpen, to: to, buffer: buffer}
 	defer pair.closeSource()
-	_, pair.isNew = c.made.Load(t)
+	mayHaveOthers := true
+	if old, known := c.found.Load(t); known {
+		pair.isNew = old == Stamp{}
+		mayHaveOthers = !pair.isNew && !c.trusted[namesReceipt(t, old.(Stamp))]
+	}
 
-	if c.prune && !pair.isNew {
+	if c.prune && mayHaveOthers {
 		if err := c.deleteOthers(pair); err != nil {
 			return fmt.Errorf("clear the copy of %s: %w", t.Path, err)
 		}
 	}
 	for _, folder := range t.folders {
-		if err := c.makeFolder(folder); err != nil {
+		if err := c.makeFolder(folder, to, filepath.Base(folder.Path)); err != nil {
 			return fmt.Errorf("copy %s: %w", folder.Path, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,6 +40,7 @@ func Prepare(ctx context.Context, from, dir string, trees []*Tree) (receipts []b
 	if err := job.run(ctx, trees); err != nil {
 		return nil, err
 	}
+	time.Sleep(fsutil.ClockTick) // so that any later change to a copy gives it another stamp
 	return job.issuer.issued, nil
 }
 
@@ -89,6 +91,9 @@ func (i *issuer) forFolder(pair *folderPair) error {
 		return err
 	}
 	i.issue(folderReceipt(pair.Tree, copied))
+	if !copied.countsSeconds() {
+		i.issue(namesReceipt(pair.Tree, copied))
+	}
 	return nil
 }
 
@@ -102,17 +107,34 @@ func (i *issuer) issue(receipt uint64) {
 // One in the same tick of the filesystem's clock would not.
 func (s Stamp) settledBy(when int64) bool {
 	tick := fsutil.ClockTick
-	if s.Changed%int64(time.Second) == 0 { // some filesystems count only seconds, or every other second
+	if s.countsSeconds() {
 		tick += 2 * time.Second
 	}
 	return s.Changed+int64(tick) < when
 }
 
+// countsSeconds reports whether the stamp may be from a filesystem whose clock ticks once a second, or every other second.
+func (s Stamp) countsSeconds() bool { return s.Changed%int64(time.Second) == 0 }
+
 func fileReceipt(t *Tree, file File, copied Stamp) uint64 {
 	return receipt(t.Path, file.Name, file.Stamp, copied)
 }
 
-// folderReceipt covers only the modes, since what a folder holds is compared name by name.
+// namesReceipt vouches that the copy of a folder holds no name that the tree lacks, so that it need not be listed.
+func namesReceipt(t *Tree, copied Stamp) uint64 {
+	var names strings.Builder
+	for _, file := range t.files {
+		names.WriteString(file.Name)
+		names.WriteByte(0)
+	}
+	for _, folder := range t.folders {
+		names.WriteString(folder.Path)
+		names.WriteByte(0)
+	}
+	return receipt(t.Path, names.String(), Stamp{}, copied)
+}
+
+// folderReceipt covers only the modes, since what a folder holds has receipts of its own.
 func folderReceipt(t *Tree, copied Stamp) uint64 {
 	return receipt(t.Path, "", Stamp{Mode: t.mode}, Stamp{Mode: copied.Mode, Inode: copied.Inode})
 }
