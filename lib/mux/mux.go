@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"fl/lib/diag"
 )
 
 // Own is the name of the session that fl up starts.
@@ -30,15 +32,28 @@ type Tab struct {
 	Program, Sidebar []string // Sidebar may be nil
 }
 
+// Target is an open tab that is to be shown.
+type Target struct {
+	Handle string
+	// Marks are runs of arguments that only this tab's programs have. Where a handle is a name, they outlast a renaming.
+	Marks [][]string
+}
+
+// Move is a change of tab, by handles.
+type Move struct {
+	From, To  string // From is "" if To was showing already
+	Ambiguous bool   // the handle To alone would lead to another tab
+}
+
 // Mux is a running multiplexer. A handle stands for one of its tabs.
 type Mux interface {
 	// ID names the instance, and IsOwn says whether fl up started it.
 	ID() string
 	IsOwn() bool
-	// Open leaves the focus where it is.
-	Open(ctx context.Context, tab Tab) (handle string, err error)
-	// Focus returns the handle of the tab that it leaves.
-	Focus(ctx context.Context, handle string) (left string, err error)
+	// Open opens a tab, and with focus goes to it. If there is such a tab afterwards, To is set even with an error.
+	Open(ctx context.Context, tab Tab, focus bool) (Move, error)
+	// Focus goes to a tab.
+	Focus(ctx context.Context, to Target) (Move, error)
 	// Float runs a program over the current tab, at most of its size.
 	Float(ctx context.Context, dir string, program []string) error
 	// FitSidebar sets the width of the sidebar that calls it. FitsHidden says whether it can while another tab has the focus.
@@ -52,6 +67,12 @@ type Mux interface {
 	Examine(ctx context.Context) (problem, fix string)
 	// Alone reports whether this process's pane is its tab's only one.
 	Alone(ctx context.Context) bool
+}
+
+// Jumper is a multiplexer that is quicker to go to a tab than to say which tabs it has.
+type Jumper interface {
+	// Jump asks for a tab, and reports whether arrived came true soon after. If not, only Focus can tell why.
+	Jump(ctx context.Context, handle string, arrived func() bool) bool
 }
 
 // Variables are those by which a program knows that it is in a multiplexer.
@@ -78,13 +99,21 @@ func run(ctx context.Context, program string, args ...string) (string, error) {
 	defer cancel()
 	cmd := exec.CommandContext(limited, program, args...)
 	cmd.WaitDelay = 50 * time.Millisecond // a hung server may hold the pipes
+	began := time.Now()
 	out, err := cmd.Output()
+	diag.Tracef("%s %s (%v)", program, verb(args), time.Since(began).Round(100*time.Microsecond))
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && limited.Err() != nil {
 		err = fmt.Errorf("%s does not answer", program)
 	} else if ok {
 		err = fmt.Errorf("%s: %s", program, strings.TrimSpace(string(exit.Stderr)))
 	}
 	return strings.TrimSpace(string(out)), err
+}
+
+// verb returns the start of a multiplexer's arguments, which says what is asked and holds none of the user's text.
+func verb(args []string) string {
+	const most = 4
+	return strings.Join(args[:min(len(args), most)], " ")
 }
 
 // Version returns what a multiplexer says of itself.

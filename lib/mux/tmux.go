@@ -65,27 +65,35 @@ func (tab Tab) tmuxFurnishing(target ...string) [][]string {
 	return commands
 }
 
-func (t tmux) Open(ctx context.Context, tab Tab) (string, error) {
+func (t tmux) Open(ctx context.Context, tab Tab, focus bool) (Move, error) {
 	pane, err := t.run(ctx, append([]string{"new-window", "-d", "-P", "-F", "#{pane_id}"}, tab.tmuxWindow()...))
 	if err != nil {
-		return "", err
+		return Move{}, err
 	}
 	_, err = t.run(ctx, tab.tmuxFurnishing("-t", pane)...)
-	return pane, err
+	if err != nil || !focus {
+		return Move{To: pane}, err
+	}
+	return t.Focus(ctx, Target{Handle: pane})
 }
 
-func (t tmux) Focus(ctx context.Context, pane string) (string, error) {
+func (t tmux) Focus(ctx context.Context, to Target) (Move, error) {
+	pane := to.Handle
+	move := Move{To: pane}
 	// Given a session, and not this process's pane, display-message tells of the window that is showing.
 	out, err := t.run(ctx, []string{"display-message", "-p", "-t", ":", "#{pane_id} #{session_id}"},
 		[]string{"select-window", "-t", pane}, []string{"select-pane", "-t", pane}, []string{"display-message", "-p", "-t", pane, "#{session_id}"})
 	fields := strings.Fields(out)
 	if err != nil || len(fields) < 3 {
-		return "", err
+		return move, err
 	}
 	if fields[1] != fields[2] {
 		_, err = t.run(ctx, []string{"switch-client", "-t", pane})
 	}
-	return fields[0], err
+	if fields[0] != pane {
+		move.From = fields[0]
+	}
+	return move, err
 }
 
 func (t tmux) Float(_ context.Context, dir string, program []string) error {

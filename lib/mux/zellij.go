@@ -2,14 +2,11 @@ package mux
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"fl/lib/fsutil"
@@ -25,11 +22,15 @@ func (z zellij) FitsHidden() bool           { return false }
 func (z zellij) Self(name string) string    { return name }
 func (z zellij) Alone(context.Context) bool { return true } // only a new tab runs the program that asks
 
+func (z zellij) args(action ...string) []string {
+	return append([]string{"--session", z.session, "action"}, action...)
+}
+
 // action asks again if Zellij drops the question, as it can when one client follows another closely:
 // it then denies that the session exists, or answers a query with nothing.
 func (z zellij) action(ctx context.Context, args ...string) (out string, err error) {
 	proc.Await(ctx, patience/2, func() bool {
-		if out, err = run(ctx, "zellij", append([]string{"--session", z.session, "action"}, args...)...); err != nil {
+		if out, err = run(ctx, "zellij", z.args(args...)...); err != nil {
 			return !strings.Contains(err.Error(), "no active session") && !strings.Contains(err.Error(), "not found")
 		}
 		return out != "" || args[0] != "dump-layout"
@@ -85,71 +86,6 @@ func (tab Tab) kdl() string {
 		layout += "swap_tiled_layout name=\"collapsed\" {\ntab {\n" + tab.kdlBody(Narrow) + "}\n}\n"
 	}
 	return layout
-}
-
-func (z zellij) Open(ctx context.Context, tab Tab) (string, error) {
-	names, back, err := z.tabs(ctx) // a new tab always takes the focus
-	if err != nil {
-		return "", err
-	}
-	for n, name := 2, tab.Name; slices.Contains(names, tab.Name); n++ {
-		tab.Name = fmt.Sprintf("%s (%d)", name, n)
-	}
-	file, err := os.CreateTemp("", "fl-*.kdl")
-	if err != nil {
-		return "", err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString("layout {\n" + tab.kdl() + "}\n")
-	if err = errors.Join(err, file.Close()); err == nil {
-		_, err = z.action(ctx, "new-tab", "--layout", file.Name())
-	}
-	if err == nil && back >= 0 {
-		err = z.goBack(ctx, back, tab.Name)
-	}
-	return tab.Name, err
-}
-
-// goBack returns to a tab from one just opened, and waits to see both done: an action returns before it takes effect.
-func (z zellij) goBack(ctx context.Context, index int, opened string) error {
-	_, err := z.action(ctx, "go-to-tab", strconv.Itoa(index+1))
-	proc.Await(ctx, patience, func() bool {
-		if err != nil {
-			return true
-		}
-		time.Sleep(25 * time.Millisecond) // Zellij copes badly with a stream of clients
-		names, showing, failed := z.tabs(ctx)
-		return failed != nil || showing == index && slices.Contains(names, opened)
-	})
-	return err
-}
-
-// tabs returns the names of the tabs, and the index of the one that is showing: -1 if nobody is attached.
-func (z zellij) tabs(ctx context.Context) (names []string, showing int, err error) {
-	layout, err := z.action(ctx, "dump-layout")
-	showing = -1
-	for i, match := range regexp.MustCompile(`(?m)^\s*tab name=("(?:[^"\\]|\\.)*")(.*)`).FindAllStringSubmatch(layout, -1) {
-		name, _ := strconv.Unquote(strings.ReplaceAll(match[1], `\/`, "/")) // what Go cannot read is no name of fl's
-		if names = append(names, name); strings.Contains(match[2], " focus=true") {
-			showing = i
-		}
-	}
-	return names, showing, err
-}
-
-func (z zellij) Focus(ctx context.Context, name string) (string, error) {
-	names, showing, err := z.tabs(ctx)
-	switch wanted := slices.Index(names, name); {
-	case err != nil:
-		return "", err
-	case showing < 0: // go-to-tab would hang
-		return "", errors.New("nobody is attached to the Zellij session " + z.session)
-	case wanted < 0:
-		return "", ErrNoTab
-	case wanted != showing:
-		_, err = z.action(ctx, "go-to-tab", strconv.Itoa(wanted+1))
-	}
-	return names[showing], err
 }
 
 func (z zellij) Float(ctx context.Context, dir string, program []string) error {

@@ -8,13 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/mux"
 	"fl/lib/notify"
-	"fl/lib/proc"
 	"fl/lib/run"
 	"fl/lib/state"
 )
@@ -32,88 +30,6 @@ const terminalKey = "terminal-"
 // NewTerminal returns the row of a plain terminal that is yet to be opened.
 func NewTerminal(dir string) Row { return Row{Key: terminalKey + state.NewID(), Dir: dir} }
 
-func (s *Session) describe(row Row, sidebar bool) mux.Tab {
-	tab := mux.Tab{Name: "terminal", Dir: row.Dir}
-	if row.Task != nil {
-		tab.Name = row.Task.Name
-	}
-	if tab.Program = s.program(TabCommand, row.Key, tab.Name, row.Dir); sidebar {
-		tab.Sidebar = s.program("watch", "--sidebar", "--tab", row.Key)
-	}
-	return tab
-}
-
-// Show opens a tab for a row, unless it has one, and with focus goes to it.
-func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
-	unlock, err := s.lock(ctx, row.Key)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	tab, open := s.Tab(row.Key)
-	if open && focus {
-		// A tab that the user has renamed cannot be found by its handle. An agent's can be opened afresh.
-		if err = s.goTo(ctx, tab.Handle, tab.Key); errors.Is(err, mux.ErrNoTab) && !tab.Terminal {
-			tab.Process.Terminate()
-			open = !proc.Await(ctx, time.Second, func() bool { return !tab.Process.Alive() })
-		}
-	}
-	if !open {
-		tab = Tab{Key: row.Key, Terminal: row.Task == nil, Dir: row.Dir, Opened: time.Now()}
-		if tab.Handle, err = s.open(ctx, row); err == nil {
-			err = s.write(tab.Key+".tab", tab)
-		}
-		if err == nil && focus {
-			err = s.goTo(ctx, tab.Handle, tab.Key)
-		}
-	}
-	if err != nil || !focus || row.Task == nil {
-		return err
-	}
-	return row.Task.Holder.Look(ctx)
-}
-
-// open takes turns with others that open a tab, or each would put the focus back on the other's. A hung one is not waited out.
-func (s *Session) open(ctx context.Context, row Row) (handle string, err error) {
-	if unlock, err := state.Lock(ctx, filepath.Join(s.dir, "opening.lock"), time.Second); err == nil {
-		defer unlock()
-	}
-	return s.Mux.Open(ctx, s.describe(row, s.Mux.IsOwn()))
-}
-
-// arrive notes that the user has come to a tab, perhaps by the multiplexer's own keys.
-func (s *Session) arrive(key string) {
-	if from := s.View().Current; from != key {
-		left, open := s.Tab(from)
-		_ = s.change(func(v *View) { // only going back is the worse for a failure
-			if v.Current, v.Selected = key, ""; open {
-				v.Last = left.Handle
-			}
-		})
-	}
-}
-
-// goTo shows a tab. Its key is looked up if it is not given.
-func (s *Session) goTo(ctx context.Context, handle, key string) error {
-	left, err := s.Mux.Focus(ctx, handle)
-	if err != nil {
-		return err
-	}
-	return s.change(func(v *View) {
-		if v.Selected = ""; left != handle {
-			v.Last = left
-		}
-		if v.Current = key; key != "" {
-			return
-		}
-		for _, tab := range s.tabs() {
-			if tab.Handle == handle {
-				v.Current = tab.Key
-			}
-		}
-	})
-}
-
 // Visit notes, where there is no multiplexer, that the user has gone to a task.
 func (s *Session) Visit(t *fleet.Task) error {
 	return s.change(func(v *View) {
@@ -125,14 +41,25 @@ func (s *Session) Visit(t *fleet.Task) error {
 
 // Back goes to the tab that the user was in before. With no multiplexer it returns the task instead.
 func (s *Session) Back(ctx context.Context) (*fleet.Task, error) {
-	last := s.View().Last
+	view := s.View()
+	last := view.Last
 	switch {
 	case last == "":
 		return nil, fault.New(fault.Failed, "there is nowhere to go back to").Hint("name a task")
 	case s.Mux == nil:
 		return s.ByID(ctx, last)
 	}
-	return nil, s.goTo(ctx, last, "")
+	tabs := slices.DeleteFunc(s.tabs(), func(tab Tab) bool { return tab.Handle != last })
+	if len(tabs) == 0 { // it is one of the user's own
+		return nil, s.goTo(ctx, Tab{Handle: last})
+	}
+	tab := tabs[max(0, slices.IndexFunc(tabs, func(tab Tab) bool { return tab.Key == view.Previous }))]
+	unlock, err := s.lock(ctx, tab.Key)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return nil, s.goTo(ctx, tab)
 }
 
 // Next returns whoever has waited longest or, if nobody waits, has been failed or done for longest. It may be nil.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -77,6 +78,8 @@ type Tab struct {
 	Dir      string    `json:"dir"`
 	Opened   time.Time `json:"opened"`
 	Process  proc.ID   `json:"process"` // zero until its program has started
+
+	Ambiguous bool `json:"ambiguous,omitempty"` // the user has given another tab the same name
 }
 
 func (s *Session) read(name string, v any) bool {
@@ -113,10 +116,11 @@ func (s *Session) tabs() (tabs []Tab) {
 
 // View is what a session's sidebars share.
 type View struct {
-	Current   string `json:"current"`  // the key of the tab that was last gone to
-	Selected  string `json:"selected"` // that of a dormant row, if one is selected
-	Last      string `json:"last"`     // the handle of the tab before; with no multiplexer, its key
-	Trouble   string `json:"trouble"`  // why the last key failed
+	Current   string `json:"current"`            // the key of the tab that was last gone to
+	Previous  string `json:"previous,omitempty"` // the key that was current before. It tells apart tabs with one handle
+	Selected  string `json:"selected"`           // that of a dormant row, if one is selected
+	Last      string `json:"last"`               // the handle of the tab before; with no multiplexer, its key
+	Trouble   string `json:"trouble"`            // why the last key failed
 	Collapsed bool   `json:"collapsed"`
 }
 
@@ -139,18 +143,33 @@ func (s *Session) change(edit func(*View)) error {
 	was := s.View()
 	now := was
 	now.Trouble = ""
-	if edit(&now); now == was {
-		return nil
-	} else if err := s.write(viewFile, now); err != nil {
-		return err
-	}
-	if was.Last = now.Last; s.Mux == nil || s.Mux.FitsHidden() {
-		was.Current = now.Current
-	}
+	edit(&now)
 	if now == was {
 		return nil
 	}
+	moved := now.Current != was.Current
+	if moved {
+		now.Previous = was.Current
+	}
+	if err := s.write(viewFile, now); err != nil {
+		return err
+	}
+	awaited := moved && os.Remove(s.awaitFile(now.Current)) == nil
+	was.Current, was.Previous, was.Last = now.Current, now.Previous, now.Last
+	if now == was && !awaited {
+		return nil
+	}
 	return s.write("changed", nil)
+}
+
+func (s *Session) awaitFile(key string) string {
+	return filepath.Join(s.dir, filepath.Dir(viewFile), key+".awaited")
+}
+
+// AwaitUser has the sidebars woken when the user next comes to a tab, and reports whether the user is there already.
+func (s *Session) AwaitUser(key string) (there bool) {
+	_ = os.WriteFile(s.awaitFile(key), nil, 0o600) // or else the next change of any kind wakes them
+	return s.View().Current == key
 }
 
 // Row is a line of the sidebar.

@@ -28,6 +28,8 @@ import (
 func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
+	keys := takeKeyboard(os.Stdin)
+	defer keys.release()
 	unlock, err := s.lock(ctx, key)
 	if err != nil {
 		return err
@@ -59,7 +61,7 @@ func (s *Session) RunTab(ctx context.Context, key, name, dir string) error {
 		if bytes.Contains(input, []byte(ansi.Focus)) {
 			s.arrive(key)
 		}
-		return s.catch(ctx, key, input)
+		return s.catch(ctx, key, keys.asTyped(input))
 	}})
 	if ctx.Err() == nil && s.Mux.IsOwn() && !tab.Terminal && len(s.tabs()) == 1 { // an agent's end is not the session's
 		err = errors.Join(err, s.Show(ctx, NewTerminal(os.Getenv("HOME")), true))
@@ -90,6 +92,7 @@ func (s *Session) catch(ctx context.Context, from string, input []byte) []byte {
 // leave takes a tab off the list. A terminal's shell ends with its tab, and the floating ones with the last.
 func (s *Session) leave(tab Tab) {
 	_ = os.Remove(filepath.Join(s.dir, tab.Key+".tab"))
+	_ = os.Remove(s.awaitFile(tab.Key))
 	if s.shells().End(tab.Key); len(s.tabs()) == 0 {
 		s.shells().End(floatKey)
 	}
@@ -112,6 +115,8 @@ func (s *Session) shell(key, dir string) (hold.Client, error) {
 
 // RunFloat is the program of the floating pane. It shows the shell for a directory, until one of fl's keys tucks that away.
 func (s *Session) RunFloat(ctx context.Context, dir string) error {
+	keys := takeKeyboard(os.Stdin)
+	defer keys.release()
 	holder, err := s.shell(fmt.Sprintf("%s%.6x", floatKey, sha256.Sum256([]byte(dir))), dir)
 	if err != nil {
 		return err
@@ -119,7 +124,7 @@ func (s *Session) RunFloat(ctx context.Context, dir string) error {
 	shown, hide := context.WithCancel(ctx)
 	defer hide()
 	return show(shown, holder, hold.View{Looking: true, Staying: true, Catch: func(input []byte) []byte {
-		return CatchKeys(input, func(key string) bool {
+		return CatchKeys(keys.asTyped(input), func(key string) bool {
 			if key == "Enter" {
 				return false
 			} else if key != "a" && key != "f" && key != "w" { // those would be about the floating pane itself
@@ -140,11 +145,15 @@ func (s *Session) RunNewPane(ctx context.Context) error {
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
+	keys := takeKeyboard(os.Stdin)
+	defer keys.release()
 	key := "split-" + state.NewID()
 	holder, err := s.shell(key, s.Dir)
 	if err != nil {
 		return err
 	}
 	defer s.shells().End(key)
-	return show(ctx, holder, hold.View{Staying: true, Catch: func(input []byte) []byte { return s.catch(ctx, s.View().Current, input) }})
+	return show(ctx, holder, hold.View{Staying: true, Catch: func(input []byte) []byte {
+		return s.catch(ctx, s.View().Current, keys.asTyped(input))
+	}})
 }

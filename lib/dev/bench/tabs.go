@@ -64,5 +64,5 @@ func zellijTabs(outside *world) {
 	w, leave := outside.with("ZELLIJ_SOCKET_DIR="+outside.dir).up("zellij", func() []string { return []string{"ZELLIJ=0", "ZELLIJ_SESSION_NAME=fl"} })
 	defer leave()
 	ours, plain := w.switching(func(tab int) []string { return []string{"zellij", "action", "go-to-tab", strconv.Itoa(tab + 1)} })
-	report("focus / zellij action go-to-tab", ours, plain, 0)
+	report("focus / zellij action go-to-tab", ours, plain, 1.5)
 }

@@ -128,6 +128,9 @@ func (b *sidebar) fit(ctx context.Context, size hold.Size, view session.View) {
 	if view.Collapsed {
 		width = mux.Narrow
 	}
+	if !able && size.Cols != width {
+		able = b.AwaitUser(b.own)
+	}
 	if now := fmt.Sprint(width, size, able); now != b.fitted {
 		b.fitted, b.tries, b.retry = now, 3, nil
 	}
@@ -149,7 +152,6 @@ func (b *sidebar) handle(ctx context.Context, input []byte) bool {
 		if line, _ := strconv.Atoi(string(click[1])); line >= 1 && line <= len(b.targets) && b.targets[line-1] != nil {
 			b.Complain(b.Select(ctx, *b.targets[line-1]))
 		}
-		return true
 	}
 	rest := session.CatchKeys(input, func(key string) bool {
 		_, err := b.Press(ctx, cmp.Or(b.own, b.View().Current), key)
