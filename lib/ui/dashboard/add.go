@@ -32,7 +32,7 @@ func numbered(lines []string) []string {
 
 // choose lets the user pick one of some lines, and returns its index.
 func choose(prompt string, lines []string) (int, error) {
-	picked, err := runFzf(PreviewCommand, numbered(lines), "--prompt="+prompt+" ", "--footer=Enter choose · Esc cancel")
+	picked, err := runPicker(numbered(lines), nil, "--prompt="+prompt+" ", "--footer=Enter choose · Esc cancel")
 	if err != nil {
 		return 0, err
 	}
@@ -47,13 +47,19 @@ func chooseDirectory(here string, dirs []string) (string, error) {
 	for i, dir := range dirs {
 		names[i] = ui.Home(dir)
 	}
-	args := []string{"--prompt=directory: ", "--footer=Enter choose, or type a path · Esc cancel", "--print-query", "--bind=tab:replace-query"}
-	for key, action := range map[string]string{"up": "up", "ctrl-p": "up", "down": "down", "ctrl-n": "down", "double-click": "accept"} {
-		args = append(args, "--bind="+key+":print("+moved+")+"+action)
+	args := []string{
+		"--prompt=directory: ", "--footer=Enter choose, or type a path · Esc cancel", "--print-query",
+		"--bind=double-click:print(" + moved + ")+accept",
+	}
+	keys := map[string]string{"tab": "replace-query"}
+	for key, action := range rowKeys() {
+		if action == "up" || action == "down" {
+			keys[key] = "print(" + moved + ")+" + action
+		}
 	}
 	var again []string
 	for {
-		printed, err := runFzf(PreviewCommand, numbered(names), slices.Concat(args, again)...)
+		printed, err := runPicker(numbered(names), keys, slices.Concat(args, again)...)
 		if err != nil {
 			return "", err
 		}
@@ -62,9 +68,7 @@ func chooseDirectory(here string, dirs []string) (string, error) {
 		typed := typedDirectory(here, query)
 		looksLikePath := strings.ContainsAny(query, "/~.")
 		meansPath := looksLikePath && !slices.Contains(rest, moved)
-		isStale := noRow == nil && !hasLetters(names[index], query) // an Enter hard on the typing comes before fzf has filtered
-		pathWins := typed != "" || isStale
-		typedWins := meansPath && pathWins
+		typedWins := meansPath && typed != ""
 		if noRow == nil && !typedWins {
 			return dirs[index], nil
 		}
@@ -73,20 +77,6 @@ func chooseDirectory(here string, dirs []string) (string, error) {
 		}
 		again = []string{"--query=" + query, "--header=" + ui.Text(query) + " is not a directory"}
 	}
-}
-
-// hasLetters reports whether a line has the letters of each word of a query, in their order.
-func hasLetters(line, query string) bool {
-	for _, word := range strings.Fields(strings.ToLower(query)) {
-		rest := strings.ToLower(line)
-		for _, letter := range word {
-			var found bool
-			if _, rest, found = strings.Cut(rest, string(letter)); !found {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // typedDirectory returns the directory that a path names, or "".

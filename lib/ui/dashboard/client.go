@@ -12,8 +12,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/junegunn/fzf/src/tui"
+
+	"fl/lib/env"
 )
 
 // ClientCommand is the subcommand of fl that calls Client.
@@ -34,20 +37,28 @@ type call struct {
 	PreviewLines   int
 }
 
-// Client is what fzf runs in place of a shell. It passes the command to the dashboard, and prints the answer.
+// Client is what fzf runs in place of a shell.
 func Client(command string) error {
+	switch name, arguments, _ := strings.Cut(command, " "); name {
+	case filteredCommand:
+		_, err := fmt.Print(whenFiltered(arguments))
+		return err
+	case PreviewCommand:
+		return syscall.Exec(env.Self(), []string{env.Self(), PreviewCommand, arguments}, os.Environ())
+	}
+	return askDashboard(command)
+}
+
+// askDashboard passes a command to the dashboard, and prints the answer.
+func askDashboard(command string) error {
 	conn, err := net.Dial("unix", filepath.Join(filepath.Dir(os.Getenv("FZF_SOCK")), ownSocket))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	number := func(name string) int {
-		n, _ := strconv.Atoi(os.Getenv(name))
-		return n
-	}
-	item, _, _ := strings.Cut(os.Getenv("FZF_CURRENT_ITEM"), "\t")
 	err = json.NewEncoder(conn).Encode(call{
-		command, os.Getenv("FZF_QUERY"), item, number("FZF_COLUMNS"), number("FZF_PREVIEW_COLUMNS"), number("FZF_PREVIEW_LINES"),
+		Command: command, Query: os.Getenv("FZF_QUERY"), Item: fzfItem(), Columns: fzfNumber("FZF_COLUMNS"),
+		PreviewColumns: fzfNumber("FZF_PREVIEW_COLUMNS"), PreviewLines: fzfNumber("FZF_PREVIEW_LINES"),
 	})
 	if err != nil {
 		return err
@@ -59,6 +70,18 @@ func Client(command string) error {
 	}
 	_, _ = os.Stdout.Write(answer)
 	return err
+}
+
+// fzfNumber returns a number that fzf has put in the environment, or 0.
+func fzfNumber(name string) int {
+	n, _ := strconv.Atoi(os.Getenv(name))
+	return n
+}
+
+// fzfItem returns the id of the row under fzf's cursor.
+func fzfItem() string {
+	id, _, _ := strings.Cut(os.Getenv("FZF_CURRENT_ITEM"), "\t")
+	return id
 }
 
 // handOver gives the terminal to a program. If that fails, what it said stays up until the user has read it.

@@ -50,6 +50,7 @@ type dashboard struct {
 	model
 	preview
 	decision
+	listing  listing
 	relay    *relay
 	proposal *proposal // of the last merge that was asked about
 	jobs     []*job
@@ -102,7 +103,7 @@ func Run(ctx context.Context, f *fleet.Fleet, all bool) error {
 	defer d.locked(d.relay.close)
 	go d.serve(listener)
 	go d.push(shown)
-	_, err = runFzf(ClientCommand, shown.rows, append(bindings(),
+	_, err = runFzf(shown.rows, append(bindings(),
 		"--tty-default="+d.relay.fzfs.Name(),
 		"--listen="+filepath.Join(dir, fzfSocket), "--read0", "--disabled", "--no-input", "--marker=", "--header-first",
 		"--header="+shown.header, "--footer="+shown.footer, "--preview=preview", "--preview-label="+shown.label, "--preview-label-pos=2")...)
@@ -162,6 +163,9 @@ func (d *dashboard) push(shown frame) {
 			shown.rows = nil
 		case <-d.changed:
 		case <-ages.C:
+			d.mu.Lock()
+			d.listing = listing{}
+			d.mu.Unlock()
 		case <-d.ctx.Done():
 			return
 		}

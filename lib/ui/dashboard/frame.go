@@ -59,12 +59,8 @@ func (d *dashboard) rows(s ui.Style) []string {
 	case len(tasks) == 0:
 		return []string{"Nothing matches. Esc clears the filter."}
 	}
-	layout := table
-	if d.Cards {
-		layout = cards
-	}
 	s.Width--
-	rows := layout(s, tasks, d.all)
+	rows := d.drawTasks(s, tasks)
 	for i, t := range tasks {
 		mark := " "
 		if d.marked[t.ID] {

@@ -13,16 +13,16 @@ import (
 )
 
 // runFzf runs the embedded fzf over rows of the form "id<TAB>text", and returns the ids that were accepted.
-// The commands in args go to a subcommand of fl in place of a shell, so nothing in them is ever interpreted,
+// The commands in args go to Client in place of a shell, so nothing in them is ever interpreted,
 // and neither the user's shell nor their FZF_DEFAULT_OPTS has any say.
-func runFzf(subcommand string, rows []string, args ...string) (accepted []string, err error) {
+func runFzf(rows []string, args ...string) (accepted []string, err error) {
 	// Only the terminal's own colours, on its own background, so that light and dark themes both work.
 	colours := "--color=16,fg:-1,bg:-1,fg+:-1:regular,bg+:-1,gutter:-1,header:-1,footer:-1,query:-1:regular,border:-1:dim,label:-1,pointer:4,prompt:4"
 	if !ui.ColourWanted() {
 		colours = "--color=bw,footer:-1" // bw alone leaves the footer black
 	}
 	options, err := fzf.ParseOptions(false, append([]string{
-		"--with-shell=" + shellescape.Quote(env.Self()) + " " + subcommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
+		"--with-shell=" + shellescape.Quote(env.Self()) + " " + ClientCommand, colours, "--ansi", "--delimiter=\t", "--with-nth=2..", "--accept-nth=1",
 		"--no-sort", "--layout=reverse", "--no-hscroll", "--ellipsis=…", "--gutter= ", "--info=hidden", "--no-separator", "--no-scrollbar",
 		"--footer-border=none", "--preview-window=" + previewWindow,
 	}, args...))

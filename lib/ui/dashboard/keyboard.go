@@ -94,10 +94,8 @@ func (k *keyboard) withoutPastes(input []byte) (keys []byte) {
 
 // openMarkLength returns how much of the mark that starts a paste is at the end of some input. Esc alone is a key.
 func openMarkLength(input []byte) int {
-	for length := len(pasteStart) - 1; length > 1; length-- {
-		if bytes.HasSuffix(input, []byte(pasteStart[:length])) {
-			return length
-		}
+	if length := openLength(input, pasteStart); length > 1 {
+		return length
 	}
 	return 0
 }

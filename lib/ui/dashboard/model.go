@@ -102,25 +102,6 @@ func (m *menu) visible() []choice {
 // foldID is the id of the row that stands for the merged tasks.
 const foldID = "merged"
 
-// listed returns the tasks that have a row each, and those that share the last.
-func (d *dashboard) listed() (tasks, folded []*fleet.Row) {
-	tasks = slices.DeleteFunc(slices.Clone(d.Rows), func(t *fleet.Row) bool {
-		if t.Archived && !d.showAll {
-			return true
-		}
-		return d.filter != "" && !matches(d.searchable(t), d.filter)
-	})
-	if d.showAll || d.filter != "" {
-		return tasks, nil
-	}
-	return ui.Fold(tasks)
-}
-
-func (d *dashboard) visible() []*fleet.Row {
-	tasks, _ := d.listed()
-	return tasks
-}
-
 // searchable returns the text that a filter looks in: what the task's row shows when it has room, and its title.
 func (d *dashboard) searchable(t *fleet.Row) string {
 	var plain ui.Style
@@ -193,7 +174,7 @@ func (d *dashboard) chosen() []*fleet.Row {
 func (d *dashboard) take(update remote.Update) {
 	row := slices.IndexFunc(d.visible(), func(t *fleet.Row) bool { return t.ID == d.selected })
 	firstCounts := d.Counted == 0 && !d.settled
-	d.Update = update
+	d.Update, d.listing = update, listing{}
 	tasks, folded := d.listed()
 	onFold := d.selected == foldID && len(folded) > 0
 	if firstCounts {

@@ -30,11 +30,11 @@ func Pick(ctx context.Context, f *fleet.Fleet, purpose string, several bool) ([]
 	for i, t := range tasks {
 		rows[i] = t.ID + "\t" + rows[i]
 	}
-	args := []string{"--prompt=fl " + purpose + " ", "--preview={r1}", "--footer=Enter choose · Esc cancel"}
+	args := []string{"--prompt=fl " + purpose + " ", "--preview=" + PreviewCommand + " {r1}", "--footer=Enter choose · Esc cancel"}
 	if several {
 		args = append(args, "--multi", "--footer=Enter choose · Tab mark several · Esc cancel")
 	}
-	ids, err := runFzf(PreviewCommand, rows, args...)
+	ids, err := runPicker(rows, nil, args...)
 	var picked []*fleet.Task
 	for _, id := range ids {
 		t, err := f.ByID(ctx, id) // the choice may have taken a while

@@ -34,6 +34,10 @@ type relay struct {
 // flushMark is a byte that fzf never draws. Once it has come through, so has all that was written before it.
 const flushMark = "\x00"
 
+// modesOff is how fzf turns off the mouse and bracketed paste. It does so when it leaves the screen, but also after
+// waiting a second for a key's command, and then never turns them on again. So the relay sends it, and only on leaving.
+const modesOff = "\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[?2004l"
+
 func openRelay(ctx context.Context, keys *keyboard) (*relay, error) {
 	copied, err := unix.FcntlInt(os.Stdin.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
@@ -88,16 +92,24 @@ func (r *relay) release() {
 	}
 	r.reader.Cancel()
 	r.reader = nil
-	if _, err := r.fzfs.WriteString(flushMark); err == nil {
-		select {
-		case <-r.flushed:
-		case <-time.After(5 * time.Second): // the terminal has stopped reading
-		}
-	}
+	r.finishDrawing()
 	_ = term.Restore(int(r.users.Fd()), r.cooked) // it may have hung up
 }
 
+func (r *relay) finishDrawing() {
+	if _, err := r.fzfs.WriteString(flushMark); err != nil {
+		return
+	}
+	select {
+	case <-r.flushed:
+	case <-time.After(5 * time.Second): // the terminal has stopped reading
+	}
+}
+
 func (r *relay) close() {
+	if r.reader == nil && r.cooked != nil { // fzf may have come back to the screen before it ended
+		r.finishDrawing()
+	}
 	r.release()
 	_ = r.fzfs.Close()
 	_ = r.ours.Close()
@@ -120,17 +132,36 @@ func (r *relay) copyInput(reader cancelreader.CancelReader) {
 
 func (r *relay) copyOutput() {
 	buffer := make([]byte, 32<<10)
+	var held []byte
 	for {
 		n, err := r.ours.Read(buffer)
 		if err != nil {
 			return
 		}
-		drawn := bytes.ReplaceAll(buffer[:n], []byte(flushMark), nil)
+		var drawn []byte
+		drawn, held = forUser(append(held, buffer[:n]...))
 		_, _ = os.Stdout.Write(drawn) // after a hang-up fzf must still be read, or it could not end
-		if len(drawn) < n {
+		if bytes.Contains(buffer[:n], []byte(flushMark)) {
 			nudge(r.flushed)
 		}
 	}
+}
+
+// forUser returns what the user's terminal is to get of fzf's output, and an end of it that only more output can settle.
+func forUser(output []byte) (drawn, held []byte) {
+	output = bytes.ReplaceAll(output, []byte(modesOff), nil)
+	whole := len(output) - openLength(output, modesOff)
+	return bytes.ReplaceAll(output[:whole], []byte(flushMark), []byte(modesOff)), output[whole:]
+}
+
+// openLength returns how much of the start of a sequence is at the end of some bytes.
+func openLength(data []byte, sequence string) int {
+	for length := len(sequence) - 1; length > 0; length-- {
+		if bytes.HasSuffix(data, []byte(sequence[:length])) {
+			return length
+		}
+	}
+	return 0
 }
 
 // copySize gives fzf's terminal the size of the user's, and reports whether that was a change.

@@ -34,3 +34,14 @@ func TestKeysStillArriveOnceFzfHasClosedStdin(t *testing.T) {
 		t.Error("the key was lost")
 	}
 }
+
+func TestOnlyLeavingTheScreenTurnsTheMouseAndPasteOff(t *testing.T) {
+	const output = "\x1b[1ma" + modesOff + "\x1b[?25lb" + modesOff + flushMark
+	for cut := range len(output) {
+		first, held := forUser([]byte(output[:cut]))
+		second, held := forUser(append(held, output[cut:]...))
+		if got := string(first) + string(second); got != "\x1b[1ma\x1b[?25lb"+modesOff || len(held) > 0 {
+			t.Errorf("cut at %d: drew %q, and held %q", cut, got, held)
+		}
+	}
+}
