@@ -45,9 +45,10 @@ func (f *Fleet) Checkout(ctx context.Context, place Place, tasks []*Task) (Check
 	}
 	g := git.In(place.Top)
 	if t := lookup.First(tasks, func(t *Task) bool { return t.Worktree != nil && t.Path == place.Top }); t != nil {
-		g = t.Worktree.Git() // it may have a sandbox
+		w = t.Worktree // it may have a sandbox
+		g = w.Git()
 	}
-	changes, err := g.Output(ctx, "status", "--porcelain", "--untracked-files=normal", "--no-renames")
+	changes, err := place.Repo.MonitoredGit(ctx, w, g).Output(ctx, "status", "--porcelain", "--untracked-files=normal", "--no-renames")
 	c.Dirty = strings.TrimSpace(changes) != ""
 	return c, err
 }

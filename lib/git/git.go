@@ -73,12 +73,12 @@ func (g Git) Config(settings ...string) Git {
 	return g
 }
 
-// Hookless runs none of the user's hooks: neither files, nor those in git's config, nor a file monitor.
+// Hookless runs none of the user's hooks: neither files, nor those in git's config.
 func (g Git) Hookless() Git {
 	for _, event := range []string{"post-index-change", "reference-transaction", "post-checkout", "post-merge"} {
 		g = g.Config("hook." + event + ".enabled=false")
 	}
-	return g.Config("core.hooksPath="+os.DevNull, "core.fsmonitor=false")
+	return g.Config("core.hooksPath=" + os.DevNull)
 }
 
 // Inheriting gives git, and the hooks that it runs, another environment than fl's own.
@@ -212,11 +212,20 @@ func (g Git) CommandLine(args ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	argv := slices.Concat([]string{path}, g.options, args)
+	argv := slices.Concat([]string{path}, monitorOff(args), g.options, args)
 	if g.within != nil {
 		return g.within(argv)
 	}
 	return argv, nil
+}
+
+// monitorOff returns the options that keep a git command from the user's file monitor. Git would start a daemon for each
+// checkout that fl touches, and would overwrite an edit that the daemon has missed.
+func monitorOff(args []string) []string {
+	if len(args) > 0 && args[0] == "config" { // it reads no index, and must show the user's own setting
+		return nil
+	}
+	return []string{"-c", "core.fsmonitor=false"}
 }
 
 // EnvRunFor holds the pid of the fl that started a git.

@@ -60,17 +60,17 @@ func (w *Worktree) Created() time.Time {
 // HasOwnConfig reports whether the worktree has settings besides the repository's, as a sparse checkout does.
 func (w *Worktree) HasOwnConfig() bool { return fsutil.Exists(w.GitDir + "/config.worktree") }
 
-// StatusInputs returns the files, outside a worktree and the repository's settings, that decide what git sees in the worktree.
-// They need not exist. HEAD's reflog is among them, since it shows a HEAD that has moved and then moved back.
-func (r *Repo) StatusInputs(ctx context.Context, w *Worktree) []string {
-	own := []string{
-		w.IndexFile(),
-		w.GitDir + "/logs/HEAD",
-		w.GitDir + "/config.worktree",
-		w.GitDir + "/info/sparse-checkout",
-		r.Common + "/shallow",
-	}
+// StatusRules returns the files, outside a worktree and the repository's settings, that decide what git sees in the worktree.
+// They need not exist.
+func (r *Repo) StatusRules(ctx context.Context, w *Worktree) []string {
+	own := []string{w.GitDir + "/config.worktree", w.GitDir + "/info/sparse-checkout"}
 	return slices.Concat(own, r.RuleFiles(ctx, w.Path, "ignore"), r.RuleFiles(ctx, w.Path, "attributes"))
+}
+
+// StatusBases returns the files that decide what git compares a worktree with. They need not exist.
+// HEAD's reflog is among them, since it shows a HEAD that has moved and then moved back.
+func (r *Repo) StatusBases(w *Worktree) []string {
+	return []string{w.IndexFile(), w.GitDir + "/logs/HEAD", r.Common + "/shallow"}
 }
 
 // WithScratchObjects returns a Git that reads the repository's objects, but writes new ones to a folder of the caller's.

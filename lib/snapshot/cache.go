@@ -39,13 +39,25 @@ func (w Work) checkoutAt(head string) statcache.Checkout {
 	}
 }
 
-// isFresh reports whether the worktree is as it was when the entry was made.
-func (w Work) isFresh(ctx context.Context, entry cacheEntry, head string) bool {
+// cacheLookup is a cache entry, and how the worktree stands to it.
+type cacheLookup struct {
+	cacheEntry
+	check *statcache.Check
+}
+
+// lookUp loads a cache entry, and checks whether the worktree is as it was when that was made.
+func (w Work) lookUp(ctx context.Context, file, head string) cacheLookup {
+	entry := loadCacheEntry(file)
 	likelyChanged := entry.summary.Uncommitted
 	if isEverything(likelyChanged) {
 		likelyChanged = nil
 	}
-	return w.checkoutAt(head).Matches(ctx, entry.stamp, likelyChanged)
+	check := w.checkoutAt(head).Check(ctx, entry.stamp, likelyChanged)
+	if stamp, isNewer := check.Renewed(); isNewer {
+		entry.stamp = stamp
+		entry.save(file)
+	}
+	return cacheLookup{cacheEntry: entry, check: check}
 }
 
 // worktreeReader has git read a worktree in which only paths can differ from HEAD.
@@ -53,10 +65,10 @@ type worktreeReader func(p position, paths []string) (Files, error)
 
 // readAndStamp calls read for just the paths that may have changed, with the position's divergence filled in.
 // It returns a new cache entry, which is empty if the worktree cannot be stamped.
-func (w Work) readAndStamp(ctx context.Context, p position, read worktreeReader) (cacheEntry, error) {
-	pass := w.checkoutAt(p.Head).Begin(ctx)
+func (w Work) readAndStamp(ctx context.Context, p position, stale cacheLookup, read worktreeReader) (cacheEntry, error) {
+	pass := stale.check.Begin(ctx)
 	defer pass.Close()
-	paths, err := w.changedPaths(ctx, pass, &p)
+	paths, err := w.changedPaths(ctx, pass, stale.cacheEntry, &p)
 	if err != nil {
 		return cacheEntry{}, err
 	}
@@ -68,13 +80,13 @@ func (w Work) readAndStamp(ctx context.Context, p position, read worktreeReader)
 		return cacheEntry{}, nil
 	}
 	heldFolders := slices.DeleteFunc(files.Held(), func(path string) bool { return !strings.HasSuffix(path, "/") })
-	stamp := pass.Finish(ctx, files.Ignored, heldFolders)
+	stamp := pass.Finish(statcache.Reading{Paths: paths, Ignored: files.Ignored, Opaque: heldFolders})
 	return cacheEntry{stamp: stamp, summary: Summary{Uncommitted: files.pathsToRescan()}}, nil
 }
 
 // changedPaths returns the paths outside which the worktree is as its HEAD.
 // While the pass compares the files with the index, git fills in p's divergence and compares the index with HEAD.
-func (w Work) changedPaths(ctx context.Context, pass *statcache.Pass, p *position) ([]string, error) {
+func (w Work) changedPaths(ctx context.Context, pass *statcache.Pass, stale cacheEntry, p *position) ([]string, error) {
 	head := p.Head
 	readIndex := sync.OnceValue(func() *git.Index {
 		index, _ := git.ReadIndex(w.Worktree.IndexFile(), hashSize(head)) // it is then not plain, and the scan says what is wrong
@@ -90,7 +102,10 @@ func (w Work) changedPaths(ctx context.Context, pass *statcache.Pass, p *positio
 		staged, stagedErr = w.stagedPaths(ctx, *p, readIndex())
 		return nil
 	})
-	unstaged, known := pass.ChangedPaths(readIndex())
+	unstaged, known := w.reportedPaths(ctx, pass, stale, head, readIndex())
+	if !known {
+		unstaged, known = pass.ChangedPaths(readIndex())
+	}
 	if err := asking.Wait(); err != nil {
 		return nil, err
 	}
@@ -99,6 +114,25 @@ func (w Work) changedPaths(ctx context.Context, pass *statcache.Pass, p *positio
 		return everything, nil //nolint:nilerr // git reads it all, and reports what is wrong
 	}
 	return paths, nil
+}
+
+// reportedPaths returns the paths at which the files may differ from head, if the user's file monitor can tell:
+// those that were uncommitted, those that it reports, and those at which HEAD has changed.
+func (w Work) reportedPaths(ctx context.Context, pass *statcache.Pass, stale cacheEntry, head string, index *git.Index) ([]string, bool) {
+	suspects := slices.Clone(stale.summary.Uncommitted)
+	if !pass.HasReport() || isEverything(suspects) {
+		return nil, false
+	}
+	if stale.stamp.Head != head {
+		differences, err := w.Repo.Git().Differences(ctx, stale.stamp.Head, head)
+		if err != nil { // git gc may have taken the old commit
+			return nil, false
+		}
+		for _, d := range differences {
+			suspects = append(suspects, d.New.Path)
+		}
+	}
+	return pass.ReportedPaths(ctx, index, suspects, maxNamedPaths)
 }
 
 // stagedPaths returns the paths at which a plain index differs from HEAD. It runs no git if the index names HEAD's tree.

@@ -73,8 +73,8 @@ func (w Work) Show(ctx context.Context, cache string, seen bool) (Shown, error) 
 	if err != nil {
 		return Shown{}, err
 	}
-	entry := loadCacheEntry(cache)
-	fresh := w.isFresh(ctx, entry, p.Head)
+	found := w.lookUp(ctx, cache, p.Head)
+	entry, fresh := found.cacheEntry, found.check.Unchanged
 	if fresh {
 		if cached := w.loadDiff(ctx, cache, w.diffKey(entry, p)); cached != nil {
 			return w.showCached(ctx, cache, cached, seen), nil
@@ -93,7 +93,7 @@ func (w Work) Show(ctx context.Context, cache string, seen bool) (Shown, error) 
 	if fresh {
 		_, err = read(p, entry.summary.Uncommitted)
 	} else {
-		entry, err = w.readAndStamp(ctx, p, read)
+		entry, err = w.readAndStamp(ctx, p, found, read)
 		shown.newEntry = entry
 	}
 	if err != nil {

@@ -30,6 +30,7 @@ var edits = []string{
 }
 
 const helpers = `
+git() { command git -c core.fsmonitor=false "$@"; }
 clear() { p=$1; while [ $p != . ]; do p=$(dirname $p); [ -d $p ] && [ ! -L $p ] || rm -f $p; done; rm -rf $1; mkdir -p $(dirname $1); }
 put() { [ -f $1 ] && [ ! -L $1 ] || clear $1; echo "$2" >$1; }
 `
@@ -45,8 +46,12 @@ git diff-tree -r -M --numstat $(git merge-base HEAD main) $(git write-tree) | aw
 git rev-list --left-right --count HEAD...main`
 
 func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
-	root := testkit.Isolate(t)
 	testkit.Seed(10)
+	checkAgainstGit(t, testkit.Isolate(t), ":", edits)
+}
+
+// checkAgainstGit makes random edits in a worktree in which setUp has run, and compares every reading of it with plain git's.
+func checkAgainstGit(t *testing.T, root, setUp string, edits []string) {
 	ctx := t.Context()
 	paths := rapid.SampledFrom([]string{"f", "g", "d", "d/f", "d/e/f", "d/e", "d.x", "n/new", "n/é"})
 	rapid.Check(t, func(t *rapid.T) {
@@ -54,6 +59,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 		testkit.Sh(t, dir, `git init -q r; cd r; mkdir -p d/e; seq 30 >f; echo one >d/f; echo two >d/e/f
 			git add .; git commit -qm start; git worktree add -q ../a
 			cd ../a; touch -t 200101010000 f d/f d/e/f; git update-index --refresh # so that the index is trusted`)
+		testkit.Sh(t, dir+"/a", setUp)
 		repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
 		linked, _ := repo.Linked(ctx)
 		var s *Snapshot
@@ -96,7 +102,7 @@ func TestSnapshotAndCountsAgreeWithGit(t *testing.T) {
 				t.Fatalf("the base is %s; want %s", c.Base, base)
 			}
 			got := fmt.Sprintf("%s\n%d %d %d\n%d\t%d", s.Tree, c.Files, c.Added, c.Deleted, c.Ahead, c.Behind)
-			if want := testkit.Sh(t, dir+"/a", truth); got != want {
+			if want := testkit.Sh(t, dir+"/a", helpers+truth); got != want {
 				t.Fatalf("got\n%s\nwant\n%s", got, want)
 			}
 			if c.Tree != s.Tree || c.Snapshot != shown.Identity.ID() || c.Dirty != s.Dirty || c.Untracked != len(s.Untracked) {

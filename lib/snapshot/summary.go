@@ -43,8 +43,8 @@ func (w Work) Summarise(ctx context.Context, cache string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	entry := loadCacheEntry(cache)
-	fresh := w.isFresh(ctx, entry, p.Head)
+	found := w.lookUp(ctx, cache, p.Head)
+	entry, fresh := found.cacheEntry, found.check.Unchanged
 	sameTarget := entry.summary.Tip == p.Tip && entry.summary.Target == w.Target
 	if fresh && sameTarget && entry.summary.StackKey == w.stackKey() {
 		return &entry.summary, nil
@@ -66,7 +66,7 @@ func (w Work) Summarise(ctx context.Context, cache string) (*Summary, error) {
 		}
 		_, err = read(p, entry.summary.Uncommitted)
 	} else {
-		entry, err = w.readAndStamp(ctx, p, read)
+		entry, err = w.readAndStamp(ctx, p, found, read)
 	}
 	if err != nil {
 		return nil, err

@@ -29,6 +29,7 @@ var groups = []struct {
 	{"queue", checkedQueue}, {"verified", verified}, {"features", features},
 	{"included", included},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
+	{"scale-monitor", monitored},
 }
 
 func await(what string, done func() bool) {

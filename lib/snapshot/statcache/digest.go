@@ -178,13 +178,15 @@ func (d *statDigest) inParallel(length int, work func(part *statDigest, from, to
 // isReliableSince reports whether any write from then on is sure to change the digest:
 // all could be read, and had last changed a clock tick before then.
 func (d *statDigest) isReliableSince(then time.Time) bool {
-	if d.failed {
-		return false
-	}
-	newest := time.Unix(0, d.newestCtime)
+	return !d.failed && isOlderThan(d.newestCtime, then)
+}
+
+// isOlderThan reports whether a ctime is at least a clock tick before then.
+func isOlderThan(ctime int64, then time.Time) bool {
+	changed := time.Unix(0, ctime)
 	tick := fsutil.ClockTick
-	if newest.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
+	if changed.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
 		tick = 2 * time.Second
 	}
-	return newest.Add(tick).Before(then)
+	return changed.Add(tick).Before(then)
 }

@@ -19,24 +19,35 @@ type Pass struct {
 	started   time.Time
 	digest    *statDigest
 	untracked []string // what ChangedPaths has not added to the digest, since only git knows which of it is ignored
+
+	outside           outsideDigests
+	outsideIsReliable bool
+	plainIndex        bool
+
+	news     *news  // nil with no monitor
+	earlier  *watch // the one that the news follows, if that is complete
+	reported bool   // the paths came from the monitor, and nothing was walked
 }
 
 // Begin starts a pass, which must be before git or the caller reads the worktree or its index. The caller must close it.
-func (c Checkout) Begin(ctx context.Context) *Pass {
-	started := time.Now()
-	return &Pass{checkout: c, started: started, digest: c.openDigest(ctx)}
+func (k *Check) Begin(ctx context.Context) *Pass {
+	p := &Pass{checkout: k.checkout, started: time.Now(), news: k.news, earlier: k.stamp.Watch}
+	p.digest, p.outside = k.checkout.openDigest(ctx)
+	p.outsideIsReliable = p.digest.isReliableSince(p.started)
+	return p
 }
 
 // Close ends the pass.
 func (p *Pass) Close() { p.digest.close() }
 
 // ChangedPaths returns the paths outside which the files are as the index has them, and whether it could tell.
-// It must be called once, before Finish.
+// It must be called once before Finish, unless ReportedPaths could tell.
 func (p *Pass) ChangedPaths(index *git.Index) (paths []string, known bool) {
 	if !index.Plain {
 		p.untracked = []string{""}
 		return nil, false
 	}
+	p.plainIndex = true
 	tracked := groupByFolder(index)
 	var modified []string
 	var mu sync.Mutex
@@ -52,26 +63,42 @@ func (p *Pass) ChangedPaths(index *git.Index) (paths []string, known bool) {
 	return append(modified, p.untracked...), !p.digest.failed
 }
 
+// Reading is what git has found in a worktree.
+type Reading struct {
+	Paths   []string // what it was given to read, or "." for all
+	Ignored []string
+	Opaque  []string // folders of which only the names in them matter, and not what is below
+}
+
 // Finish returns the stamp for what git has read since Begin. That is zero if a change could have gone unnoticed.
-// Ignored is the paths that git ignores. Of the folders in opaque only the names in them matter, and not what is below.
-func (p *Pass) Finish(ctx context.Context, ignored, opaque []string) Stamp {
-	for _, dir := range opaque {
+func (p *Pass) Finish(read Reading) Stamp {
+	if !p.reported {
+		p.addRest(read)
+	}
+	stamp := Stamp{Head: p.checkout.Head, Watch: p.newWatch(read)}
+	switch {
+	case !p.reported && p.digest.isReliableSince(p.started):
+		stamp.Digest = p.outside.with(p.digest)
+		stamp.NewestCtime = p.digest.newestCtime
+		stamp.paths = pathList(p.digest.paths)
+	case stamp.Watch.hasToken():
+		stamp.Digest = stamp.Watch.digest()
+	default:
+		return Stamp{}
+	}
+	return stamp
+}
+
+// addRest completes the digest that ChangedPaths has begun.
+func (p *Pass) addRest(read Reading) {
+	for _, dir := range read.Opaque {
 		if folder, exists := p.digest.openFolder(dir); exists {
 			folder.close()
 		}
 	}
-	skipped := slices.Concat(ignored, opaque)
+	skipped := slices.Concat(read.Ignored, read.Opaque)
 	slices.Sort(skipped)
 	p.addUntracked(skipped)
-	if !p.digest.isReliableSince(p.started) {
-		return Stamp{}
-	}
-	return Stamp{
-		Digest:      p.checkout.digest(ctx, p.digest),
-		Head:        p.checkout.Head,
-		NewestCtime: p.digest.newestCtime,
-		paths:       pathList(p.digest.paths),
-	}
 }
 
 // addUntracked adds the untracked paths and all below them to the digest, but for those in the sorted list skipped.
@@ -116,7 +143,7 @@ func isSkipped(name string, skipped []string) bool {
 	if name == git.DotGit {
 		return true
 	}
-	if _, found := slices.BinarySearch(skipped, name); !found {
+	if !hasSorted(skipped, name) {
 		return false
 	}
 	// Git obeys a .gitignore or a .gitattributes even if that is itself ignored.

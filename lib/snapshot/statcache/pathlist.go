@@ -2,6 +2,7 @@ package statcache
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,18 @@ func listInRoot(files []string) pathList {
 
 func (l pathList) names() iter.Seq[string] {
 	return strings.SplitSeq(strings.TrimSuffix(string(l), "\x00"), "\x00")
+}
+
+// sortedFolders returns the folders, each before those below it, and without the "./".
+func (l pathList) sortedFolders() []string {
+	var folders []string
+	for name := range l.names() {
+		if strings.HasSuffix(name, "/") {
+			folders = append(folders, strings.TrimPrefix(name, "./"))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 // folders returns the folders that start between two offsets, each with all of its files.

@@ -1,8 +1,10 @@
 // Package statcache shows, with one lstat a file and no git, that a worktree is as it was when git last read it.
 // What was worked out from that reading can then be used again.
 //
-// Begin a Pass, have git read the Pass's ChangedPaths, and Finish it for a Stamp. Save the result under the Stamp.
-// Next time Load both, and use the result if the worktree still Matches the Stamp.
+// Load a result and its Stamp, and Check the worktree against that. If it has changed, Begin a Pass, have git read the
+// Pass's ChangedPaths, and Finish it for a new Stamp. Save the result under that.
+//
+// Where the user's git runs a file monitor, its report stands in for the lstats (watch.go).
 //
 // The rules:
 //
@@ -11,21 +13,16 @@
 //   - Any write moves a file's ctime, and any new, deleted or renamed entry moves its folder's. So a check lists no folder.
 //   - A write in the same clock tick as the last one may move nothing. So there is no stamp unless all that it covers
 //     had last changed a tick before the pass began.
+//   - The monitor's token is taken before any file is looked at, so a write that the reading misses is in the next report.
 //   - Doubt is a miss. Whatever cannot be read leaves the worktree to git, which is only slower.
 //   - The loops here run for each file of each worktree in fl ls. They can afford no other system call, and no allocation.
 package statcache
 
 import (
 	"bytes"
-	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -47,7 +44,9 @@ type Stamp struct {
 	Digest      string `json:"digest"`
 	Head        string `json:"head"`
 	NewestCtime int64  `json:"newest_ctime"`
-	paths       pathList
+	Watch       *watch `json:"watch,omitempty"` // nil with no monitor
+
+	paths pathList // empty if only the monitor can check the stamp
 }
 
 // header is the first line of a cache file. The stamp's paths follow it.
@@ -83,27 +82,6 @@ func (s Stamp) Save(file string, result any) error {
 	return fsutil.Replace(file, append(append(line, '\n'), s.paths...))
 }
 
-// Matches reports whether the checkout is as it was when the stamp was made.
-// It looks first at the paths in likely, so that a change to one of them is found at once.
-func (c Checkout) Matches(ctx context.Context, stamp Stamp, likely []string) bool {
-	if stamp.Digest == "" || stamp.Head != c.Head {
-		return false
-	}
-	d := c.openDigest(ctx)
-	defer d.close()
-	var foundNewer atomic.Bool
-	if len(likely) > 0 {
-		d.fork().addAgain(listInRoot(likely), stamp.NewestCtime, &foundNewer)
-		if foundNewer.Load() {
-			return false
-		}
-	}
-	d.inParallel(len(stamp.paths), func(part *statDigest, from, to int) {
-		part.addAgain(stamp.paths.folders(from, to), stamp.NewestCtime, &foundNewer)
-	})
-	return !foundNewer.Load() && c.digest(ctx, d) == stamp.Digest
-}
-
 // UntouchedSince reports whether a worktree's index, and some of its files, have certainly not been written since then.
 func UntouchedSince(w *git.Worktree, files []string, then time.Time) bool {
 	d := openDigest(w.Path)
@@ -113,26 +91,4 @@ func UntouchedSince(w *git.Worktree, files []string, then time.Time) bool {
 	}
 	d.addStat(unix.AT_FDCWD, w.IndexFile(), 0)
 	return d.isReliableSince(then)
-}
-
-// openDigest starts a digest of the checkout with the files that are outside it. The caller must close the digest.
-func (c Checkout) openDigest(ctx context.Context) *statDigest {
-	d := openDigest(c.Worktree.Path)
-	for _, file := range slices.Concat(c.Repo.StatusInputs(ctx, c.Worktree), c.Inputs) {
-		d.addStat(unix.AT_FDCWD, file, 0)
-	}
-	return d
-}
-
-// digest hashes the checkout's commit, its place, its files and git's settings.
-func (c Checkout) digest(ctx context.Context, files *statDigest) string {
-	state := fmt.Append(nil, c.Head, c.Worktree.Path, "\x00", files.sum)
-	settings, _ := c.Repo.Config(ctx) // if git cannot read them, it cannot read the worktree either
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if strings.HasPrefix(name, "branch.") || strings.HasPrefix(name, "fl.") { // they change often, and hide no file
-			continue
-		}
-		state = append(state, "\x00"+name+"="+settings[name]...)
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(state))
 }

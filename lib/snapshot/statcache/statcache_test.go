@@ -25,13 +25,13 @@ func checkoutIn(t *testing.T, dir string) Checkout {
 // stampWhenOldEnough makes passes until one ends in a stamp, and returns that with the pass's changed paths.
 func stampWhenOldEnough(t *testing.T, c Checkout) (Stamp, []string) {
 	for deadline := time.Now().Add(10 * time.Second); time.Now().Before(deadline); time.Sleep(5 * time.Millisecond) {
-		pass := c.Begin(t.Context())
+		pass := c.Check(t.Context(), Stamp{}, nil).Begin(t.Context())
 		index, err := git.ReadIndex(c.Worktree.IndexFile(), sha1.Size)
 		if err != nil {
 			t.Fatal(err)
 		}
 		changed, _ := pass.ChangedPaths(&index)
-		stamp := pass.Finish(t.Context(), []string{"build/"}, nil)
+		stamp := pass.Finish(Reading{Ignored: []string{"build/"}})
 		pass.Close()
 		if stamp.Digest != "" {
 			return stamp, changed
@@ -73,8 +73,8 @@ func TestAStampMatchesUntilGitCouldSeeAChange(t *testing.T) {
 			if result != "result" {
 				t.Errorf("the result came back as %q", result)
 			}
-			if got := checkoutIn(t, dir).Matches(t.Context(), loaded, nil); got != wantMatch {
-				t.Errorf("Matches is %v, want %v", got, wantMatch)
+			if got := checkoutIn(t, dir).Check(t.Context(), loaded, nil).Unchanged; got != wantMatch {
+				t.Errorf("Unchanged is %v, want %v", got, wantMatch)
 			}
 		})
 	}

@@ -41,8 +41,7 @@ func (t *trackedFiles) folderAt(dir string) *trackedFolder {
 	folder := &trackedFolder{path: dir}
 	t.byPath[dir] = folder
 	t.folders = append(t.folders, folder)
-	parent, _ := path.Split(strings.TrimSuffix(dir, "/"))
-	t.folderAt(parent)
+	t.folderAt(parentOf(dir))
 	return folder
 }
 
