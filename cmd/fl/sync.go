@@ -32,7 +32,7 @@ func (a *app) sync() *command {
 	var options syncing.Options
 	c.FlagSet.BoolVar(&options.Resolve, "resolve", false, "hand a conflict to the agent, up to 3 times of 30 minutes each")
 	asJSON := c.jsonFlag()
-	c.needs = needs{takes: manyTasks, effect: changesWork, freesQueue: true, runsPrograms: true}
+	c.needs = needs{takes: manyTasks, effect: changesWork, freesQueue: true, runsPrograms: true, makesGarbage: true}
 	return c.runs(func(ctx context.Context, args []string) error {
 		tasks, targets, err := a.toSync(ctx, c, args)
 		if err != nil {

@@ -50,7 +50,6 @@ type Git struct {
 	within     func(argv []string) ([]string, error)
 	refusal    error // why it must not run at all
 	stdin      string
-	input      *os.File // in place of that
 	warnings   *string
 	shielded   bool
 	unattended bool
@@ -165,8 +164,6 @@ func (g Git) Stream(ctx context.Context, w io.Writer, args ...string) error {
 	cmd.Stdout, cmd.Stderr = w, &stderr
 	if g.stdin != "" {
 		cmd.Stdin = strings.NewReader(g.stdin)
-	} else if g.input != nil {
-		cmd.Stdin = g.input
 	}
 	err = g.runTraced(cmd, args)
 	if g.warnings != nil {

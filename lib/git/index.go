@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,7 +34,7 @@ func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, p
 	}
 	const flagMask = 0xf000
 	count, rest := int(binary.BigEndian.Uint32(data[8:])), data[12:]
-	text := string(data) // one copy serves for every path
+	text := unsafe.String(&data[0], len(data)) // a copy would cost as much as the parsing, and no path in data is ever written to
 	entries = make([]IndexEntry, 0, min(count, len(data)/statSize))
 	for nameAt := statSize + hashSize + 2; count > 0; count-- {
 		length := bytes.IndexByte(rest[min(nameAt, len(rest)):], 0)

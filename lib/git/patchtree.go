@@ -1,13 +1,13 @@
 package git
 
 import (
-	"bufio"
 	"context"
+	"encoding/hex"
 	"fmt"
-	"io"
-	"os"
+	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -15,42 +15,45 @@ import (
 	"fl/lib/fsutil"
 )
 
-// PatchTree writes the tree of a commit with some paths, and all below them, replaced by the entries that update returns.
+const modeFolder = "040000"
+
+// PatchTree works out the tree of a commit with some paths, and all below them, replaced by the entries that update returns.
 // Unlike write-tree, it reads only the folders that those paths are in, and it does so while update runs.
-func (g Git) PatchTree(ctx context.Context, commit string, paths []string, update func() ([]IndexEntry, error)) (string, error) {
-	mktree, err := g.startBatch(ctx, "mktree", "-z", "--batch", "--missing")
-	if err != nil {
-		return "", fmt.Errorf("start git mktree: %w", err)
-	}
-	builder := treeBuilder{}
+// It stores nothing, and returns the trees of those folders, each after those below it. So the last is the whole.
+func (g Git) PatchTree(ctx context.Context, commit string, paths []string, update func() ([]IndexEntry, error)) ([]Object, error) {
+	builder := treeBuilder{folders: map[string]map[string]Entry{".": {}}, hashSize: len(commit) / 2}
 	var listing errgroup.Group
 	listing.Go(func() error { return builder.addSiblings(ctx, g, commit, paths) })
 	entries, err := update()
 	if listErr := listing.Wait(); listErr != nil {
-		err = listErr
+		return nil, listErr
 	}
 	if err != nil {
-		_ = mktree.close() // it has been asked nothing
-		return "", err
+		return nil, err
 	}
 	for _, entry := range entries {
-		builder.add(entry.Path, fmt.Sprintf("%o blob %x", entry.Field(FieldMode), entry.Blob()))
+		mode := strconv.FormatUint(uint64(entry.Field(FieldMode)), 8)
+		builder.add(Entry{Mode: mode, Object: hex.EncodeToString(entry.Blob()), Path: entry.Path})
 	}
-	tree := builder.write(".", mktree)
-	return tree, mktree.close()
+	builder.build(".")
+	return builder.built, nil
 }
 
-// treeBuilder holds the folders of a tree that are to be written anew: by folder and then by name, each entry as ls-tree
-// describes it. The description is empty for a name that has gone, or that is another of those folders.
-type treeBuilder map[string]map[string]string
+// treeBuilder holds the folders of a tree that are to be made anew.
+type treeBuilder struct {
+	// folders has the entries by folder and then by name. One has no Mode if it has gone, or is another of those folders.
+	folders  map[string]map[string]Entry
+	hashSize int
+	built    []Object
+}
 
 // addSiblings adds the folders that paths are in, with all that the commit has in them besides those paths.
-func (b treeBuilder) addSiblings(ctx context.Context, g Git, commit string, paths []string) error {
+func (b *treeBuilder) addSiblings(ctx context.Context, g Git, commit string, paths []string) error {
 	for _, file := range paths {
-		b.add(file, "")
+		b.add(Entry{Path: file})
 	}
 	args := []string{"ls-tree", "-z", commit, "--"}
-	for dir := range b {
+	for dir := range b.folders {
 		args = append(args, dir+"/")
 	}
 	records, err := g.Literal().Records(ctx, args...)
@@ -58,83 +61,51 @@ func (b treeBuilder) addSiblings(ctx context.Context, g Git, commit string, path
 		return fmt.Errorf("list the folders of %.12s: %w", commit, err)
 	}
 	for _, record := range records {
-		description, file, _ := strings.Cut(record, "\t")
-		isReplaced := slices.ContainsFunc(paths, func(replaced string) bool { return fsutil.Within(file, replaced) })
+		entry := parseTreeEntry(record)
+		isReplaced := slices.ContainsFunc(paths, func(replaced string) bool { return fsutil.Within(entry.Path, replaced) })
 		if !isReplaced {
-			b.add(file, description)
+			b.add(entry)
 		}
 	}
 	return nil
 }
 
 // add sets an entry, and makes sure that each folder above it is listed in its parent.
-func (b treeBuilder) add(file, description string) {
-	dir := path.Dir(file)
-	if b[dir] == nil {
-		b[dir] = map[string]string{}
-		if dir != "." && b[path.Dir(dir)][path.Base(dir)] == "" {
-			b.add(dir, "")
+func (b *treeBuilder) add(entry Entry) {
+	dir := path.Dir(entry.Path)
+	if b.folders[dir] == nil {
+		b.folders[dir] = map[string]Entry{}
+		if b.folders[path.Dir(dir)][path.Base(dir)].Mode == "" {
+			b.add(Entry{Path: dir})
 		}
 	}
-	b[dir][path.Base(file)] = description
+	b.folders[dir][path.Base(entry.Path)] = entry
 }
 
-// write returns the tree of a folder, or "" for a folder below the top that is left with no files.
-func (b treeBuilder) write(dir string, mktree *batchProcess) string {
-	var content strings.Builder
-	for name, description := range b[dir] {
-		if subtree := b.write(path.Join(dir, name), mktree); subtree != "" {
-			description = "040000 tree " + subtree
+// build returns the tree of a folder, or "" for a folder below the top that is left with no files.
+func (b *treeBuilder) build(dir string) string {
+	byOrder := map[string]Entry{} // git sorts a folder as if its name ended in a slash
+	for name, entry := range b.folders[dir] {
+		if subtree := b.build(path.Join(dir, name)); subtree != "" {
+			entry = Entry{Mode: modeFolder, Object: subtree}
 		}
-		if description != "" {
-			content.WriteString(description + "\t" + name + "\x00")
+		if entry.Mode == modeFolder {
+			name += "/"
+		}
+		if entry.Mode != "" {
+			byOrder[name] = entry
 		}
 	}
-	if content.Len() == 0 && dir != "." {
+	if len(byOrder) == 0 && dir != "." {
 		return ""
 	}
-	return mktree.ask(content.String() + "\x00")
-}
-
-// batchProcess is a running git that answers each request with a line.
-type batchProcess struct {
-	stdin   *os.File
-	stdout  *io.PipeReader
-	answers *bufio.Scanner
-	exited  chan error
-}
-
-// startBatch starts a batchProcess, which the caller must close.
-func (g Git) startBatch(ctx context.Context, args ...string) (*batchProcess, error) {
-	childStdin, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, err
+	var content []byte
+	for _, name := range slices.Sorted(maps.Keys(byOrder)) {
+		entry := byOrder[name]
+		content = append(content, strings.TrimPrefix(entry.Mode, "0")+" "+strings.TrimSuffix(name, "/")+"\x00"...)
+		content, _ = hex.AppendDecode(content, []byte(entry.Object)) // it came from git
 	}
-	stdout, childStdout := io.Pipe()
-	p := &batchProcess{stdin: stdin, stdout: stdout, answers: bufio.NewScanner(stdout), exited: make(chan error, 1)}
-	g.input = childStdin
-	go func() {
-		defer childStdout.Close()
-		defer childStdin.Close()
-		p.exited <- g.Stream(ctx, childStdout, args...)
-	}()
-	return p, nil
-}
-
-// ask returns git's answer to a request. Once git has failed the answers are empty, and close says why.
-func (p *batchProcess) ask(request string) string {
-	if _, err := p.stdin.WriteString(request); err != nil {
-		return ""
-	}
-	if !p.answers.Scan() {
-		return ""
-	}
-	return p.answers.Text()
-}
-
-// close ends git's input, and waits for git to exit.
-func (p *batchProcess) close() error {
-	p.stdin.Close()
-	p.stdout.Close()
-	return <-p.exited
+	tree := newObject("tree", content, b.hashSize)
+	b.built = append(b.built, tree)
+	return tree.ID
 }

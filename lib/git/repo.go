@@ -193,15 +193,23 @@ func InternalAuthorAt(when time.Time) string {
 // InternalCommit makes a commit for fl's own use. It needs no identity and is never signed.
 func (g Git) InternalCommit(ctx context.Context, message, tree string, parents ...string) (string, error) {
 	args := []string{"commit-tree", "--no-gpg-sign", tree}
-	for i, parent := range parents {
-		if parent != "" && !slices.Contains(parents[:i], parent) {
-			args = append(args, "-p", parent)
-		}
+	for _, parent := range distinctParents(parents) {
+		args = append(args, "-p", parent)
 	}
 	for _, role := range []string{"GIT_AUTHOR_", "GIT_COMMITTER_"} {
 		g = g.Env(role+"NAME="+InternalAuthor, role+"EMAIL=fl@localhost")
 	}
 	return g.Feed(message).Output(ctx, args...)
+}
+
+// distinctParents leaves out empty and repeated names.
+func distinctParents(parents []string) (distinct []string) {
+	for _, parent := range parents {
+		if parent != "" && !slices.Contains(distinct, parent) {
+			distinct = append(distinct, parent)
+		}
+	}
+	return distinct
 }
 
 // Merge merges two commits in memory, and returns the tree and the files that conflict.

@@ -31,11 +31,28 @@ func (g Git) Entries(ctx context.Context, tree string) ([]Entry, error) {
 	records, err := g.Records(ctx, "ls-tree", "-r", "-z", "--full-tree", tree)
 	entries := make([]Entry, len(records))
 	for i, record := range records {
-		description, path, _ := strings.Cut(record, "\t")
-		fields := strings.Fields(description)
-		entries[i] = Entry{fields[0], fields[2], path}
+		entries[i] = parseTreeEntry(record)
 	}
 	return entries, err
+}
+
+// parseTreeEntry reads a record of git ls-tree.
+func parseTreeEntry(record string) Entry {
+	description, path, _ := strings.Cut(record, "\t")
+	fields := strings.Fields(description) // MODE TYPE OBJECT
+	return Entry{Mode: fields[0], Object: fields[2], Path: path}
+}
+
+// withoutIndex keeps git diff-tree from reading a whole index, in which it only looks for attributes.
+func (g Git) withoutIndex() Git { return g.Index("/nonexistent/index") }
+
+// TreeGit returns a Git for comparing trees. It takes attributes from the primary checkout's files, and from its index
+// only if that checkout is sparse.
+func (r *Repo) TreeGit(ctx context.Context) Git {
+	if isSparse, err := r.Enabled(ctx, "core.sparsecheckout"); isSparse || err != nil {
+		return r.Git()
+	}
+	return r.Git().withoutIndex()
 }
 
 // Gitlinks lists the submodules in the index.
@@ -55,7 +72,7 @@ type Difference struct{ Old, New Entry }
 
 // Differences compares two trees, and takes no file for a renamed one.
 func (g Git) Differences(ctx context.Context, from, to string) (differences []Difference, err error) {
-	records, err := g.Records(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
+	records, err := g.withoutIndex().Records(ctx, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to)
 	if err != nil {
 		return nil, err
 	}

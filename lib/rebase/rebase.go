@@ -164,7 +164,7 @@ func (j *Job) replay(ctx context.Context, h history) (Outcome, error) {
 			hasMerges = true
 			continue
 		}
-		picked, err := j.pick(ctx, c, outcome.Head, i == 0)
+		picked, err := j.pick(ctx, c, commit{id: outcome.Head, tree: tree}, i == 0)
 		if conflict, ok := errors.AsType[*Conflict](err); ok && j.hasPatch(ctx, c.parents[0], c.id, conflict.Files) {
 			picked, err = tree, nil
 		}
@@ -190,12 +190,11 @@ func (j *Job) replay(ctx context.Context, h history) (Outcome, error) {
 
 // Copy makes a commit that has one parent again on top of another, even if it then changes nothing. The error may be a Conflict.
 func (j *Job) Copy(ctx context.Context, id, onto string) (string, error) {
-	g := j.Repo.Git()
-	commits, err := readCommits(ctx, g, []string{id})
+	commits, err := readCommits(ctx, j.Repo.Git(), []string{id, onto})
 	if err != nil {
 		return "", err
 	}
-	tree, err := cherryPick(ctx, g, commits[0], onto)
+	tree, err := j.cherryPick(ctx, commits[0], commits[1].tree)
 	if err != nil {
 		return "", err
 	}
@@ -213,24 +212,23 @@ func (j *Job) copyOnto(ctx context.Context, c commit, tree, parent string) (stri
 }
 
 // pick returns the tree of the commit onto with the changes of c.
-func (j *Job) pick(ctx context.Context, c commit, onto string, isFirst bool) (string, error) {
-	g := j.Repo.Git()
+func (j *Job) pick(ctx context.Context, c, onto commit, isFirst bool) (string, error) {
 	if j.Landed != "" {
-		return j.pickAfterLanding(ctx, c, onto, isFirst)
+		return j.pickAfterLanding(ctx, c, onto.id, isFirst)
 	}
 	if isFirst && len(j.Bases)+len(j.Replaced) == 0 { // its parent is in the history of the new base
-		return mergeCommits(ctx, g, onto, c.id, "")
+		return mergeCommits(ctx, j.Repo.Git(), onto.id, c.id, "")
 	}
-	return cherryPick(ctx, g, c, onto)
+	return j.cherryPick(ctx, c, onto.tree)
 }
 
 // cherryPick is pick for any commit with one parent, wherever that parent is.
-func cherryPick(ctx context.Context, g git.Git, c commit, onto string) (string, error) {
-	ours, err := g.InternalCommit(ctx, "Base so far", onto+"^{tree}", c.parents[0])
+func (j *Job) cherryPick(ctx context.Context, c commit, ontoTree string) (string, error) {
+	ours, err := j.Repo.InternalCommitOf(ctx, "Base so far", ontoTree, c.parents[0])
 	if err != nil {
 		return "", err
 	}
-	return mergeCommits(ctx, g, ours, c.id, "")
+	return mergeCommits(ctx, j.Repo.Git(), ours, c.id, "")
 }
 
 // checkNothingLost returns a conflict unless a tree is what a merge of the whole branch would give.

@@ -50,7 +50,7 @@ func (w Work) ChangesBetween(ctx context.Context, from, to string) ([]Change, er
 // diffTrees is ChangesBetween with more options for git diff-tree, which override diffFlags.
 func (w Work) diffTrees(ctx context.Context, from, to string, options ...string) ([]Change, error) {
 	args := slices.Concat([]string{"diff-tree", "-r", "-z", "--raw", "--numstat"}, diffFlags, options, []string{from, to})
-	records, err := w.Repo.Git().Records(ctx, args...)
+	records, err := w.Repo.TreeGit(ctx).Records(ctx, args...)
 	if err != nil {
 		return nil, fmt.Errorf("compare %.12s with %.12s: %w", from, to, err)
 	}

@@ -79,7 +79,7 @@ func (d Diff) Write(ctx context.Context, w io.Writer, colour bool, format ...str
 		args = append(args, "--textconv")
 	}
 	args = append(args, d.From, d.To)
-	return d.Repo.Git().Config(patchSettings...).Stream(ctx, w, args...)
+	return d.Repo.TreeGit(ctx).Config(patchSettings...).Stream(ctx, w, args...)
 }
 
 // conflictMarker matches the first and the last line of a conflict.

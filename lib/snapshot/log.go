@@ -40,7 +40,7 @@ func (w Work) uncommitted(ctx context.Context, head string) ([]string, error) {
 	if w.Worktree.Missing() {
 		return nil, nil
 	}
-	scanned, err := scan(ctx, w.Worktree, head, everything)
+	scanned, err := w.scan(ctx, head, everything)
 	if err != nil {
 		return nil, err
 	}

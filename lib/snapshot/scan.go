@@ -14,14 +14,14 @@ import (
 )
 
 // scan reads some paths of a worktree, of which the rest is known to be as head has it. The caller must close the scanner.
-func scan(ctx context.Context, w *git.Worktree, head string, paths []string) (*scanner, error) {
-	if err := w.Verify(); err != nil {
+func (w Work) scan(ctx context.Context, head string, paths []string) (*scanner, error) {
+	if err := w.Worktree.Verify(); err != nil {
 		return nil, err
 	}
-	if !fsutil.Exists(w.IndexFile()) { // every file would read as deleted
-		return nil, fault.New(fault.Failed, "%s was never checked out in full", w.Path).Hint("remove it with fl rm --force")
+	if !fsutil.Exists(w.Worktree.IndexFile()) { // every file would read as deleted
+		return nil, fault.New(fault.Failed, "%s was never checked out in full", w.Worktree.Path).Hint("remove it with fl rm --force")
 	}
-	s := newScanner(w, head)
+	s := w.newScanner(head)
 	if len(paths) == 0 {
 		return s, nil
 	}

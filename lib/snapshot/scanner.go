@@ -15,6 +15,7 @@ import (
 type scanner struct {
 	Files
 	git      git.Git // uses the private index, once there is one
+	repo     *git.Repo
 	worktree *git.Worktree
 	head     string
 	partial  bool      // only some paths were scanned
@@ -25,8 +26,8 @@ type scanner struct {
 	hashOnly     bool     // the content of files is not stored
 }
 
-func newScanner(w *git.Worktree, head string) *scanner {
-	return &scanner{git: strict(w.Git()).Literal(), worktree: w, head: head}
+func (w Work) newScanner(head string) *scanner {
+	return &scanner{git: strict(w.Worktree.Git()).Literal(), repo: w.Repo, worktree: w.Worktree, head: head}
 }
 
 func (s *scanner) close() {
@@ -151,7 +152,7 @@ func (s *scanner) writeTree(ctx context.Context, deleted, files []string) (strin
 
 // patchHeadTree is writeTree for a partial index: what that lacks is taken from HEAD.
 func (s *scanner) patchHeadTree(ctx context.Context, deleted, files []string) (string, error) {
-	return s.git.PatchTree(ctx, s.head, s.indexedPaths, func() ([]git.IndexEntry, error) {
+	trees, err := s.git.PatchTree(ctx, s.head, s.indexedPaths, func() ([]git.IndexEntry, error) {
 		if err := s.stage(ctx, deleted, files); err != nil {
 			return nil, err
 		}
@@ -164,4 +165,12 @@ func (s *scanner) patchHeadTree(ctx context.Context, deleted, files []string) (s
 		}
 		return index.Entries, nil
 	})
+	if err != nil {
+		return "", err
+	}
+	whole := trees[len(trees)-1].ID
+	if s.hashOnly {
+		return whole, nil
+	}
+	return whole, s.repo.Store(ctx, trees...)
 }

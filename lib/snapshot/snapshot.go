@@ -77,12 +77,12 @@ func (w Work) readSnapshot(ctx context.Context, p position, paths []string, earl
 	completed := p
 	var completing errgroup.Group
 	completing.Go(func() error { return w.completePosition(ctx, &completed) })
-	awaitLastLanded := func() (string, error) {
+	awaitPosition := func() (position, error) {
 		err := completing.Wait()
-		return completed.lastLanded, err
+		return completed, err
 	}
 
-	readErr := s.readFiles(ctx, paths, earlier, awaitLastLanded)
+	readErr := s.readFiles(ctx, paths, earlier, awaitPosition)
 	positionErr := completing.Wait()
 	if readErr != nil {
 		return nil, readErr
@@ -104,7 +104,7 @@ func (s *Snapshot) setCommit(ctx context.Context) error {
 
 // commitTree sets Commit to a commit of Tree that descends from Head, and from what the task has landed.
 func (s *Snapshot) commitTree(ctx context.Context, message string) error {
-	commit, err := s.Repo.Git().InternalCommit(ctx, message, s.Tree, s.Head, s.lastLanded)
+	commit, err := s.Repo.InternalCommitOf(ctx, message, s.Tree, s.Head, s.lastLanded)
 	if err != nil {
 		return fmt.Errorf("commit the snapshot: %w", err)
 	}
@@ -113,21 +113,21 @@ func (s *Snapshot) commitTree(ctx context.Context, message string) error {
 }
 
 // readFiles sets the snapshot's Files and trees.
-func (s *Snapshot) readFiles(ctx context.Context, paths []string, earlier *Snapshot, awaitLastLanded func() (string, error)) error {
+func (s *Snapshot) readFiles(ctx context.Context, paths []string, earlier *Snapshot, awaitPosition func() (position, error)) error {
 	if s.Worktree.Missing() {
 		return s.readIndexOnly(ctx)
 	}
-	scanned, err := scan(ctx, s.Worktree, s.Head, paths)
+	scanned, err := s.scan(ctx, s.Head, paths)
 	if err != nil {
 		return err
 	}
 	defer scanned.close()
-	if len(scanned.held) > 0 {
-		lastLanded, err := awaitLastLanded()
+	if len(scanned.held) > 0 || !scanned.Dirty { // the position has HEAD's tree, too
+		s.position, err = awaitPosition()
 		if err != nil {
 			return err
 		}
-		if err := scanned.admitLanded(ctx, lastLanded); err != nil {
+		if err := scanned.admitLanded(ctx, s.lastLanded); err != nil {
 			return err
 		}
 	}
@@ -243,7 +243,7 @@ func (s *Snapshot) IndexTree(ctx context.Context) (string, error) {
 	if !differsFromHead || !fsutil.Exists(s.Worktree.IndexFile()) {
 		return s.treeAt(ctx, s.position, s.Head)
 	}
-	staged := newScanner(s.Worktree, s.Head)
+	staged := s.newScanner(s.Head)
 	defer staged.close()
 	if s.Worktree.Missing() {
 		staged.git = strict(s.Worktree.Admin())

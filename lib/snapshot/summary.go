@@ -52,7 +52,7 @@ func (w Work) Summarise(ctx context.Context, cache string) (*Summary, error) {
 
 	var summary Summary
 	read := func(p position, paths []string) (Files, error) {
-		scanned, err := scan(ctx, w.Worktree, p.Head, paths)
+		scanned, err := w.scan(ctx, p.Head, paths)
 		if err != nil {
 			return Files{}, err
 		}
@@ -106,7 +106,7 @@ func (w Work) summarise(ctx context.Context, p position, scanned *scanner) (Summ
 	s.Footprint = FootprintOf(changes)
 
 	if s.Dirty {
-		s.Tree, err = scanned.hashWorkTree(ctx, w.Repo)
+		s.Tree, err = scanned.hashWorkTree(ctx)
 	} else {
 		s.Tree, err = w.treeAt(ctx, p, p.Head)
 	}

@@ -24,11 +24,11 @@ const noCompression = "pack.compression=0"
 func forHashing(g git.Git) git.Git { return g.Config("core.bigFileThreshold=1m", noCompression) }
 
 // hashWorkTree returns the tree that writeWorkTree would, and stores nothing. The scanner stores nothing afterwards either.
-func (s *scanner) hashWorkTree(ctx context.Context, repo *git.Repo) (string, error) {
+func (s *scanner) hashWorkTree(ctx context.Context) (string, error) {
 	if err := s.usePrivateIndex(); err != nil {
 		return "", err
 	}
-	g, err := s.git.WithScratchObjects(repo, filepath.Join(s.scratchDir, "objects"))
+	g, err := s.git.WithScratchObjects(s.repo, filepath.Join(s.scratchDir, "objects"))
 	if err != nil {
 		return "", err
 	}

@@ -1,8 +1,7 @@
 package statcache
 
 import (
-	"encoding/binary"
-	"hash/fnv"
+	"bytes"
 	"runtime"
 	"strings"
 	"sync"
@@ -19,9 +18,13 @@ type statDigest struct {
 	root        int // the open folder from which paths start
 	sum         uint64
 	newestCtime int64
-	paths       []byte // a pathList of what openFolder and addFile have added
-	failed      bool   // something could not be read, so the sum shows nothing
-	dirents     []byte // a buffer for listing folders
+	paths       pathList // what openFolder and addFile have added
+	failed      bool     // something could not be read, so the sum shows nothing
+
+	// These are buffers.
+	dirents []byte
+	path    []byte
+	stat    unix.Stat_t
 }
 
 // openDigest returns an empty digest of the files below root. The caller must close it.
@@ -38,16 +41,34 @@ func closeFD(fd int) { _ = unix.Close(fd) }
 // fork returns an empty digest that shares the root, and is not to be closed.
 func (d *statDigest) fork() *statDigest { return &statDigest{root: d.root} }
 
+// reopenRoot gives a fork a root of its own, which must be closed. Threads that share a descriptor contend for its count.
+func (d *statDigest) reopenRoot() {
+	var err error
+	d.root, err = unix.Openat(d.root, ".", fsutil.SearchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	d.failed = err != nil
+}
+
 func (d *statDigest) add(st *unix.Stat_t) {
-	var fields [32]byte
-	binary.LittleEndian.PutUint64(fields[0:], uint64(st.Ctim.Nano()))
-	binary.LittleEndian.PutUint64(fields[8:], uint64(st.Mtim.Nano()))
-	binary.LittleEndian.PutUint64(fields[16:], uint64(st.Size))
-	binary.LittleEndian.PutUint64(fields[24:], st.Ino)
-	hash := fnv.New64a()
-	hash.Write(fields[:])
-	d.sum += hash.Sum64()
-	d.newestCtime = max(d.newestCtime, st.Ctim.Nano())
+	ctime := st.Ctim.Nano()
+	d.sum += mix(mix(mix(mix(uint64(ctime))+uint64(st.Mtim.Nano()))+uint64(st.Size)) + st.Ino)
+	d.newestCtime = max(d.newestCtime, ctime)
+}
+
+// mix spreads each bit of a word over all of them. No two words give the same result.
+func mix(word uint64) uint64 {
+	const goldenRatio = 0x9e3779b97f4a7c15
+	word = (word ^ word>>32) * goldenRatio
+	word = (word ^ word>>29) * goldenRatio
+	return word ^ word>>32
+}
+
+// addLstat adds a file by a path that ends in a NUL, and returns its stat data, which holds until the next call.
+func (d *statDigest) addLstat(dirFD int, path []byte) *unix.Stat_t {
+	if !lstatAt(dirFD, path, &d.stat) {
+		d.stat = unix.Stat_t{}
+	}
+	d.add(&d.stat)
+	return &d.stat
 }
 
 // addStat adds the file with that name in an open folder, and returns its stat data.
@@ -112,9 +133,10 @@ func (d *statDigest) readNames(fd int) []string {
 }
 
 // addFile adds a file of the folder that was opened last, records its name, and returns its stat data.
-func (d *statDigest) addFile(folder listing, name string) unix.Stat_t {
+func (d *statDigest) addFile(folder listing, name string) *unix.Stat_t {
+	start := len(d.paths)
 	d.record(name)
-	return d.addStat(folder.fd, name, unix.AT_SYMLINK_NOFOLLOW)
+	return d.addLstat(folder.fd, d.paths[start:])
 }
 
 func (d *statDigest) record(name string) {
@@ -136,35 +158,65 @@ func isFolder(st *unix.Stat_t) bool { return st.Mode&unix.S_IFMT == unix.S_IFDIR
 // addAgain adds the paths that an earlier digest recorded. One ctime after newestCtime shows a change, so it then sets
 // foundNewer, which stops every digest that shares it.
 func (d *statDigest) addAgain(paths pathList, newestCtime int64, foundNewer *atomic.Bool) {
-	if paths == "" {
-		return
-	}
-	dirFD := -1
-	for name := range paths.names() {
-		if strings.HasSuffix(name, "/") {
-			closeFD(dirFD)
-			dirFD, _ = d.addFolder(name, fsutil.SearchOnly) // the files of a missing folder add zeros too
+	for dir, files := range paths.byFolder() {
+		if isWorthOpening(dir, files) {
+			d.addThroughFolder(dir, files)
 		} else {
-			d.addStat(dirFD, name, unix.AT_SYMLINK_NOFOLLOW)
+			d.addFromRoot(dir, files)
 		}
 		if d.newestCtime > newestCtime {
 			foundNewer.Store(true)
 		}
 		if foundNewer.Load() {
-			break
+			return
 		}
 	}
-	closeFD(dirFD)
 }
 
-// inParallel cuts the range from 0 to length into a part for each processor, has work digest each, and adds them all.
+// isWorthOpening reports whether to look up a folder's path again for each file would cost more than to open and close it.
+func isWorthOpening(dir []byte, files pathList) bool {
+	const lookUpsPerOpen = 32
+	depth := bytes.Count(dir, []byte("/")) - 1
+	return depth*bytes.Count(files, []byte{0}) > lookUpsPerOpen
+}
+
+func (d *statDigest) addThroughFolder(dir []byte, files pathList) {
+	dirFD, _ := d.addFolder(string(dir), fsutil.SearchOnly) // the files of a missing folder add zeros too
+	defer closeFD(dirFD)
+	for name := range files.names() {
+		d.addLstat(dirFD, name)
+	}
+}
+
+func (d *statDigest) addFromRoot(dir []byte, files pathList) {
+	d.path = append(append(d.path[:0], bytes.TrimSuffix(dir, []byte("/"))...), 0)
+	if !lstatAt(d.root, d.path, &d.stat) || !isFolder(&d.stat) {
+		d.stat = unix.Stat_t{} // as addFolder has it
+	}
+	d.add(&d.stat)
+	prefix := bytes.TrimPrefix(dir, []byte("./"))
+	for name := range files.names() {
+		d.path = append(append(d.path[:0], prefix...), name...)
+		d.addLstat(d.root, d.path)
+	}
+}
+
+// inParallel cuts the range from 0 to length into chunks, has work digest them on each processor, and adds them all.
 func (d *statDigest) inParallel(length int, work func(part *statDigest, from, to int)) {
 	const maxParts = 8
 	parts := make([]*statDigest, min(runtime.NumCPU(), maxParts))
+	chunks := 16 * len(parts) // so that a processor that git is using does not keep the others waiting
+	var taken atomic.Int32
 	var working sync.WaitGroup
 	for i := range parts {
 		parts[i] = d.fork()
-		working.Go(func() { work(parts[i], length*i/len(parts), length*(i+1)/len(parts)) })
+		working.Go(func() {
+			parts[i].reopenRoot()
+			defer parts[i].close()
+			for chunk := int(taken.Add(1)); chunk <= chunks; chunk = int(taken.Add(1)) {
+				work(parts[i], length*(chunk-1)/chunks, length*chunk/chunks)
+			}
+		})
 	}
 	working.Wait()
 	for _, part := range parts {

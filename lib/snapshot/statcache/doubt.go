@@ -97,7 +97,7 @@ func (p *Pass) doubtedAfterWalk() []string {
 	isNew := map[string]bool{}
 	isDoubted := map[string]bool{}
 	hasDoubtedTree := map[string]bool{}
-	for _, dir := range pathList(p.digest.paths).sortedFolders() {
+	for _, dir := range p.digest.paths.sortedFolders() {
 		st := p.digest.fork().addStat(p.digest.root, "./"+dir, unix.AT_SYMLINK_NOFOLLOW)
 		isNew[dir] = changedSince(&st, p.news.monitor)
 		if dir == "" {

@@ -80,7 +80,7 @@ func (p *Pass) Finish(read Reading) Stamp {
 	case !p.reported && p.digest.isReliableSince(p.started):
 		stamp.Digest = p.outside.with(p.digest)
 		stamp.NewestCtime = p.digest.newestCtime
-		stamp.paths = pathList(p.digest.paths)
+		stamp.paths = p.digest.paths
 	case stamp.Watch.hasToken():
 		stamp.Digest = stamp.Watch.digest()
 	default:

@@ -66,7 +66,7 @@ func Load(file string, result any) Stamp {
 	if json.Unmarshal(line, &h) != nil {
 		return Stamp{}
 	}
-	h.Stamp.paths = pathList(paths)
+	h.Stamp.paths = paths
 	return h.Stamp
 }
 

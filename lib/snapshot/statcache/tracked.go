@@ -24,13 +24,24 @@ type trackedFolder struct {
 func groupByFolder(index *git.Index) *trackedFiles {
 	current := &trackedFolder{}
 	t := &trackedFiles{index: index, folders: []*trackedFolder{current}, byPath: map[string]*trackedFolder{"": current}}
-	for _, entry := range index.Entries {
+	start := 0
+	for i, entry := range index.Entries {
 		if dir, _ := path.Split(entry.Path); dir != current.path {
-			current = t.folderAt(dir)
+			current.add(index.Entries[start:i])
+			current, start = t.folderAt(dir), i
 		}
-		current.files = append(current.files, entry)
 	}
+	current.add(index.Entries[start:])
 	return t
+}
+
+// add adds a run of the index's entries. Most folders have one run, which is not copied.
+func (f *trackedFolder) add(run []git.IndexEntry) {
+	if len(f.files) == 0 {
+		f.files = slices.Clip(run)
+		return
+	}
+	f.files = append(f.files, run...)
 }
 
 // folderAt returns the folder at dir, and adds it and those above it if they are new.
@@ -55,9 +66,9 @@ func (t *trackedFiles) compare(d *statDigest, f *trackedFolder) (modified, untra
 	defer folder.close()
 	for _, entry := range f.files {
 		st := d.addFile(folder, entry.Path[len(f.path):])
-		if isFolder(&st) {
+		if isFolder(st) {
 			untracked = append(untracked, entry.Path+"/")
-		} else if !t.index.IsUpToDate(entry, &st) {
+		} else if !t.index.IsUpToDate(entry, st) {
 			modified = append(modified, entry.Path)
 		}
 	}

@@ -1,0 +1,44 @@
+package git_test
+
+import (
+	"testing"
+
+	"fl/lib/dev/testkit"
+	"fl/lib/git"
+)
+
+func TestObjectsThatFlStoresAreGits(t *testing.T) {
+	for initOption, wantMode := range map[string]string{"": "", "--object-format=sha256": "", "--shared=0640": "-r--r-----"} {
+		t.Run(initOption, func(t *testing.T) {
+			dir, ctx := testkit.Isolate(t), t.Context()
+			// The names are those whose order depends on a folder's slash.
+			head := testkit.Sh(t, dir, `git init -q `+initOption+` r; cd r; mkdir -p d/e gone; touch d.x d0 d-y d/e/f d/g gone/f
+				git add .; git commit -qm start; git rev-parse HEAD
+				echo new >d/e/new; chmod +x d/e/new; ln -s d link; rm -r gone; git add -A`)
+			repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
+			paths := []string{"d/e/new", "link", "gone/f"}
+			trees, err := repo.Git().PatchTree(ctx, head, paths, func() ([]git.IndexEntry, error) {
+				index, err := git.ReadIndex(repo.Common+"/index", len(head)/2)
+				return index.Subset(paths).Entries, err
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := repo.Store(ctx, trees...); err != nil {
+				t.Fatal(err)
+			}
+			commit, err := repo.InternalCommitOf(ctx, "Work", trees[len(trees)-1].ID, head, "", head)
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := testkit.Sh(t, repo.Root, "git fsck --strict --no-dangling "+commit+"; git rev-parse "+commit+"^{tree} "+commit+"^@")
+			if want := testkit.Sh(t, repo.Root, "git write-tree; git rev-parse HEAD"); got != want {
+				t.Errorf("got\n%s\nwant\n%s", got, want)
+			}
+			listing := testkit.Sh(t, repo.Common, "ls -l objects/"+commit[:2]+"/"+commit[2:])
+			if mode := listing[:len(wantMode)]; mode != wantMode {
+				t.Errorf("the commit's mode is %s, want %s", mode, wantMode)
+			}
+		})
+	}
+}
