@@ -24,7 +24,7 @@ type command struct {
 	editing  editing
 }
 
-// newCommand begins a definition. Help is paragraphs, parted by blank lines.
+// newCommand begins a definition. Help is paragraphs, separated by blank lines.
 func newCommand(name, args, summary, help string, examples ...string) *command {
 	flags := flag.NewFlagSet(name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)

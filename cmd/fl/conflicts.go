@@ -18,7 +18,7 @@ func (a *app) conflicts() *command {
 	c := newCommand("conflicts", "[NAME...]", "say which tasks will conflict, and where", `
 		Merges each task's work, committed or not, with its target and with the other tasks of that target, in
 		memory. Edits to different parts of one file are no conflict. With names, it shows only their conflicts. The
-		exit code is 3 if there are any. A pipe gets a task, the other task or the target, and the files, parted by tabs.
+		exit code is 3 if there are any. A pipe gets a task, the other task or the target, and the files, separated by tabs.
 
 		--check also runs the check setting on the ready tasks together, and bisects to find those that merge cleanly and
 		break each other. It lands nothing. In place of files, such a row says what fails. See fl-batches(7).`)
@@ -125,7 +125,7 @@ func (a *app) findBreakages(ctx context.Context, tasks []*fleet.Task, conflicts 
 		switch {
 		case t.Review == nil || t.Review.Files == 0:
 		case t.Untrusted:
-			a.note("%s is a stranger's code, so it is not checked; to run it: fl check %[1]s", t.Ref)
+			a.note("%s is a pull request from a fork, so it is not checked; to run it: fl check %[1]s", t.Ref)
 		case t.Stage() != fleet.Ready:
 			unchecked = append(unchecked, t.Ref)
 		}

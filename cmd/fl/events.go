@@ -17,7 +17,7 @@ import (
 func (a *app) events() *command {
 	c := newCommand("events", "[NAME]", "print the history", `
 		Prints what has happened, oldest first: in this repository, outside one in all, or to one task, which may have
-		been removed. A pipe gets time, type, name, state and message, parted by tabs. For the end of a turn, the message is one
+		been removed. A pipe gets time, type, name, state and message, separated by tabs. For the end of a turn, the message is one
 		line of the agent's reply. fl keeps the last 2 to 4 MiB.
 
 		The types are `+strings.Join(state.EventTypes, ", ")+`. A state, such as done, stands for the changes to it.

@@ -16,7 +16,7 @@ import (
 func (a *app) grep() *command {
 	c := newCommand("grep", "PATTERN [NAME...]", "search prompts and conversations", `
 		Prints each line that matches in the prompts and conversations of this repository's tasks, removed ones too,
-		oldest first: the task's ref, who said it (user, agent or tool) and the line, parted by tabs in a pipe.
+		oldest first: the task's ref, who said it (user, agent or tool) and the line, separated by tabs in a pipe.
 		It searches what fl peek -n shows, which has the calls of tools and not their output, for as long as the
 		agent keeps the transcript. PATTERN is a regular expression in RE2's syntax. With no match the exit code is 1.`,
 		`fl grep -i 'rate limit'`,

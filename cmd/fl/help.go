@@ -88,7 +88,12 @@ func (c *command) help() []string {
 			lines = append(lines, "", "Flags:")
 		}
 		help := strings.ReplaceAll(wrap(o.help, width-indent), "\n", "\n"+strings.Repeat(" ", indent))
-		lines = append(lines, fmt.Sprintf("  %-*s %s", indent-3, o.name+" "+o.value, help))
+		flag := "  " + o.name + " " + o.value
+		if len(flag) >= indent {
+			lines = append(lines, flag)
+			flag = ""
+		}
+		lines = append(lines, fmt.Sprintf("%-*s%s", indent, flag, help))
 	}
 	for i, example := range c.examples {
 		if i == 0 {

@@ -14,7 +14,7 @@ import (
 func (a *app) log() *command {
 	c := newCommand("log", "[NAME]", "list the commits that a merge would bring", `
 		Newest first. Uncommitted and untracked files, which a merge brings too, are named on stderr. A pipe gets
-		commit, time, author and subject, parted by tabs.
+		commit, time, author and subject, separated by tabs.
 
 		For a task that has been merged and has nothing more to bring, even a removed one, it lists the commits that landed.`)
 	asJSON := c.jsonFlag()

@@ -15,7 +15,7 @@ import (
 func (a *app) ls() *command {
 	c := newCommand("ls", "", "list tasks, most urgent first", `
 		Lists this repository's tasks or, outside a repository, all of them. Linked worktrees that fl did not make
-		are listed as dormant. A pipe gets ref, state, stage, agent, path and title, parted by tabs.
+		are listed as dormant. A pipe gets ref, state, stage, agent, path and title, separated by tabs.
 
 		A terminal gets the rows of fl watch, in which merged tasks share a line unless only they are listed. Changes come
 		last, if there is room. They are against the merge base, with uncommitted and untracked work: files, lines added and deleted,

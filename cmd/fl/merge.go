@@ -55,7 +55,7 @@ func (a *app) merge() *command {
 	c.setting(a, config.Describe)
 	c.FlagSet.StringVar(&options.Target, "target", "", "make `BRANCH` the task's target first")
 	c.FlagSet.BoolVar(&options.Committed, "committed", false, "land only commits, even while the agent works; with no name, those of the task that it runs in, if any")
-	c.FlagSet.BoolVar(&options.Approved, "approved", false, "land only what fl approve marked; with no name, every such task whose agent is at rest")
+	c.FlagSet.BoolVar(&options.Approved, "approved", false, "land only what fl approve marked; with no name, every such task whose agent is not busy")
 	c.FlagSet.BoolVar(&options.Resolve, "resolve", false, "hand a conflict or a failed check back to the agent, up to 3 times of 30 minutes each")
 	c.FlagSet.BoolVar(&options.DryRun, "dry-run", false, "print what would happen, and the message, without running checks or hooks")
 	c.FlagSet.BoolVar(&options.Each, "each", false, "check every task's commit, not only the last of a queue")

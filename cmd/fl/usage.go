@@ -15,7 +15,7 @@ func (a *app) usage() *command {
 	c := newCommand("usage", "[NAME...]", "show the tokens and dollars spent", `
 		Shows what each of this repository's tasks has spent, removed ones too, over all of its conversations and
 		their subagents. A fork counts only what it has added. Input leaves out what was read from a cache.
-		A pipe gets ref, agent, input, output, cached and dollars, parted by tabs.
+		A pipe gets ref, agent, input, output, cached and dollars, separated by tabs.
 
 		Dollars are shown only where the agent gives them: fl knows no prices. Below the tasks are the accounts' limit
 		windows, as last reported. Claude Code tells its windows, and its dollars before it exits, only to a status line.

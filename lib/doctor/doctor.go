@@ -94,7 +94,7 @@ func (e *examination) git(ctx context.Context) {
 	}
 	e.add("git", Fine, version, "")
 	place, err := e.Place()
-	if e.repo = place.Repo; !e.passes("git", err, "put that right, as git says") || e.repo == nil {
+	if e.repo = place.Repo; !e.passes("git", err, "fix that, as git says") || e.repo == nil {
 		return
 	}
 	if e.repo.Git().Run(ctx, "var", "GIT_COMMITTER_IDENT") != nil {
@@ -224,7 +224,7 @@ func (e *examination) state(ctx context.Context) {
 func (e *examination) repairs() {
 	for _, intent := range e.Store.Interrupted() {
 		if intent.Failure.Tries > 0 {
-			e.add("repair", Broken, fmt.Sprintf("the %s that was cut short is not yet put right: %s", intent.Op, text.Headline(intent.Failure.Error, 300)),
+			e.add("repair", Broken, fmt.Sprintf("the %s that was cut short is not yet repaired: %s", intent.Op, text.Headline(intent.Failure.Error, 300)),
 				"remove the cause, and the next command tries again; to give up, delete "+intent.Path())
 		}
 		intent.End(false)
@@ -268,7 +268,7 @@ func (e *examination) notifications(ctx context.Context) {
 		return nil
 	})
 	if failure.Message != "" {
-		e.add(check, Warning, "a notification failed today: "+failure.Message, "put that right, and try it: fl notify hello")
+		e.add(check, Warning, "a notification failed today: "+failure.Message, "fix that, and try it: fl notify hello")
 	}
 }
 

@@ -145,7 +145,7 @@ func editJSON(path string, edit func(document []byte) ([]byte, error)) error {
 		Hooks map[string][]struct{ Hooks []json.RawMessage }
 	}
 	if err := json.Unmarshal(content, &shape); err != nil {
-		return fault.New(fault.Failed, "%s does not parse: %w", path, err).Hint("mend it; fl has changed nothing")
+		return fault.New(fault.Failed, "%s does not parse: %w", path, err).Hint("fix it; fl has changed nothing")
 	}
 	document := bytes.TrimRight(content, " \r\n\t")
 	ending := content[len(document):]
@@ -175,7 +175,7 @@ func followLink(path string) (string, error) {
 		return target, nil
 	}
 	if _, err := os.Readlink(path); err == nil {
-		return "", fault.New(fault.Failed, "%s is a link to nothing", path).Hint("mend or remove it; fl has changed nothing")
+		return "", fault.New(fault.Failed, "%s is a link to nothing", path).Hint("fix or remove it; fl has changed nothing")
 	}
 	return path, nil
 }

@@ -117,7 +117,7 @@ func (b *batch) explain(ctx context.Context, c *chains, passed []*merging, left 
 
 func targetFailsError(m *merging, failed treeCheck) error {
 	return fault.New(fault.CheckFailed, "%s did not land, since %s %w without it", m.t.Ref, m.t.Target, errTargetFails).
-		Hint("mend %s first, or merge a task that does; the log is in %s", m.t.Target, failed.record.Log)
+		Hint("fix %s first, or merge a task that does; the log is in %s", m.t.Target, failed.record.Log)
 }
 
 // recordCheck gives a task the result of the check that decided it.

@@ -49,7 +49,7 @@ func TurnedDown(t *fleet.Task, command, what string, err error) error {
 	failure := fault.New(fault.Failed, "%s for %s was turned down: %w", what, t.Ref, err)
 	switch {
 	case !errors.Is(err, errMessageRefused):
-		return failure.Hint("nothing has changed; put that right in the task, or skip the hooks: fl %s --no-verify %s", command, t.Ref)
+		return failure.Hint("nothing has changed; fix that in the task, or skip the hooks: fl %s --no-verify %s", command, t.Ref)
 	case command == "pr":
 		return failure.Hint("nothing has changed; give a title that it takes: fl pr --title TITLE %s", t.Ref)
 	}

@@ -54,7 +54,7 @@ func explainCheckout(w *git.Worktree, err error) error {
 		}
 	}
 	if len(files) == 0 {
-		refusal := fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("put that right, and merge again")
+		refusal := fault.New(fault.Refused, "cannot update %s: %w", w.Path, err).Hint("fix that, and merge again")
 		if git.IsIndexLockHeld(err) {
 			return refusal
 		}

@@ -232,7 +232,7 @@ func (m *merging) lagBehind(err error) {
 	if errors.Is(err, errTargetMoved) {
 		err = errors.New("it has gained commits of its own")
 	}
-	m.f.Note("%s has the work of %s, but %s could not follow: %v; put that right, then run: fl sync",
+	m.f.Note("%s has the work of %s, but %s could not follow: %v; fix that, then run: fl sync",
 		m.destination.Name(), m.t.Ref, m.t.Target, err)
 }
 

@@ -79,7 +79,7 @@ func recoverPush(ctx context.Context, f *fleet.Fleet, repo *git.Repo, step *stat
 		return err
 	}
 	if err := fastForward(ctx, repo, t.Target, tip, landing.After, git.Git.Hookless); err != nil {
-		f.Note("%s has the work of %s, but %s could not follow: %v; put that right, then run: fl sync", upstream.Name(), t.Name, t.Target, err)
+		f.Note("%s has the work of %s, but %s could not follow: %v; fix that, then run: fl sync", upstream.Name(), t.Name, t.Target, err)
 		return RepairCheckout(ctx, repo, t.Target, tip, landing.After, since)
 	}
 	f.Note("finished the merge of %s, which was cut short after its push", t.Name)

@@ -22,7 +22,7 @@ func (m *merging) refuseAfterFailedParent() error {
 		failed := earlier.outcome != Merged && earlier.outcome != Empty
 		if failed && m.t.IsStackedOn(earlier.task) {
 			return fault.New(fault.Refused, "%s is skipped, since it is stacked on %s, which did not land", m.t.Ref, earlier.task.Ref).
-				Hint("put that right, then: fl merge"+stackArguments(m.t), stackRefs(m.t)...)
+				Hint("fix that, then: fl merge"+stackArguments(m.t), stackRefs(m.t)...)
 		}
 	}
 	return nil

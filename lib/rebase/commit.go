@@ -105,7 +105,7 @@ func (d Draft) Write(ctx context.Context, repo *git.Repo, g git.Git) (string, er
 	}
 	if err != nil {
 		return "", fault.New(fault.Failed, "the commit for %s failed: %w", d.Task, err).
-			Hint("nothing has changed; put that right, and try again")
+			Hint("nothing has changed; fix that, and try again")
 	}
 	return id, nil
 }

@@ -67,7 +67,7 @@ func reasonToPostpone(f *fleet.Fleet, intent *state.Intent, hurry bool) string {
 func recordFailure(f *fleet.Fleet, intent *state.Intent, err error) {
 	diag.Tracef("recover: the repair of the %s failed: %v", intent.Op, err)
 	if err.Error() != intent.Failure.Error {
-		f.Note("cannot yet put right the %s that was cut short, and will try again; see fl doctor: %v", intent.Op, err)
+		f.Note("cannot yet repair the %s that was cut short, and will try again; see fl doctor: %v", intent.Op, err)
 	}
 	intent.Fail(err)
 }

@@ -69,7 +69,7 @@ func (t Target) Update(ctx context.Context, f *fleet.Fleet) (TargetResult, error
 	switch {
 	case err != nil:
 		result.Stuck = fault.New(fault.Refused, "%s stays %d behind %s: %w", t.Branch, behind, after.Name(), err).
-			Hint("put that right, and sync again")
+			Hint("fix that, and sync again")
 	case after.Behind > 0:
 		result.Stuck = t.errDiverged(ctx, after)
 	default:

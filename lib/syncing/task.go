@@ -268,9 +268,9 @@ func (y *taskSync) move(ctx context.Context, s *snapshot.Snapshot, p plan, pin s
 		return task.HalfDone(errors.Join(err, failure))
 	}
 	if errors.Is(err, errChanged) || git.IsLockHeld(err) {
-		return fault.New(fault.Refused, "%s was not synced, since %w", y.t.Ref, err).Hint("try again when it is at rest")
+		return fault.New(fault.Refused, "%s was not synced, since %w", y.t.Ref, err).Hint("try again when its files have stopped changing")
 	}
-	return fault.New(fault.Failed, "%s was not synced: %w", y.t.Ref, err).Hint("put that right, and sync again")
+	return fault.New(fault.Failed, "%s was not synced: %w", y.t.Ref, err).Hint("fix that, and sync again")
 }
 
 // moveHead moves the branch, if it is still at from, and updates other refs together with it.

@@ -34,7 +34,7 @@ func runTeardown(ctx context.Context, f *fleet.Fleet, t *fleet.Task) (ran bool, 
 	if err := run.Shell(ctx, f.Store, &t.Task, command, &output); err != nil {
 		tail := output.String()[max(0, output.Len()-text.MaxMessage):]
 		return true, fault.New(fault.Failed, "the teardown of %s failed: %w: %s", t.Ref, err, text.Headline(tail, text.MaxMessage)).
-			Hint("put that right, or remove it all the same: fl rm --force %s", t.Ref)
+			Hint("fix that, or remove it all the same: fl rm --force %s", t.Ref)
 	}
 	return true, nil
 }

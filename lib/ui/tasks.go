@@ -81,7 +81,7 @@ func NextStep(t *fleet.Row) string {
 	case t.Stuck:
 		return next("say what to do: fl send %[1]s TEXT; or check again: fl check %[1]s")
 	case stage == fleet.MergeFailed:
-		return next("put that right and merge again, or: fl merge --resolve %s")
+		return next("fix that and merge again, or: fl merge --resolve %s")
 	case s == state.Failed:
 		return next("see what went wrong: fl peek %s")
 	case stage == fleet.Active && t.Unfinished != nil && t.Attachable:

@@ -153,7 +153,7 @@ func (v *verifier) handBack(ctx context.Context, trial land.Trial, problem error
 	isMendable := v.record.Conflicted || fault.CodeOf(problem) == fault.CheckFailed
 	switch {
 	case land.IsTargetsFault(problem):
-		return v.giveUp(ctx, problem, fmt.Sprintf("mend %s; then: fl check %s", v.t.Target, ref))
+		return v.giveUp(ctx, problem, fmt.Sprintf("fix %s; then: fl check %s", v.t.Target, ref))
 	case !isMendable:
 		return v.giveUp(ctx, fmt.Errorf("the check could not be run: %w", problem), "fl check "+ref)
 	case v.t.Agent == agent.Shell:
@@ -181,7 +181,7 @@ func (v *verifier) handBack(ctx context.Context, trial land.Trial, problem error
 func (v *verifier) ref() string { return shellescape.Quote(v.t.Ref) }
 
 func (v *verifier) mendHint() string {
-	hint := fmt.Sprintf("mend it yourself in %s, or say how: fl send %s TEXT", shellescape.Quote(v.t.Path), v.ref())
+	hint := fmt.Sprintf("fix it yourself in %s, or say how: fl send %s TEXT", shellescape.Quote(v.t.Path), v.ref())
 	if v.record.Conflicted || v.t.Check == nil {
 		return hint
 	}
