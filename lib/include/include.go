@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"fl/lib/deps"
@@ -35,16 +36,34 @@ func Digest(ctx context.Context, source string) (string, error) {
 	}
 	slices.SortFunc(files, func(a, b deps.File) int { return strings.Compare(a.Name, b.Name) })
 	hash := sha256.New()
+	var line []byte
 	for _, file := range files {
-		if !file.IsLink() {
-			fmt.Fprintln(hash, file.Name, fs.FileMode(file.Mode).Perm(), file.Size, file.Modified, file.Changed)
-			continue
-		}
-		if info, err := os.Stat(filepath.Join(source, file.Name)); err == nil && !info.IsDir() {
-			fmt.Fprintln(hash, file.Name, info.Mode(), info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano())
-		}
+		line = appendDigestLine(line[:0], source, file)
+		hash.Write(line)
 	}
 	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
+}
+
+// appendDigestLine describes a file, or the file that a link leads to. The records of checks hold digests of these lines.
+func appendDigestLine(line []byte, source string, file deps.File) []byte {
+	mode := fs.FileMode(file.Mode).Perm()
+	numbers := [...]int64{file.Size, file.Modified, file.Changed}
+	if file.IsLink() {
+		info, err := os.Stat(filepath.Join(source, file.Name))
+		if err != nil || info.IsDir() {
+			return line
+		}
+		mode = info.Mode()
+		numbers = [...]int64{info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano()}
+	}
+	line = append(line, file.Name...)
+	line = append(line, ' ')
+	line = append(line, mode.String()...)
+	for _, number := range numbers {
+		line = append(line, ' ')
+		line = strconv.AppendInt(line, number, 10)
+	}
+	return append(line, '\n')
 }
 
 // Copy copies the listed files into a checkout. Only those that it ignores are copied, and they are kept out of its snapshots for good.

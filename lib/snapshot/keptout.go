@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,7 +25,32 @@ func KeepOut(w *git.Worktree, files []string) error {
 }
 
 // KeptOut returns the files that KeepOut was last given, sorted.
-func KeptOut(w *git.Worktree) []string {
+func KeptOut(w *git.Worktree) []string { return slices.Sorted(readKeptOut(w)) }
+
+func readKeptOut(w *git.Worktree) iter.Seq[string] {
 	list, _ := os.ReadFile(filepath.Join(w.GitDir, keptOutFile)) // most worktrees have none
-	return slices.Sorted(strings.FieldsFuncSeq(string(list), func(r rune) bool { return r == 0 }))
+	if len(list) == 0 {
+		return slices.Values([]string{})
+	}
+	return strings.SplitSeq(string(list), "\x00")
+}
+
+// untrackedKeptOut says of each untracked file in some records of git status whether it is kept out.
+// Those are few, and the list may name every file of a node_modules, so it is neither sorted nor indexed.
+func untrackedKeptOut(w *git.Worktree, records []string) map[string]bool {
+	keptOut := map[string]bool{}
+	for _, record := range records {
+		if code, path := parseStatus(record); code == statusUntracked {
+			keptOut[path] = false
+		}
+	}
+	if len(keptOut) == 0 {
+		return nil
+	}
+	for path := range readKeptOut(w) {
+		if _, untracked := keptOut[path]; untracked {
+			keptOut[path] = true
+		}
+	}
+	return keptOut
 }

@@ -5,11 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 
 	"fl/lib/fsutil"
 	"fl/lib/git"
-	"fl/lib/lookup"
 )
 
 // statusCode is the two letters that git status --porcelain gives a path:
@@ -41,13 +39,13 @@ func (c statusCode) isUnresolved() bool {
 
 // addStatus sorts the records of git status into the scanner's Files.
 func (s *scanner) addStatus(ctx context.Context, records []string, rules *holdRules) {
-	keptOut := sync.OnceValue(func() map[string]bool { return lookup.Set(KeptOut(s.worktree)) })
+	keptOut := untrackedKeptOut(s.worktree, records)
 
 	// Untracked files come first, since a held link decides what becomes of the deletions below it.
 	isHeld := map[string]bool{}
 	for _, record := range records {
 		code, path := parseStatus(record)
-		if code != statusUntracked || keptOut()[path] {
+		if code != statusUntracked || keptOut[path] {
 			continue
 		}
 		if file, held := rules.holdsUntracked(ctx, path); held {
@@ -60,7 +58,7 @@ func (s *scanner) addStatus(ctx context.Context, records []string, rules *holdRu
 	for _, record := range records {
 		code, path := parseStatus(record)
 		switch {
-		case code == statusIgnored, code == statusUntracked && keptOut()[path]:
+		case code == statusIgnored, code == statusUntracked && keptOut[path]:
 			s.Ignored = append(s.Ignored, path)
 		case code == statusUntracked && isHeld[path]:
 			continue
