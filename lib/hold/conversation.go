@@ -16,7 +16,8 @@ func (h *holder) hook(hook agent.Hook) {
 		h.sleep.hook(hook)
 		return
 	}
-	if h.sleep.phase != awake { // its going and coming are no events
+	if h.sleep.phase != awake {
+		h.hookInSleep(hook)
 		return
 	}
 	if h.reporter.PID != hook.Reporter {

@@ -22,10 +22,9 @@ type idleness struct {
 }
 
 // counts reports whether time counts towards idle-stop.
-func (i idleness) counts() bool {
-	atRest := i.state == state.Idle || i.state == state.Done
-	return atRest && !i.attended
-}
+func (i idleness) counts() bool { return isAtRest(i.state) && !i.attended }
+
+func isAtRest(s state.State) bool { return s == state.Idle || s == state.Done }
 
 // obstacle returns why an agent that has been idle for long enough stays awake, or nil.
 func (i idleness) obstacle() error {
@@ -78,23 +77,24 @@ func (r *recollection) enter(now state.State) {
 // It returns the tracker that counts from now on.
 func (t *tracker) wokenBy(fresh *tracker) *tracker {
 	unread := t.current().state == state.Done
-	if fresh.current().state != state.Idle {
+	if !isAtRest(fresh.current().state) {
 		fresh.wasUnread = unread
 		return fresh
 	}
-	t.said, t.lastSaid, t.wasUnread = fresh.said, fresh.lastSaid, unread
+	t.set(condition{state: state.Idle})
+	t.lastSaid, t.wasUnread = fresh.lastSaid, unread
 	t.children, t.lastOutput, t.unread = fresh.children, fresh.lastOutput, true
 	return t
 }
 
-// hasStarted reports whether a new agent has settled at its input box, or has stopped short of that at a dialog.
+// hasStarted reports whether a new agent has settled at its input box, or is doing something that the user must see.
 func (t *tracker) hasStarted() bool {
 	const patience = time.Second // for a screen that is never still
 	switch t.current().state {
-	case state.Idle:
+	case state.Idle, state.Done:
 		return !t.unread || t.now.Sub(t.since) > patience
 	case state.Waiting, state.Failed:
 		return true
 	}
-	return false
+	return t.prompts > 0 // it has begun a turn by itself
 }

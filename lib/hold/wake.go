@@ -106,6 +106,14 @@ func (h *holder) outputInSleep(output []byte) {
 	}
 }
 
+// hookInSleep takes a hook of an agent that is not awake. Those of its going and coming are no events.
+func (h *holder) hookInSleep(hook agent.Hook) {
+	if s := &h.sleep; s.phase == waking && hook.MarksTurn() {
+		s.hook(hook)
+		s.tracker.hook(hook)
+	}
+}
+
 // finishWaking waits for the agent to start, and then shows it, unless it has come back with other permissions.
 func (h *holder) finishWaking() {
 	s := &h.sleep

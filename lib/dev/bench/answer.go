@@ -2,65 +2,16 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"log"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"time"
 
-	"fl/lib/dev/testkit"
-	"fl/lib/fsutil"
 	"fl/lib/hold"
 	"fl/lib/state"
 )
 
-// failing makes a testkit.T of the way in which a benchmark fails.
-type failing struct{}
-
-func (failing) Fatal(args ...any) { panic(fmt.Sprint(args...)) }
-func (failing) Skip(args ...any)  { panic(fmt.Sprint(args...)) }
-
-// answerFlag makes this program time the agents in a world that exists, from a network of their own.
-const answerFlag = "--answer-in"
-
 // answer times the real agents from a yes until they report that they are at work.
-func answer(w *world) {
-	if !fsutil.Exists(filepath.Join(testkit.Root(), ".tools/agents")) {
-		log.Print("the agents are not installed, so answer is not timed")
-		return
-	}
-	cmd := exec.Command(os.Args[0], answerFlag, w.dir)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	check(cmd.Run())
-}
-
-// answerOffline is answer's own process. It returns an exit code.
-func answerOffline(outer string) int {
-	return testkit.Offline(func() int {
-		timeAgents(smallWorld(outer))
-		return 0
-	})
-}
-
-// smallWorld makes a world inside another, with an empty home and an empty repository.
-func smallWorld(outer string) *world {
-	dir := filepath.Join(outer, "answering")
-	check(os.MkdirAll(filepath.Join(dir, "bin"), 0o700))
-	check(os.Symlink(filepath.Join(outer, "system"), filepath.Join(dir, "system")))
-	check(os.Symlink(filepath.Join(outer, "bin/fl"), filepath.Join(dir, "bin/fl")))
-	variables, err := testkit.Env(dir, filepath.Join(dir, "system"))
-	check(err)
-	w := &world{dir: dir, repo: dir, env: variables}
-	w.sh(`git init -q -b main repo; cd repo; git -c user.name=Bench -c user.email=bench@example.invalid commit -qm start --allow-empty`)
-	w.repo = filepath.Join(dir, "repo")
-	return w
-}
+func answer(w *world) { w.withRealAgents("answer") }
 
 func timeAgents(w *world) {
-	variables, stop := testkit.Agents(failing{}, w.dir, w.repo)
-	defer stop()
-	w = w.with(variables...)
 	defer w.sh("fl stop claude codex")
 	w.do("fl", "spawn", "--branch", "claude", "--agent", "claude", "--agent-arg", "--permission-mode=manual")
 	w.do("fl", "spawn", "--branch", "codex", "--agent", "codex")

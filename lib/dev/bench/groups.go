@@ -28,6 +28,7 @@ var groups = []struct {
 	{"commands", commands}, {"peer", peer}, {"batch", batch}, {"usage", usage}, {"answer", answer},
 	{"queue", checkedQueue}, {"verified", verified}, {"features", features},
 	{"included", included},
+	{"idle-stop", idleStop},
 	{"scale-tasks", manyTasks}, {"scale-sizes", hugeFiles}, {"scale-limits", limits}, {"scale-files", manyFiles},
 	{"scale-monitor", monitored},
 }

@@ -28,8 +28,8 @@ type world struct {
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) == 3 && os.Args[1] == answerFlag {
-		os.Exit(answerOffline(os.Args[2]))
+	if len(os.Args) == 4 && os.Args[1] == agentsFlag {
+		os.Exit(runAgentGroup(os.Args[2], os.Args[3]))
 	}
 	if err := run(strings.Join(os.Args[1:], "|")); err != nil {
 		log.Fatal(err)
