@@ -1,6 +1,8 @@
 package hold
 
 import (
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,5 +41,19 @@ func TestAFloodIsLookedAtNowAndThenAndAtItsEnd(t *testing.T) {
 	tr.tick(shown)
 	if shown.looks != 1 || !tr.deadline().After(tr.now) {
 		t.Errorf("%d looks after the flood, and the next at %v", shown.looks, tr.deadline())
+	}
+}
+
+func TestAViewerSlowsTheProgramOnlyWhileItCanCatchUp(t *testing.T) {
+	h, out := bareHolder(), &outbox{}
+	out.wake = sync.NewCond(&out.mu)
+	h.viewers = []*viewer{{outbox: out}}
+	var lags []bool
+	for _, length := range []int{viewerLag / 2, viewerLag, maxQueued, 1} {
+		h.broadcast(make([]byte, length))
+		lags = append(lags, h.viewerLags())
+	}
+	if want := []bool{false, true, true, false}; !slices.Equal(lags, want) {
+		t.Errorf("got %v, want %v", lags, want)
 	}
 }

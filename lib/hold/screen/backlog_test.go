@@ -114,19 +114,19 @@ var (
 	}
 )
 
-func some(t *rapid.T, pieces []string, least, most int) string {
-	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), least, most).Draw(t, "pieces"), "")
+func some(t *rapid.T, pieces []string, most int) string {
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, most).Draw(t, "pieces"), "")
 }
 
 // logOf returns plain lines: a few, some screenfuls or, now and then, more than the history holds.
 func logOf(t *rapid.T) string {
 	times := rapid.SampledFrom([]int{1, 1, 2, 3, 5, 8, 8, 20, 20, 40, HistoryLines / 2}).Draw(t, "times")
-	log := some(t, plainPieces, 0, 20)
-	log += strings.Repeat(some(t, plainPieces, 0, 10)+"\r\n", times)
+	log := some(t, plainPieces, 20)
+	log += strings.Repeat(some(t, plainPieces, 10)+"\r\n", times)
 	for range rapid.IntRange(0, 8).Draw(t, "last lines") {
-		log += some(t, plainPieces, 0, 3) + "\r\n"
+		log += some(t, plainPieces, 3) + "\r\n"
 	}
-	return log + some(t, plainPieces, 0, 3)
+	return log + some(t, plainPieces, 3)
 }
 
 func TestAFloodDrawsAsATrickleDoes(t *testing.T) {
@@ -136,7 +136,7 @@ func TestAFloodDrawsAsATrickleDoes(t *testing.T) {
 		limit := rapid.SampledFrom([]int{300, 2000, 60, maxBacklog}).Draw(t, "backlog")
 		w := newTwins(width.Draw(t, "cols"), height.Draw(t, "rows"), limit)
 		for range rapid.IntRange(1, 5).Draw(t, "rounds") {
-			output := some(t, otherPieces, 0, 3) + logOf(t)
+			output := some(t, otherPieces, 3) + logOf(t)
 			for piece := range slices.Chunk([]byte(output), rapid.IntRange(1, 500).Draw(t, "read size")) {
 				w.write(piece)
 			}
