@@ -22,27 +22,37 @@ type IndexEntry struct {
 }
 
 const (
-	signature = "DIRC\x00\x00\x00\x02"
-	statSize  = 40
+	signature           = "DIRC\x00\x00\x00\x02"
+	compressedSignature = "DIRC\x00\x00\x00\x04"
+	statSize            = 40
 )
 
-// ParseIndex reads an index of the plain kind, and reports whether it was one: version 2, with no flags or conflicts.
+// ParseIndex reads an index of the plain kind, and reports whether it was one: version 2 or 4, with no flags or conflicts.
 // Tree is the one that git has noted the entries to be, or "".
 func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, plain bool) {
-	if len(data) < 12 || string(data[:8]) != signature {
+	if len(data) < 12 {
+		return nil, "", false
+	}
+	readPath := readPaddedPath
+	if string(data[:8]) == compressedSignature {
+		readPath = readCompressedPath
+	} else if string(data[:8]) != signature {
 		return nil, "", false
 	}
 	const flagMask = 0xf000
 	count, rest := int(binary.BigEndian.Uint32(data[8:])), data[12:]
-	text := unsafe.String(&data[0], len(data)) // a copy would cost as much as the parsing, and no path in data is ever written to
 	entries = make([]IndexEntry, 0, min(count, len(data)/statSize))
-	for nameAt := statSize + hashSize + 2; count > 0; count-- {
-		length := bytes.IndexByte(rest[min(nameAt, len(rest)):], 0)
-		size := (nameAt + length + 8) &^ 7
-		if length <= 0 || size > len(rest) || binary.BigEndian.Uint16(rest[nameAt-2:])&flagMask != 0 {
+	nameAt := statSize + hashSize + 2
+	for previous := ""; count > 0; count-- {
+		if len(rest) <= nameAt || binary.BigEndian.Uint16(rest[nameAt-2:])&flagMask != 0 {
 			return nil, "", false
 		}
-		entries, rest = append(entries, IndexEntry{text[len(data)-len(rest)+nameAt:][:length], rest[:statSize+hashSize]}), rest[size:]
+		path, size := readPath(rest, nameAt, previous)
+		if path == "" || size > len(rest) {
+			return nil, "", false
+		}
+		entries = append(entries, IndexEntry{Path: path, Data: rest[:statSize+hashSize]})
+		previous, rest = path, rest[size:]
 	}
 	for len(rest) >= 8+hashSize { // an extension with a lower-case name changes what the entries mean
 		size := 8 + int(binary.BigEndian.Uint32(rest[4:]))
@@ -56,6 +66,38 @@ func ParseIndex(data []byte, hashSize int) (entries []IndexEntry, tree string, p
 		rest = rest[size:]
 	}
 	return entries, tree, len(rest) == hashSize
+}
+
+// readPaddedPath returns the path of an entry of version 2, or "", and the size of the entry.
+func readPaddedPath(entry []byte, nameAt int, _ string) (path string, size int) {
+	length := bytes.IndexByte(entry[nameAt:], 0)
+	if length < 0 {
+		return "", 0
+	}
+	// A copy would cost as much as the parsing, and no path in an index's bytes is ever written to.
+	return unsafe.String(&entry[nameAt], length), (nameAt + length + 8) &^ 7
+}
+
+// readCompressedPath is readPaddedPath for version 4, which feature.manyFiles sets.
+// That has the number of bytes to drop from the previous path, seven bits to a byte, and then what to add.
+func readCompressedPath(entry []byte, nameAt int, previous string) (path string, size int) {
+	const hasMore = 0x80
+	dropped := -1
+	for i, b := range entry[nameAt:] {
+		dropped = (dropped+1)<<7 | int(b&^hasMore)
+		if dropped > len(previous) {
+			break
+		}
+		if b&hasMore != 0 {
+			continue
+		}
+		added, _, isEnded := bytes.Cut(entry[nameAt+i+1:], []byte{0})
+		if !isEnded {
+			break
+		}
+		return previous[:len(previous)-dropped] + string(added), nameAt + i + 1 + len(added) + 1
+	}
+	return "", 0
 }
 
 // FormatIndex returns an index of some entries of a plain one.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -76,8 +77,24 @@ func EmptyBlob(hashSize int) string {
 }
 
 // Subset returns the part of a Plain index that is at or below some paths.
-func (x *Index) Subset(paths []string) Index {
-	var entries []IndexEntry
+func (x *Index) Subset(paths []string) Index { return x.subsetWith(nil, paths) }
+
+// StatusSubset is Subset with one more entry for each tracked folder above the paths.
+// Git status of those paths then says the same as with the whole index, if their names are matched exactly.
+func (x *Index) StatusSubset(paths []string) Index {
+	var witnesses []IndexEntry
+	for _, file := range paths {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			if below := x.between(dir+"/", dir+"0"); len(below) > 0 {
+				witnesses = append(witnesses, below[0])
+			}
+			witnesses = append(witnesses, x.between(dir, dir+"\x00")...) // a file that the folder has replaced
+		}
+	}
+	return x.subsetWith(witnesses, paths)
+}
+
+func (x *Index) subsetWith(entries []IndexEntry, paths []string) Index {
 	for _, path := range paths {
 		entries = append(entries, x.between(path, path+"\x00")...)
 		entries = append(entries, x.between(path+"/", path+"0")...) // 0 follows the slash

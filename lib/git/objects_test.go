@@ -1,6 +1,7 @@
 package git_test
 
 import (
+	"reflect"
 	"testing"
 
 	"fl/lib/dev/testkit"
@@ -40,5 +41,16 @@ func TestObjectsThatFlStoresAreGits(t *testing.T) {
 				t.Errorf("the commit's mode is %s, want %s", mode, wantMode)
 			}
 		})
+	}
+}
+
+func TestAnIndexOfVersion4HasTheSameEntries(t *testing.T) {
+	dir := testkit.Isolate(t)
+	testkit.Sh(t, dir, `git init -q r; cd r; long=$(printf %0200d 0); mkdir $long; touch $long/a $long/ab a; git add .
+		cp .git/index ../2; git update-index --index-version 4; cp .git/index ../4`)
+	padded, _ := git.ReadIndex(dir+"/2", 20)
+	compressed, err := git.ReadIndex(dir+"/4", 20)
+	if !compressed.Plain || len(padded.Entries) != 3 || !reflect.DeepEqual(compressed.Entries, padded.Entries) {
+		t.Errorf("got %v, %v; want %v", compressed.Entries, err, padded.Entries)
 	}
 }

@@ -78,6 +78,13 @@ func (r *Repo) Enabled(ctx context.Context, name string) (bool, error) {
 	return !slices.Contains([]string{"", "0", "false", "no", "off"}, strings.ToLower(config[name])), err
 }
 
+// FoldsNames reports whether git may take a file for a tracked one whose name has another case, or another form of Unicode.
+func (r *Repo) FoldsNames(ctx context.Context) bool {
+	foldsCase, err := r.Enabled(ctx, "core.ignorecase")
+	composes, _ := r.Enabled(ctx, "core.precomposeunicode") // the error is the same
+	return foldsCase || composes || err != nil
+}
+
 // Refs is where the local branches stood at one moment.
 type Refs struct {
 	Tips       map[string]string // by short name

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -72,13 +73,20 @@ func (s *scanner) gitStatus(ctx context.Context, paths []string) ([]string, erro
 	args := []string{
 		"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=none", "--",
 	}
+	g := s.git
 	if s.partial {
-		for _, path := range paths {
-			args = append(args, strings.TrimSuffix(path, "/"))
+		names := make([]string, len(paths))
+		for i, path := range paths {
+			names[i] = strings.TrimSuffix(path, "/")
+		}
+		args = append(args, names...)
+		if file := s.writeStatusIndex(ctx, names); file != "" {
+			defer os.Remove(file)
+			g = g.Index(file)
 		}
 	}
 	var warnings string
-	records, err := s.git.Warning(&warnings).Records(ctx, args...)
+	records, err := g.Warning(&warnings).Records(ctx, args...)
 	if err != nil {
 		return nil, err // git's message, or a sandbox's refusal, names what was being done
 	}
@@ -87,6 +95,26 @@ func (s *scanner) gitStatus(ctx context.Context, paths []string) ([]string, erro
 			Hint("make it readable or, if it holds no work, have git ignore it")
 	}
 	return records, nil
+}
+
+// writeStatusIndex writes a temporary index with just what git status needs for some paths, so that its time does not grow
+// with the worktree. It returns the file, or "" if git must read the worktree's own index.
+func (s *scanner) writeStatusIndex(ctx context.Context, paths []string) string {
+	index, _ := s.currentIndex() // an index that fl cannot read is not plain
+	if !index.Plain || s.repo.FoldsNames(ctx) {
+		return ""
+	}
+	file, err := os.CreateTemp("", "fl-index")
+	if err != nil {
+		return ""
+	}
+	file.Close()
+	subset := index.StatusSubset(paths)
+	if err := subset.CopyTo(file.Name()); err != nil {
+		_ = os.Remove(file.Name()) // it is in the temporary folder
+		return ""
+	}
+	return file.Name()
 }
 
 // unreadablePath returns the first path that git status warned it could not look at, and so took for unchanged.
@@ -116,8 +144,11 @@ type specialEntries struct {
 
 // findSpecialEntries reads the index. A plain index has no such entries, and only a plain index is ever scanned in part.
 func (s *scanner) findSpecialEntries(ctx context.Context) (specialEntries, error) {
+	if s.partial {
+		return specialEntries{}, nil
+	}
 	index, _ := s.currentIndex() // an index that fl cannot read is not plain, and is left to git
-	if index.Plain || s.partial {
+	if index.Plain {
 		return specialEntries{}, nil
 	}
 	records, err := s.git.Records(ctx, "ls-files", "-z", "-v", "--stage")

@@ -26,6 +26,7 @@ var edits = []string{
 	`echo /$a >>.gitignore`, `rm -f .gitignore`, `echo /$a >>../r/.git/info/exclude`, `: >../r/.git/info/exclude`,
 	`git add -A`, `git add -f $a || :`, `git add -N $a || :`, `git rm -rq --cached $a || :`, `git commit -qam work || :`,
 	`git update-index --assume-unchanged $a || :`, `echo '* text=auto' >.gitattributes; put $a "$(printf 'one\r')"`,
+	`git update-index --index-version 4`,
 	`cd ../r; date +%N >>theirs; git add .; git commit -qm moved`, `git merge -q main || git merge --abort || :`,
 }
 

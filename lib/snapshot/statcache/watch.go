@@ -162,9 +162,7 @@ func topmost(paths []string) []string {
 // maySpellOtherwise reports whether the index may have a path in another case or another form of Unicode than the disk has.
 // Git would not find its entry under the name that the monitor gives.
 func (c Checkout) maySpellOtherwise(ctx context.Context, index *git.Index, paths []string) bool {
-	foldsCase, _ := c.Repo.Enabled(ctx, "core.ignorecase") // the settings have been read, or there would be no monitor
-	composes, _ := c.Repo.Enabled(ctx, "core.precomposeunicode")
-	if !foldsCase && !composes {
+	if !c.Repo.FoldsNames(ctx) {
 		return false
 	}
 	for _, name := range paths {
