@@ -19,6 +19,7 @@ func (h *holder) end(code int) error {
 	var err error
 	h.mu.Lock()
 	h.over = true
+	h.unpackScreen()
 	status := h.finalStatus(code)
 	lastScreen := strings.Join(h.screen.Styled(screen.HistoryLines), "\n")
 	isSame := status.State == h.status.State

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -147,7 +146,7 @@ func (h *holder) start() (lock *os.File, err error) {
 			h.pasteFirstPrompt()
 		})
 	})
-	h.tidy = time.AfterFunc(time.Hour, debug.FreeOSMemory)
+	h.tidy = time.AfterFunc(time.Hour, h.releaseMemory)
 	h.locked(func() {})
 	h.disk.wait()
 	h.Store.Unmark(h.Task.ID, "")
@@ -184,6 +183,7 @@ func (h *holder) locked(change func()) {
 	if h.over {
 		return
 	}
+	h.unpackScreen()
 	h.tracker.now = time.Now()
 	change()
 	h.watchIdleness()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"fl/lib/agent"
+	"fl/lib/hold/screen"
 	"fl/lib/state"
 )
 
@@ -130,5 +131,22 @@ func TestKeysWaitForTheInputBox(t *testing.T) {
 	want := [][]byte{[]byte("ab"), []byte("\r")}
 	if held := h.sleep.keys.input; !slices.EqualFunc(held, want, slices.Equal) || !h.canReplayKeys() {
 		t.Errorf("the input box gets %q, want %q", held, want)
+	}
+}
+
+func TestASleepersScreenIsPackedAndComesBackTheSame(t *testing.T) {
+	for _, output := range []string{"\x1b[?1049h\x1b[32mone\r\n❯ ", strings.Repeat("\x1b[1mline\x1b[m\r\n", 100) + "❯ "} {
+		h := bareHolder()
+		h.Size, h.sleep.phase = Size{Cols: 80, Rows: 24}, asleep
+		h.screen.Write([]byte(output))
+		want := h.screen.Styled(screen.HistoryLines)
+		h.releaseMemory()
+		if h.screen != nil {
+			t.Fatalf("%.20q: the emulator was kept", output)
+		}
+		h.unpackScreen()
+		if got := h.screen.Styled(screen.HistoryLines); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

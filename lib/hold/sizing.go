@@ -68,6 +68,7 @@ func (h *holder) refit(v *viewer) {
 
 // repaint returns the frames that bring a viewer up to date.
 func (h *holder) repaint(v *viewer, withHistory bool) []byte {
+	h.unpackScreen() // an outbox asks without going through locked
 	frames := frame(frameRepaint, h.screen.Repaint(withHistory))
 	if v.coping == copeResize {
 		return append(jsonFrame(frameResize, v.sizing), frames...)

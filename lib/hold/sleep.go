@@ -40,6 +40,7 @@ type sleep struct {
 	ended   <-chan struct{} // closed once all of the old agent has gone
 	needed  chan struct{}   // takes one signal: the agent is to wake, or the holder to end
 	failure error           // why it could not wake
+	packed  []byte          // draws the screen, while holder.screen is nil
 
 	screen  *screen.Screen // of the new process, until that has started
 	tracker *tracker       // likewise

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"fl/lib/agent"
@@ -45,7 +44,6 @@ func (h *holder) sleepUntilNeeded(code int) (started bool) {
 		_ = h.terminal.Close() // nothing more is to be read from it
 		h.terminal, h.process = nil, proc.ID{}
 	})
-	debug.FreeOSMemory()
 	<-s.needed
 
 	var spec Spec
