@@ -40,7 +40,7 @@ var (
 	Remotes = Setting{"remotes", "HOSTS", "", "the machines, as ssh knows them, whose tasks are listed with all of this one's: HOST,..."}
 
 	Setup     = Setting{"setup", "SHELL", "", "a command that makes a new worktree ready; it runs in the task's terminal before the agent, and before each check"}
-	Spare     = Setting{"spare", "", "true", "keep ready for the next spawn a checkout of over about 1,200 files, and included folders of over 500"}
+	Spare     = Setting{"spare", "", "true", "prepare the next worktree in the background, if the repository has over about 1,200 files or its included folders over 500"}
 	Teardown  = Setting{"teardown", "SHELL", "", "a command that runs in a worktree before it is removed, for at most 5 minutes"}
 	Check     = Setting{"check", "SHELL", "", "a command that the result of a merge must pass"}
 	CheckKeep = Setting{"check-keep", "PATTERNS", "", "more ignored paths that stay from one check to the next, as in a .gitignore: PATTERN,..."}
