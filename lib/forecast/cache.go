@@ -56,6 +56,19 @@ func (c *outcomeCache) get(key string, compute func() (outcome, error)) (outcome
 	return once()
 }
 
+// wasSaved reports whether an earlier run has left the outcome for a key.
+func (c *outcomeCache) wasSaved(key string) bool {
+	_, saved := c.saved[key]
+	return saved
+}
+
+// put gives the cache an outcome that has been worked out by other means.
+func (c *outcomeCache) put(key string, known outcome) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.used[key] = func() (outcome, error) { return known, nil }
+}
+
 // save writes the outcomes that this run has used, and no others, unless the file's old content is just that.
 func (c *outcomeCache) save(file string, old []byte) error {
 	outcomes := map[string]outcome{}

@@ -1,6 +1,6 @@
 // Package forecast says which tasks will conflict, with their target or with each other.
 //
-// Most pairs are ruled out by their paths alone (area.go). Git merges the rest in memory (merge.go),
+// Most pairs are ruled out by their paths alone (area.go). Git merges the rest in memory (merge.go, pairs.go),
 // and the outcomes are kept for the next run (cache.go).
 package forecast
 
@@ -78,34 +78,6 @@ func (f forecaster) checkTargets(ctx context.Context) ([]Collision, []area, erro
 	}
 	err := workers.Wait()
 	return collisions, areas, err
-}
-
-// checkPairs returns, for each two parties with one target whose areas overlap, the files in which they conflict.
-func (f forecaster) checkPairs(ctx context.Context, areas []area) ([]Collision, error) {
-	var pairs []*Collision
-	workers := newWorkers()
-	for i, a := range f.parties {
-		for j := i + 1; j < len(f.parties); j++ {
-			alternatives := a.Group != "" && a.Group == f.parties[j].Group
-			if alternatives || a.Target != f.parties[j].Target || !areas[i].overlaps(areas[j]) {
-				continue
-			}
-			pair := &Collision{A: i, B: j}
-			pairs = append(pairs, pair)
-			workers.Go(func() (err error) {
-				pair.Files, err = f.conflictsBetween(ctx, f.parties[pair.A], f.parties[pair.B])
-				return err
-			})
-		}
-	}
-	if err := workers.Wait(); err != nil {
-		return nil, err
-	}
-	collisions := make([]Collision, len(pairs))
-	for i, pair := range pairs {
-		collisions[i] = *pair
-	}
-	return collisions, nil
 }
 
 func newWorkers() *errgroup.Group {

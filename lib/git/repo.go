@@ -219,28 +219,6 @@ func distinctParents(parents []string) (distinct []string) {
 	return distinct
 }
 
-// Merge merges two commits in memory, and returns the tree and the files that conflict.
-func (g Git) Merge(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
-	records, err := g.Records(ctx, "merge-tree", "--write-tree", "--name-only", "-z", ours, theirs)
-	if err == nil {
-		return records[0], nil, nil
-	}
-	if !Exited(err, 1) || len(records) == 0 {
-		return "", nil, err
-	}
-	end := slices.Index(records, "") // messages follow the names
-	if end < 0 {
-		end = len(records)
-	}
-	for _, file := range records[1:end] { // git moves a file out of a folder's way, to FILE~COMMIT
-		conflicts = append(conflicts, strings.TrimSuffix(strings.TrimSuffix(file, "~"+ours), "~"+theirs))
-	}
-	if conflicts = slices.Compact(conflicts); len(conflicts) == 0 {
-		conflicts = []string{"(a renamed directory)"} // the one kind of conflict that has no file
-	}
-	return records[0], conflicts, nil
-}
-
 // Pager returns the shell command through which git would show a command's output, or "" for none.
 func (r *Repo) Pager(ctx context.Context, command string) (string, error) {
 	config, _ := r.Config(ctx)
