@@ -3,8 +3,6 @@ package git
 import (
 	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -147,10 +145,7 @@ func (e IndexEntry) SetTimes(st *unix.Stat_t) {
 
 // SealIndex brings the checksum at the end of an index up to date.
 func SealIndex(data []byte, hashSize int) {
-	hash, end := sha256.New(), len(data)-hashSize
-	if hashSize == sha1.Size {
-		hash = sha1.New()
-	}
+	hash, end := newHash(hashSize), len(data)-hashSize
 	hash.Write(data[:end])
 	hash.Sum(data[:end])
 }

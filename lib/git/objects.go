@@ -10,6 +10,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"os"
 	"path/filepath"
 	"strings"
@@ -19,6 +20,7 @@ import (
 
 // A diff needs a few small trees and a commit, and a git process for each would take a fifth of its time.
 // So fl stores those itself, as the loose objects of gitformat-loose(5), unless a setting bears on how that is done.
+// Like git, it does not wait for the disk. Whoever deletes the only other copy calls SyncPinned first.
 
 // Object is the content of a tree or a commit.
 type Object struct {
@@ -27,11 +29,16 @@ type Object struct {
 	content []byte
 }
 
-func newObject(kind string, content []byte, hashSize int) Object {
-	hash := sha256.New()
+// newHash returns the hash function of a repository whose object names are hashSize bytes long.
+func newHash(hashSize int) hash.Hash {
 	if hashSize == sha1.Size {
-		hash = sha1.New()
+		return sha1.New()
 	}
+	return sha256.New()
+}
+
+func newObject(kind string, content []byte, hashSize int) Object {
+	hash := newHash(hashSize)
 	o := Object{kind: kind, content: content}
 	hash.Write(o.header())
 	hash.Write(content)
@@ -59,9 +66,9 @@ func (r *Repo) Store(ctx context.Context, objects ...Object) error {
 	if err != nil {
 		return err
 	}
-	isForGit := bearOnObjectFiles(settings)
+	onlyGitCan := needSpecialObjectFiles(settings)
 	for _, o := range objects {
-		if isForGit {
+		if onlyGitCan {
 			err = r.Git().Feed(string(o.content)).Run(ctx, "hash-object", "-w", "-t", o.kind, "--stdin")
 		} else {
 			err = r.storeLoose(o)
@@ -73,8 +80,8 @@ func (r *Repo) Store(ctx context.Context, objects ...Object) error {
 	return nil
 }
 
-// bearOnObjectFiles reports whether settings ask for more than a plain file: other modes, a flush to disk, or another format.
-func bearOnObjectFiles(settings map[string]string) bool {
+// needSpecialObjectFiles reports whether settings ask for more than a plain file: other modes, a flush to disk, or another format.
+func needSpecialObjectFiles(settings map[string]string) bool {
 	for name := range settings {
 		switch name {
 		case "core.sharedrepository", "core.fsync", "core.fsyncobjectfiles":
@@ -89,13 +96,23 @@ func bearOnObjectFiles(settings map[string]string) bool {
 	return false
 }
 
-func (r *Repo) storeLoose(o Object) error {
-	dir := filepath.Join(r.Common, "objects", o.ID[:2])
-	file := filepath.Join(dir, o.ID[2:])
+func (r *Repo) looseFile(id string) string { return filepath.Join(r.Common, "objects", id[:2], id[2:]) }
+
+// freshenLoose reports whether a loose object is there, and if so keeps git gc from it for another two weeks.
+func freshenLoose(file string) bool {
+	if info, err := os.Stat(file); err != nil || info.Size() == 0 { // a power cut may leave an object empty
+		return false
+	}
 	now := time.Now()
-	if os.Chtimes(file, now, now) == nil { // it is there, and git gc now leaves it for two weeks
+	return os.Chtimes(file, now, now) == nil
+}
+
+func (r *Repo) storeLoose(o Object) error {
+	file := r.looseFile(o.ID)
+	if freshenLoose(file) {
 		return nil
 	}
+	dir := filepath.Dir(file)
 	if err := os.Mkdir(dir, 0o777); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
 	}
@@ -126,7 +143,7 @@ func (o Object) deflated() []byte {
 	w := deflaters.Get().(*zlib.Writer)
 	defer deflaters.Put(w)
 	w.Reset(&file)
-	_, _ = w.Write(append(o.header(), o.content...)) // a buffer takes all
+	_, _ = w.Write(append(o.header(), o.content...)) // a write to a buffer cannot fail
 	_ = w.Close()
 	return file.Bytes()
 }

@@ -44,6 +44,24 @@ func TestObjectsThatFlStoresAreGits(t *testing.T) {
 	}
 }
 
+func TestAnObjectThatACrashLeftEmptyIsStoredAgain(t *testing.T) {
+	dir, ctx := testkit.Isolate(t), t.Context()
+	head := testkit.Sh(t, dir, `git init -q r; cd r; touch a b; git add .; git commit -qm start; git rev-parse HEAD`)
+	repo := &git.Repo{Root: dir + "/r", Common: dir + "/r/.git"}
+	trees, err := repo.Git().PatchTree(ctx, head, []string{"b"}, func() ([]git.IndexEntry, error) { return nil, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	id := trees[0].ID
+	testkit.Sh(t, repo.Common, "mkdir -p objects/"+id[:2]+"; touch objects/"+id[:2]+"/"+id[2:])
+	if err := repo.Store(ctx, trees...); err != nil {
+		t.Fatal(err)
+	}
+	if got := testkit.Sh(t, repo.Root, "git ls-tree --name-only "+id); got != "a" {
+		t.Errorf("the tree has %q", got)
+	}
+}
+
 func TestAnIndexOfVersion4HasTheSameEntries(t *testing.T) {
 	dir := testkit.Isolate(t)
 	testkit.Sh(t, dir, `git init -q r; cd r; long=$(printf %0200d 0); mkdir $long; touch $long/a $long/ab a; git add .

@@ -146,7 +146,8 @@ func (g Git) Resolve(ctx context.Context, rev string) (string, error) {
 
 // Has reports whether git gc has left an object. Git need not be asked about one that is loose.
 func (r *Repo) Has(ctx context.Context, object string) bool {
-	return len(object) > 2 && fsutil.Exists(filepath.Join(r.Common, "objects", object[:2], object[2:])) || r.Git().Run(ctx, "cat-file", "-e", object) == nil
+	isLoose := len(object) > 2 && fsutil.Exists(r.looseFile(object))
+	return isLoose || r.Git().Run(ctx, "cat-file", "-e", object) == nil
 }
 
 // Contains reports whether commit is tip or one of its ancestors.

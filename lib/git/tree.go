@@ -2,8 +2,6 @@ package git
 
 import (
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -112,10 +110,7 @@ func IsBlob(path string, size int64, blob string) bool {
 
 // HashesTo reports whether some content of that size is a blob's.
 func HashesTo(content io.Reader, size int64, blob string) bool {
-	hash := sha256.New()
-	if len(blob) == 2*sha1.Size {
-		hash = sha1.New()
-	}
+	hash := newHash(len(blob) / 2)
 	fmt.Fprintf(hash, "blob %d\x00", size)
 	_, err := io.Copy(hash, content)
 	return err == nil && hex.EncodeToString(hash.Sum(nil)) == blob

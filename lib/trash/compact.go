@@ -78,6 +78,9 @@ func compact(ctx context.Context, store state.Store, repo *git.Repo, step *state
 	if err != nil {
 		return cacheHoldsWork, err
 	}
+	if err := repo.SyncPinned(ctx, pinPrefix(step)); err != nil { // git is about to have the only copy of the work
+		return cacheHoldsWork, err
+	}
 	if err := deleteStored(repo, step, files); err != nil {
 		return cacheHoldsWork, err
 	}
