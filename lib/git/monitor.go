@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"fl/lib/fsutil"
 )
 
 const (
@@ -34,14 +36,8 @@ type Monitor struct {
 //
 // Git puts the socket elsewhere, by fsmonitor.socketDir, only on a network filesystem. There it misses other machines' writes.
 func (r *Repo) MonitorOf(ctx context.Context, w *Worktree) *Monitor {
-	if w.Confine != nil { // a sandboxed agent can write to its git directory, and so could answer in the monitor's place
-		return nil
-	}
 	started, exists := w.monitorStart()
-	if !exists {
-		return nil
-	}
-	if enabled, _ := r.Enabled(ctx, "core.fsmonitor"); !enabled { // settings that cannot be read enable nothing
+	if !exists || !r.mayUseMonitor(ctx, w) {
 		return nil
 	}
 	var link unix.Stat_t
@@ -54,6 +50,14 @@ func (r *Repo) MonitorOf(ctx context.Context, w *Worktree) *Monitor {
 	return &Monitor{Started: started, gitDir: w.GitDir}
 }
 
+func (r *Repo) mayUseMonitor(ctx context.Context, w *Worktree) bool {
+	if w.Confine != nil { // a sandboxed agent could hide a write from the monitor, as through a memory map
+		return false
+	}
+	enabled, _ := r.Enabled(ctx, "core.fsmonitor") // settings that cannot be read enable nothing
+	return enabled
+}
+
 func (w *Worktree) monitorStart() (started time.Time, exists bool) {
 	info, err := os.Lstat(filepath.Join(w.GitDir, monitorSocket))
 	if err != nil {
@@ -64,8 +68,10 @@ func (w *Worktree) monitorStart() (started time.Time, exists bool) {
 
 // MonitoredGit returns g with the worktree's monitor switched on, if one is running. It is for what is only displayed.
 func (r *Repo) MonitoredGit(ctx context.Context, w *Worktree, g Git) Git {
-	enabled, _ := r.Enabled(ctx, "core.fsmonitor") // settings that cannot be read enable nothing
-	if !enabled || w.Confine != nil {
+	if !r.mayUseMonitor(ctx, w) {
+		return g
+	}
+	if fsutil.Exists(filepath.Join(w.Path, ".gitmodules")) { // git would start a monitor in each submodule
 		return g
 	}
 	conn, err := dialMonitor(ctx, w.GitDir)
