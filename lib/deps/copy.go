@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -34,6 +35,12 @@ func (c Copier) Add(ctx context.Context, trees []*Tree) error {
 	return job.run(ctx, trees)
 }
 
+// Mirror is Add for trees that are not partial, and deletes from their folders whatever the trees lack.
+func (c Copier) Mirror(ctx context.Context, trees []*Tree) error {
+	job := &copying{Copier: c, into: c.To, prune: true}
+	return job.run(ctx, trees)
+}
+
 // Folder makes a folder the same as its source, and copies only what differs. If the source is a link, it is followed.
 func (c Copier) Folder(path string) error {
 	ctx := context.Background()
@@ -44,8 +51,7 @@ func (c Copier) Folder(path string) error {
 	if len(trees) == 0 {
 		return fmt.Errorf("read %s: %w", filepath.Join(c.From, path), fs.ErrNotExist)
 	}
-	job := &copying{Copier: c, into: c.To, prune: true}
-	return job.run(ctx, trees)
+	return c.Mirror(ctx, trees)
 }
 
 // Remove deletes a path in the new checkout, and never one that a link there leads to.
@@ -201,7 +207,7 @@ func (p *folderPair) closeSource() {
 }
 
 func (c *copying) deleteOthers(pair *folderPair) error {
-	names, err := readNames(pair.to, pair.buffer)
+	names, err := fsutil.ReadNames(pair.to, pair.buffer)
 	if err != nil {
 		return err
 	}
@@ -255,5 +261,5 @@ func (c *copying) keepsFile(t *Tree, file File, old Stamp) bool {
 		return c.trusted[fileReceipt(t, file, old)]
 	}
 	looksAlike := old.Mode == file.Mode && old.Size == file.Size && old.Modified == file.Modified
-	return looksAlike && file.settledBy(old.Changed)
+	return looksAlike && fsutil.IsTickBefore(file.Changed, time.Unix(0, old.Changed))
 }

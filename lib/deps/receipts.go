@@ -35,7 +35,7 @@ func Prepare(ctx context.Context, from, dir string, trees []*Tree) (receipts []b
 		Copier:  Copier{From: from},
 		into:    dir,
 		trusted: Receipts{},
-		issuer:  &issuer{began: time.Now().UnixNano()},
+		issuer:  &issuer{began: time.Now()},
 	}
 	if err := job.run(ctx, trees); err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func Prepare(ctx context.Context, from, dir string, trees []*Tree) (receipts []b
 	return job.issuer.issued, nil
 }
 
-// Finish makes some trees in a folder that Prepare has filled just what Add would make of them, ready to be moved to c.To.
+// Finish updates a folder that Prepare has filled, so that it holds just what Add would write to c.To for some trees.
 func (c Copier) Finish(ctx context.Context, dir string, trees []*Tree, receipts Receipts) error {
 	job := &copying{Copier: c, into: dir, prune: true, trusted: receipts}
 	return job.run(ctx, trees)
@@ -61,14 +61,14 @@ func (c Copier) Move(dir string, t *Tree) error {
 
 // issuer collects receipts. A nil one does nothing.
 type issuer struct {
-	began  int64 // before any file was read
+	began  time.Time // before any file was read
 	mu     sync.Mutex
 	issued []byte
 }
 
 // forFile issues a receipt for a file that has just been copied, if it cannot have changed unseen since it was scanned.
 func (i *issuer) forFile(pair *folderPair, file File, stampSource func() (Stamp, error)) error {
-	if i == nil || !file.settledBy(i.began) {
+	if i == nil || !fsutil.IsTickBefore(file.Changed, i.began) {
 		return nil
 	}
 	if now, err := stampSource(); err != nil || now != file.Stamp {
@@ -91,7 +91,7 @@ func (i *issuer) forFolder(pair *folderPair) error {
 		return err
 	}
 	i.issue(folderReceipt(pair.Tree, copied))
-	if !copied.countsSeconds() {
+	if !fsutil.IsWholeSeconds(copied.Changed) {
 		i.issue(namesReceipt(pair.Tree, copied))
 	}
 	return nil
@@ -102,19 +102,6 @@ func (i *issuer) issue(receipt uint64) {
 	defer i.mu.Unlock()
 	i.issued = binary.LittleEndian.AppendUint64(i.issued, receipt)
 }
-
-// settledBy reports whether a change to the file at that time or later would give it another stamp.
-// One in the same tick of the filesystem's clock would not.
-func (s Stamp) settledBy(when int64) bool {
-	tick := fsutil.ClockTick
-	if s.countsSeconds() {
-		tick += 2 * time.Second
-	}
-	return s.Changed+int64(tick) < when
-}
-
-// countsSeconds reports whether the stamp may be from a filesystem whose clock ticks once a second, or every other second.
-func (s Stamp) countsSeconds() bool { return s.Changed%int64(time.Second) == 0 }
 
 func fileReceipt(t *Tree, file File, copied Stamp) uint64 {
 	return receipt(t.Path, file.Name, file.Stamp, copied)

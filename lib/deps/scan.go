@@ -86,6 +86,9 @@ func Files(trees []*Tree) iter.Seq2[string, File] {
 	}
 }
 
+// IsPartial reports whether the tree has only some of its folder's files.
+func (t *Tree) IsPartial() bool { return t.partial }
+
 func (t *Tree) pathOf(name string) string {
 	if t.Path == "." {
 		return name
@@ -154,7 +157,7 @@ func (s scanner) read(t *Tree, buffer []byte) error {
 		return s.unlessPassedOver(dir, err)
 	}
 	defer unix.Close(folder)
-	names, err := readNames(folder, buffer)
+	names, err := fsutil.ReadNames(folder, buffer)
 	if err != nil {
 		return s.unlessPassedOver(dir, err)
 	}

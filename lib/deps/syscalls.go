@@ -27,19 +27,6 @@ func openAt(folder int, name string, flags int, mode uint32) (fd int, err error)
 	return fd, err
 }
 
-func readNames(folder int, buffer []byte) (names []string, err error) {
-	for {
-		n, err := unix.ReadDirent(folder, buffer)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		}
-		if err != nil || n == 0 {
-			return names, err
-		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
-	}
-}
-
 // descriptor is an open file, as an io.Reader and an io.Writer.
 type descriptor int
 

@@ -11,6 +11,19 @@ import (
 // ClockTick is longer than the step of the clock that stamps files.
 const ClockTick = 25 * time.Millisecond
 
+// IsTickBefore reports whether a ctime, in nanoseconds, is so old that a write from then on would give the file another.
+// A write in the same tick of the filesystem's clock would not.
+func IsTickBefore(ctime int64, then time.Time) bool {
+	tick := ClockTick
+	if IsWholeSeconds(ctime) {
+		tick += 2 * time.Second
+	}
+	return time.Unix(0, ctime).Add(tick).Before(then)
+}
+
+// IsWholeSeconds reports whether a ctime may be from a filesystem whose clock ticks once a second, or every other second.
+func IsWholeSeconds(ctime int64) bool { return ctime%int64(time.Second) == 0 }
+
 // SameDevice reports whether two paths are on one filesystem.
 func SameDevice(a, b string) bool {
 	var statA, statB syscall.Stat_t

@@ -44,17 +44,16 @@ func Digest(ctx context.Context, source string) (string, error) {
 	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
 }
 
-// appendDigestLine describes a file, or the file that a link leads to. The records of checks hold digests of these lines.
+// appendDigestLine describes a file. A link stands for the file that it leads to, or for itself if it leads to no file.
+// The records of checks hold digests of these lines.
 func appendDigestLine(line []byte, source string, file deps.File) []byte {
 	mode := fs.FileMode(file.Mode).Perm()
 	numbers := [...]int64{file.Size, file.Modified, file.Changed}
 	if file.IsLink() {
-		info, err := os.Stat(filepath.Join(source, file.Name))
-		if err != nil || info.IsDir() {
-			return line
+		if info, err := os.Stat(filepath.Join(source, file.Name)); err == nil && !info.IsDir() {
+			mode = info.Mode()
+			numbers = [...]int64{info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano()}
 		}
-		mode = info.Mode()
-		numbers = [...]int64{info.Size(), info.ModTime().UnixNano(), fsutil.ChangeTime(info).UnixNano()}
 	}
 	line = append(line, file.Name...)
 	line = append(line, ' ')
@@ -66,19 +65,25 @@ func appendDigestLine(line []byte, source string, file deps.File) []byte {
 	return append(line, '\n')
 }
 
-// Copy copies the listed files into a checkout. Only those that it ignores are copied, and they are kept out of its snapshots for good.
-func Copy(ctx context.Context, source string, w *git.Worktree) error {
-	s, err := wantedBy(ctx, source, w)
-	if err != nil {
+// Mirror copies the selection into a checkout that may have been used before, and keeps it out of that checkout's snapshots.
+// From a folder that is selected whole it deletes whatever the source lacks.
+func (s Selection) Mirror(ctx context.Context, source string, w *git.Worktree) error {
+	if err := keepOut(w, s.trees()); err != nil {
 		return err
 	}
-	return copyTrees(ctx, source, w, s.trees())
+	copier := deps.Copier{From: source, To: w.Path}
+	whole, partial := s.split()
+	if err := copier.Mirror(ctx, whole); err != nil {
+		return err
+	}
+	return copier.Add(ctx, partial)
 }
 
-// CopyUsingSpare is Copy for a new worktree, which takes what it can from the repository's spare.
+// CopyUsingSpare copies the listed files into a new worktree, and takes what it can from the repository's spare.
+// Only those that the worktree ignores are copied, and they are kept out of its snapshots for good.
 // It reports whether there are so many files that the next worktree should find a spare too.
 func CopyUsingSpare(ctx context.Context, repo *git.Repo, source string, w *git.Worktree) (sparePays bool, err error) {
-	s, err := wantedBy(ctx, source, w)
+	s, err := Select(ctx, source, w)
 	if err != nil {
 		return false, err
 	}
@@ -94,7 +99,7 @@ func CopyUsingSpare(ctx context.Context, repo *git.Repo, source string, w *git.W
 // Single files, which is what secrets mostly are, take no time to copy and so are not kept there.
 func MakeSpare(ctx context.Context, repo *git.Repo, places layout.Folders, source string, model *git.Worktree) error {
 	return spare.MakeIncluded(ctx, repo, places, source, model, func() ([]*deps.Tree, error) {
-		s, err := wantedBy(ctx, source, model)
+		s, err := Select(ctx, source, model)
 		return s.folders, err
 	})
 }
@@ -112,13 +117,6 @@ func CopyHooks(ctx context.Context, repo *git.Repo, source string, w *git.Worktr
 		return fmt.Errorf("list the hooks in %s: %w", dir, err)
 	}
 	return CopyMissing(ctx, source, w, files)
-}
-
-func copyTrees(ctx context.Context, source string, w *git.Worktree, trees []*deps.Tree) error {
-	if err := keepOut(w, trees); err != nil {
-		return err
-	}
-	return deps.Copier{From: source, To: w.Path}.Add(ctx, trees)
 }
 
 // keepOut comes before the copy, so that the files of one that is cut short are not taken for work.

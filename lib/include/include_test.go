@@ -219,18 +219,50 @@ func TestSpareIsUsedAndKeepsNoSecretOrWayBack(t *testing.T) {
 	}
 }
 
-func TestCopyAgainSeesAnEditWhoseTimeWasPutBack(t *testing.T) {
+func TestMirrorSeesDeletionsAndAnEditWhoseTimeWasPutBack(t *testing.T) {
 	w := newWorld(t, testkit.Isolate(t))
 	for _, script := range []string{
 		":",
 		`cp -p m/x $T/was; tr a-z b-za <$T/was >m/x; touch -r $T/was m/x`,
 		`put m/a/lib file; put m/b/x/y folder`,
+		`rm -r m/b m/x`,
 	} {
 		w.sh(t, w.source, script)
-		must(t, Copy(t.Context(), w.source, git.Standalone(w.worktree)))
+		selected, err := Select(t.Context(), w.source, git.Standalone(w.worktree))
+		must(t, err)
+		must(t, selected.Mirror(t.Context(), w.source, git.Standalone(w.worktree)))
 		if got, want := w.copied(t), w.wanted(t); !maps.Equal(got, want) {
 			t.Fatalf("after %s the worktree has\n%q, want\n%q", script, got, want)
 		}
+	}
+}
+
+func TestDigestSeesALinkThatLeadsToAnotherFolder(t *testing.T) {
+	w := newWorld(t, testkit.Isolate(t))
+	w.sh(t, w.source, `ln -s a m/current`)
+	before, err := Digest(t.Context(), w.source)
+	must(t, err)
+	w.sh(t, w.source, `ln -sfn a/lib m/current`)
+	if after, err := Digest(t.Context(), w.source); err != nil || after == before {
+		t.Errorf("the digest is still %s: %v", after, err)
+	}
+}
+
+func TestSpareOfAnEarlierBootIsLeftForTheNextOneToDelete(t *testing.T) {
+	w := newWorld(t, testkit.Isolate(t))
+	w.sh(t, w.source, `mkdir m/many; cd m/many; seq 501 | xargs touch`)
+	must(t, w.makeSpare(t))
+	w.sh(t, w.spare, `touch m/old; printf '%s\0earlier\0' $R >../ready`)
+	must(t, w.claim(t))
+	if fsutil.Exists(w.worktree+"/m/old") || !fsutil.Exists(w.worktree+"/m/many/501") {
+		t.Error("the worktree has no plain copy")
+	}
+	if !fsutil.Exists(w.spare + "/m/old") {
+		t.Error("the spawn has waited for the old spare to be deleted")
+	}
+	must(t, w.makeSpare(t))
+	if fsutil.Exists(w.spare + "/m/old") {
+		t.Error("the old spare stays")
 	}
 }
 

@@ -56,5 +56,8 @@ func CopyMissing(ctx context.Context, source string, w *git.Worktree, files []st
 	if err != nil {
 		return err
 	}
-	return copyTrees(ctx, source, w, trees)
+	if err := keepOut(w, trees); err != nil {
+		return err
+	}
+	return deps.Copier{From: source, To: w.Path}.Add(ctx, trees)
 }

@@ -16,13 +16,35 @@ import (
 // listFile names, as a .gitignore does, the ignored files that a new checkout is to have copies of.
 const listFile = ".worktreeinclude"
 
-// selection is some of the untracked files of a checkout.
-type selection struct {
+// Selection is some of the untracked files of a checkout.
+type Selection struct {
 	folders []*deps.Tree // those that the list names whole
 	singles []*deps.Tree // the other files, by folder
 }
 
-func (s selection) trees() []*deps.Tree { return slices.Concat(s.folders, s.singles) }
+func (s Selection) trees() []*deps.Tree { return slices.Concat(s.folders, s.singles) }
+
+// split parts the folders that are selected with all that they hold from the other trees.
+func (s Selection) split() (whole, partial []*deps.Tree) {
+	for _, t := range s.trees() {
+		if t.IsPartial() {
+			partial = append(partial, t)
+		} else {
+			whole = append(whole, t)
+		}
+	}
+	return whole, partial
+}
+
+// Paths returns the folders that are selected whole, each with a final slash, and each other file.
+func (s Selection) Paths() []string {
+	whole, partial := s.split()
+	paths := pathsIn(partial)
+	for _, folder := range whole {
+		paths = append(paths, folder.Path+"/")
+	}
+	return paths
+}
 
 func pathsIn(trees []*deps.Tree) (paths []string) {
 	for path := range deps.Files(trees) {
@@ -33,7 +55,7 @@ func pathsIn(trees []*deps.Tree) (paths []string) {
 
 // listed returns the untracked files that the checkout at source names in its list.
 // Git stops at a folder that is named whole, so it does not match its files one by one.
-func listed(ctx context.Context, source string) (s selection, err error) {
+func listed(ctx context.Context, source string) (s Selection, err error) {
 	if !fsutil.Exists(filepath.Join(source, listFile)) {
 		return s, nil
 	}
@@ -61,8 +83,8 @@ func listed(ctx context.Context, source string) (s selection, err error) {
 	return s, err
 }
 
-// wantedBy returns those of the listed files that a checkout ignores.
-func wantedBy(ctx context.Context, source string, w *git.Worktree) (selection, error) {
+// Select returns those of the files listed in the checkout at source that another checkout ignores.
+func Select(ctx context.Context, source string, w *git.Worktree) (Selection, error) {
 	s, err := listed(ctx, source)
 	if err != nil {
 		return s, err
@@ -83,7 +105,7 @@ func wantedBy(ctx context.Context, source string, w *git.Worktree) (selection, e
 	hasNone := func(t *deps.Tree) bool {
 		return !ignoredWhole[t.Path+"/"] && !t.Filter(func(path string) bool { return ignored[path] })
 	}
-	return selection{folders: slices.DeleteFunc(s.folders, hasNone), singles: slices.DeleteFunc(s.singles, hasNone)}, nil
+	return Selection{folders: slices.DeleteFunc(s.folders, hasNone), singles: slices.DeleteFunc(s.singles, hasNone)}, nil
 }
 
 // ignoredIn returns the paths that a checkout is sure to ignore, of which those of folders end in a slash.

@@ -200,13 +200,29 @@ func openForCheck(ctx context.Context, t *fleet.Task, c config.Config, tip, tree
 	if err != nil || t.Untrusted { // a stranger's code gets none of the user's ignored files
 		return checkout, err
 	}
-	err = include.Copy(ctx, t.Repo, checkout.Worktree)
-	if err == nil && c.Get(config.Setup) == "" { // then nothing else would install them
-		_, err = checkout.Lend(ctx, t.Repo, side.Installed(ctx, t.Repo))
-	}
-	if err != nil {
+	if err := copyUsersFiles(ctx, t.Repo, c, checkout); err != nil {
 		checkout.Close()
 		return nil, err
 	}
 	return checkout, nil
+}
+
+// copyUsersFiles gives a side checkout the included files of the checkout at source, and its dependency folders if need be.
+func copyUsersFiles(ctx context.Context, source string, c config.Config, checkout *side.Checkout) error {
+	included, err := include.Select(ctx, source, checkout.Worktree)
+	if err != nil {
+		return err
+	}
+	var installed []string
+	if c.Get(config.Setup) == "" { // then nothing else would install them
+		installed = side.Installed(ctx, source)
+	}
+	if err := checkout.ExpectCopies(ctx, append(included.Paths(), installed...)); err != nil {
+		return err
+	}
+	if err := included.Mirror(ctx, source, checkout.Worktree); err != nil {
+		return err
+	}
+	_, err = checkout.Lend(ctx, source, installed)
+	return err
 }

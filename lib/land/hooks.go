@@ -259,7 +259,11 @@ func (h *Hooks) stage(ctx context.Context, d Draft, events []string) (*staging, 
 }
 
 func (h *Hooks) furnish(ctx context.Context, s *staging, events []string) error {
-	lent, err := s.Lend(ctx, h.files.checkout, side.Installed(ctx, h.files.checkout))
+	installed := side.Installed(ctx, h.files.checkout)
+	if err := s.ExpectCopies(ctx, installed); err != nil {
+		return err
+	}
+	lent, err := s.Lend(ctx, h.files.checkout, installed)
 	if err != nil {
 		return err
 	}

@@ -26,6 +26,7 @@ func Installed(ctx context.Context, checkout string) (folders []string) {
 
 // Lend gives the side checkout copies of some dependency folders of the user's, and returns those that it had a place for.
 // With a link, an install in the side checkout would change the user's, and workspace packages would be the user's too.
+// ExpectCopies comes first.
 func (c *Checkout) Lend(ctx context.Context, checkout string, folders []string) (lent []string, err error) {
 	if len(folders) == 0 {
 		return nil, nil

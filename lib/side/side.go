@@ -43,6 +43,8 @@ type Checkout struct {
 	*git.Worktree
 	Request
 	Close func()
+
+	copiesFile string // lists what ExpectCopies was last given. It is out of a sandbox's reach
 }
 
 // Open fills the first checkout of a pool that is free, so nobody waits.
@@ -78,6 +80,7 @@ func (c *Checkout) claim(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		c.copiesFile = c.Repo.Private(name + ".copies")
 		return c.settleAt(ctx, folders.Side(name))
 	}
 }

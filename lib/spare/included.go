@@ -25,7 +25,8 @@ func PaysFor(folders []*deps.Tree) bool {
 	const manyFiles = 500
 	count := 0
 	for range deps.Files(folders) {
-		if count++; count > manyFiles {
+		count++
+		if count > manyFiles {
 			return true
 		}
 	}
@@ -44,7 +45,7 @@ func MakeIncluded(
 	s := spare{Repo: repo, name: includedPart}
 	unlock, err := s.lock(ctx, 0)
 	if err != nil {
-		return nil //nolint:nilerr // another is at it
+		return nil //nolint:nilerr // another fl is making or taking it
 	}
 	defer unlock()
 	if fsutil.Exists(s.path(ready)) {
@@ -73,6 +74,7 @@ func MakeIncluded(
 
 // TakeIncluded gives a new worktree those of some folders that the spare has, just as the copier would make them,
 // and returns the others. It deletes the rest of the spare, which the user's checkout may no longer have.
+// But if none of the spare will do and another is to follow, the slow deletion is left to MakeIncluded.
 func TakeIncluded(ctx context.Context, repo *git.Repo, copier deps.Copier, folders []*deps.Tree) (rest []*deps.Tree) {
 	s := spare{Repo: repo, name: includedPart}
 	if !fsutil.Exists(s.path("")) {
@@ -88,11 +90,16 @@ func TakeIncluded(ctx context.Context, repo *git.Repo, copier deps.Copier, folde
 		diag.Tracef("take the spare of the included files: %v", err)
 	}
 	diag.Tracef("took %d of %d included folders from the spare", len(moved), len(folders))
+	if errors.Is(err, errOtherConditions) && PaysFor(folders) {
+		return folders
+	}
 	if err := s.clear(); err != nil {
 		diag.Errorf("delete the spare of the included files: %v", err)
 	}
 	return slices.DeleteFunc(slices.Clone(folders), func(t *deps.Tree) bool { return moved[t] })
 }
+
+var errOtherConditions = errors.New("it was made under other conditions")
 
 func (s spare) moveIncluded(ctx context.Context, copier deps.Copier, folders []*deps.Tree) (moved map[*deps.Tree]bool, err error) {
 	label, err := fsutil.Read(s.path(ready))
@@ -104,7 +111,7 @@ func (s spare) moveIncluded(ctx context.Context, copier deps.Copier, folders []*
 	}
 	receipts, sameSource := bytes.CutPrefix(label, includedLabel(copier.From))
 	if !sameSource || !s.fits(copier.To) {
-		return nil, errors.New("it was made under other conditions")
+		return nil, errOtherConditions
 	}
 	files := s.files()
 	movable := slices.DeleteFunc(slices.Clone(folders), func(t *deps.Tree) bool {

@@ -38,7 +38,7 @@ func (s spare) checkout() *git.Worktree {
 	return &git.Worktree{Path: s.files(), GitDir: s.path("")}
 }
 
-// partial follows the commit there if filtered files have been left out.
+// partial follows the commit in the ready file if filtered files have been left out.
 const partial = "-"
 
 // conditions stands for all that decides how git writes a file, other than the attributes in the commit.
@@ -46,7 +46,8 @@ func (s spare) conditions(ctx context.Context) string {
 	settings, _ := s.Config(ctx)
 	hash := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if strings.HasPrefix(name, "core.") || strings.HasPrefix(name, "index.") || strings.HasPrefix(name, "feature.") || strings.HasPrefix(name, "includeif.") {
+		switch section, _, _ := strings.Cut(name, "."); section {
+		case "core", "index", "feature", "includeif":
 			fmt.Fprintln(hash, name, settings[name])
 		}
 	}
@@ -65,7 +66,8 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 	if label == nil {
 		return false, nil
 	}
-	taken, made := time.Now().Add(-fsutil.ClockTick), s.claim(ctx, w, commit)
+	taken := time.Now().Add(-fsutil.ClockTick)
+	made := s.claim(ctx, w, commit)
 	if made == "" {
 		return false, nil
 	}
@@ -74,7 +76,8 @@ func Take(ctx context.Context, repo *git.Repo, w *git.Worktree, commit string, u
 			return false, err
 		}
 	}
-	if freshen(w, len(commit)/2, func(changed time.Time) bool { return changed.After(label.ModTime()) && changed.Before(taken) }) {
+	whileKept := func(changed time.Time) bool { return changed.After(label.ModTime()) && changed.Before(taken) }
+	if freshen(w, len(commit)/2, whileKept) {
 		return true, nil
 	}
 	names, err := fsutil.List(w.Path) // it has been meddled with, so none of it is kept
@@ -93,10 +96,13 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 	defer unlock()
 	label, _ := os.ReadFile(s.path(ready))
 	made, conditions, _ := strings.Cut(string(label), " ")
-	if os.Remove(s.path(ready)) != nil || conditions != s.conditions(ctx) || !sameKind(s.files(), w.Path) || w.HasOwnConfig() {
+	if os.Remove(s.path(ready)) != nil {
 		return ""
 	}
-	if from := strings.TrimSuffix(made, partial); from != commit && s.Git().Run(ctx, "diff-tree", "-r", "--quiet", from, commit, "--", ":(top,glob)**/.gitattributes") != nil {
+	if conditions != s.conditions(ctx) || !sameKind(s.files(), w.Path) || w.HasOwnConfig() {
+		return ""
+	}
+	if !s.haveSameAttributes(ctx, strings.TrimSuffix(made, partial), commit) {
 		return ""
 	}
 	link, moved := git.DotGitIn(w.Path), git.DotGitIn(s.files())
@@ -111,6 +117,11 @@ func (s spare) claim(ctx context.Context, w *git.Worktree, commit string) (made 
 		return ""
 	}
 	return made
+}
+
+// haveSameAttributes reports whether two commits are known to have the same .gitattributes files.
+func (s spare) haveSameAttributes(ctx context.Context, a, b string) bool {
+	return a == b || s.Git().Run(ctx, "diff-tree", "-r", "--quiet", a, b, "--", ":(top,glob)**/.gitattributes") == nil
 }
 
 // freshen gives the files the time of now, as a checkout would, since build tools go by it. The index is told, or git
@@ -140,18 +151,34 @@ func touch(root string, entries []git.IndexEntry, whileKept func(time.Time) bool
 			if folder, err = unix.Open(root+"/"+dir, fsutil.SearchOnly|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
 				return err
 			}
-			if current = dir; unix.Fstat(folder, &st) != nil || whileKept(time.Unix(st.Mtim.Unix())) {
+			current = dir
+			if unix.Fstat(folder, &st) != nil || whileKept(time.Unix(st.Mtim.Unix())) {
 				return errors.New(dir + " has been changed")
 			}
 		}
-		if err := unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil || !entry.Matches(&st) && !entry.IsSubmodule() {
-			return errors.New(entry.Path + " has been changed")
-		}
-		if err := errors.Join(unix.UtimesNanoAt(folder, name, nil, unix.AT_SYMLINK_NOFOLLOW), unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW)); err != nil {
+		if err := touchFile(folder, name, entry); err != nil {
 			return err
 		}
-		entry.SetTimes(&st)
 	}
+	return nil
+}
+
+// touchFile gives a file in an open folder, and its entry, the time of now. It fails if the file is not as the entry has it.
+func touchFile(folder int, name string, entry git.IndexEntry) error {
+	var st unix.Stat_t
+	if err := unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return err
+	}
+	if !entry.Matches(&st) && !entry.IsSubmodule() {
+		return errors.New(entry.Path + " has been changed")
+	}
+	if err := unix.UtimesNanoAt(folder, name, nil, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return err
+	}
+	if err := unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return err
+	}
+	entry.SetTimes(&st)
 	return nil
 }
 
@@ -160,7 +187,7 @@ func Make(ctx context.Context, repo *git.Repo, places layout.Folders, branch str
 	s := spare{Repo: repo, name: checkoutPart}
 	unlock, err := s.lock(ctx, 0)
 	if err != nil {
-		return nil //nolint:nilerr // another is at it
+		return nil //nolint:nilerr // another fl is making or taking it
 	}
 	defer unlock()
 	if fsutil.Exists(s.path(ready)) {
@@ -215,5 +242,8 @@ func (s spare) checkOut(ctx context.Context, commit string) (whole bool, err err
 		return false, err
 	}
 	all, err := g.Output(ctx, "ls-files", "-z")
-	return all == unfiltered, errors.Join(err, git.RefreshIndex(ctx, g, w.IndexFile()))
+	if err != nil {
+		return false, err
+	}
+	return all == unfiltered, git.RefreshIndex(ctx, g, w.IndexFile())
 }

@@ -21,7 +21,7 @@ type statDigest struct {
 	paths       pathList // what openFolder and addFile have added
 	failed      bool     // something could not be read, so the sum shows nothing
 
-	// These are buffers.
+	// Buffers, so that a file costs no allocation.
 	dirents []byte
 	path    []byte
 	stat    unix.Stat_t
@@ -119,17 +119,11 @@ func (d *statDigest) readNames(fd int) []string {
 	if d.dirents == nil {
 		d.dirents = make([]byte, 32<<10)
 	}
-	var names []string
-	for {
-		n, err := unix.ReadDirent(fd, d.dirents)
-		if err != nil {
-			d.failed = true
-		}
-		if n <= 0 {
-			return names
-		}
-		_, _, names = unix.ParseDirent(d.dirents[:n], -1, names)
+	names, err := fsutil.ReadNames(fd, d.dirents)
+	if err != nil {
+		d.failed = true
 	}
+	return names
 }
 
 // addFile adds a file of the folder that was opened last, records its name, and returns its stat data.
@@ -230,15 +224,5 @@ func (d *statDigest) inParallel(length int, work func(part *statDigest, from, to
 // isReliableSince reports whether any write from then on is sure to change the digest:
 // all could be read, and had last changed a clock tick before then.
 func (d *statDigest) isReliableSince(then time.Time) bool {
-	return !d.failed && isOlderThan(d.newestCtime, then)
-}
-
-// isOlderThan reports whether a ctime is at least a clock tick before then.
-func isOlderThan(ctime int64, then time.Time) bool {
-	changed := time.Unix(0, ctime)
-	tick := fsutil.ClockTick
-	if changed.Nanosecond() == 0 { // the filesystem keeps whole seconds, or even ones
-		tick = 2 * time.Second
-	}
-	return changed.Add(tick).Before(then)
+	return !d.failed && fsutil.IsTickBefore(d.newestCtime, then)
 }

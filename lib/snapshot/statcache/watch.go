@@ -243,4 +243,6 @@ func (w *watch) digest() string {
 }
 
 // changedSince reports whether a file may have been written since then.
-func changedSince(st *unix.Stat_t, then time.Time) bool { return !isOlderThan(st.Ctim.Nano(), then) }
+func changedSince(st *unix.Stat_t, then time.Time) bool {
+	return !fsutil.IsTickBefore(st.Ctim.Nano(), then)
+}
