@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -70,6 +71,7 @@ type holder struct {
 // agent has ended. Follow is told of each change of state, and whether the user saw it; it must not block.
 func Serve(specs io.Reader, started io.WriteCloser, follow func(t state.Task, s state.Status, seen bool), launcher Launcher) error {
 	runtime.GOMAXPROCS(2)
+	debug.SetGCPercent(25) // Go never gives back all that a heap has once grown to, and there are many holders
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // not Ignore, which the agent would inherit

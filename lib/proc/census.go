@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,13 +22,16 @@ var latest struct {
 	sync.Mutex
 	begun time.Time
 	byPID map[int]described
+
+	callers atomic.Int32 // that are in census, or waiting for the lock
 }
 
 // census reads every process. Callers that wait for one at the same time share it, so ending many trees takes few.
 func census() (map[int]described, error) {
 	asked := time.Now()
+	latest.callers.Add(1)
 	latest.Lock()
-	defer latest.Unlock()
+	defer leaveCensus()
 	if latest.begun.After(asked) {
 		return latest.byPID, nil
 	}
@@ -42,6 +46,15 @@ func census() (map[int]described, error) {
 		latest.byPID[p.PID] = describe(p)
 	}
 	return latest.byPID, nil
+}
+
+// leaveCensus unlocks the latest census, and drops it if nobody waits for it, since a holder would keep it for days.
+func leaveCensus() {
+	if latest.callers.Add(-1) == 0 {
+		latest.begun = time.Time{}
+		latest.byPID = nil
+	}
+	latest.Unlock()
 }
 
 func describe(p info) described {

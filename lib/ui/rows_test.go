@@ -14,7 +14,7 @@ func TestRowsAt80Columns(t *testing.T) {
 	work := &snapshot.Counts{Files: 12, Added: 340, Deleted: 25, Ahead: 3}
 	soon := time.Now().Add(time.Hour)
 	rows := []*fleet.Row{
-		{Ref: "clean-vendor-dir", State: state.Waiting, Stage: fleet.Active, Review: work, Message: "Bash: rm -rf vendor && git clean -fdx"},
+		{Ref: "clean-vendor-dirs", State: state.Waiting, Stage: fleet.Active, Review: work, Message: "Bash: rm -rf vendor && git clean -fdx"},
 		{Ref: "asks", State: state.Done, Stage: fleet.Ready, Review: work, Title: "Add it", ReplyLine: "Should I also drop the old sessions table?"},
 		{Ref: "clash", State: state.Done, Stage: fleet.MergeFailed, Error: "it conflicts\nin f"},
 		{Ref: "limited", State: state.Paused, Stage: fleet.Active, Title: "Port it", ResumesAt: &soon},
@@ -28,15 +28,15 @@ func TestRowsAt80Columns(t *testing.T) {
 	for _, row := range rows {
 		row.Since = time.Now()
 	}
-	want := `STATE       AGE  NAME              LATEST
-? waiting   now  clean-vendor-dir  Bash: rm -rf vendor && git clean -fdx
-✔ ready     now  asks              Should I also drop the old sessions table?
-✖ stuck     now  clash             it conflicts
-‖ paused    now  limited           until ` + soon.Format("15:04") + `: Port it
-● working   now  busy              Move the billing module to the …  12 files ↑3
-… queued    now  later             after busy: Docs
-◦ idle      now  calm              a\x1b[2J
-○ dormant   now  lost              was working: Index
+	want := `STATE      AGE  NAME               LATEST
+? waiting  now  clean-vendor-dirs  Bash: rm -rf vendor && git clean -fdx
+✔ ready    now  asks               Should I also drop the old sessions table?
+✖ stuck    now  clash              it conflicts
+‖ paused   now  limited            until ` + soon.Format("15:04") + `: Port it
+● working  now  busy               Move the billing module to the …  12 files ↑3
+… queued   now  later              after busy: Docs
+◦ idle     now  calm               a\x1b[2J
+○ dormant  now  lost               was working: Index
 ✓ 2 merged: one, two  (fl ls --stage merged)`
 	s := Style{Terminal: true, Width: 80}
 	if got := strings.Join(s.Tasks(rows), "\n"); got != want {
