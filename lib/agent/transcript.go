@@ -39,7 +39,7 @@ type entry struct {
 	named    bool // the user chose the title
 	endsTurn bool
 	failure  string
-	said     func() string // renders the line, which only Tail needs
+	said     func() string // renders the line, which few readers need
 }
 
 // The marks of a tool call and of the user's words in a rendered conversation.
@@ -109,7 +109,7 @@ func (k Kind) Refresh(c state.Conversation) state.Conversation {
 	if format.promptTitle && c.Title == "" {
 		c.Title = firstPrompt(path, format.entry)
 	}
-	c.Title = text.Headline(c.Title, text.MaxMessage)
+	c.Title = text.Headline(text.Plain(c.Title), text.MaxMessage)
 	return c
 }
 

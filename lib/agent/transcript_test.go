@@ -68,3 +68,19 @@ func FuzzEntry(f *testing.F) {
 		}
 	})
 }
+
+func TestATitleHasNoTerminalCodes(t *testing.T) {
+	const pasted = `"\u001b[?25l\u001b[1G\u001b]8;;http://x/y\u0007FAIL\u001b]8;;\u0007\u001b(B\u001b[m in login"`
+	for kind, line := range map[string]string{
+		"claude": `{"type":"ai-title","aiTitle":` + pasted + `}`,
+		"pi":     `{"type":"message","message":{"role":"user","content":` + pasted + `}}`,
+	} {
+		c := state.Conversation{ID: "id", Transcript: filepath.Join(t.TempDir(), "id.jsonl")}
+		if err := os.WriteFile(c.Transcript, []byte(line+"\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := Named(kind).Refresh(c).Title; got != "FAIL in login" {
+			t.Errorf("%s: got %q", kind, got)
+		}
+	}
+}

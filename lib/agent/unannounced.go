@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"fl/lib/state"
+	"fl/lib/text"
 )
 
 // An agent that runs no hook of fl's never says which conversation it has. So fl chooses the id, and finds any other
@@ -67,7 +68,11 @@ func firstPrompt(path string, read func(line []byte) entry) string {
 	lines := bufio.NewReader(f)
 	for range mostLines {
 		line, _ := lines.ReadBytes('\n') // at the end it is empty
-		for _, said := range read(line).lines() {
+		e := read(line)
+		if e.said == nil {
+			continue
+		}
+		for said := range strings.SplitSeq(text.Plain(e.said()), "\n") {
 			if prompt, found := strings.CutPrefix(said, userMark); found {
 				return prompt
 			}

@@ -47,7 +47,7 @@ func plainLines(log string) []string {
 		line = strings.TrimRight(line, "\r\n")
 		line = line[strings.LastIndexByte(line, '\r')+1:]
 		line = line[len(timestamp().FindString(line)):]
-		lines = append(lines, text.Printable(ansi.Strip(line)))
+		lines = append(lines, text.Plain(line))
 	}
 	return lines
 }

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"fl/lib/agent"
 	"fl/lib/excerpt"
 	"fl/lib/fleet"
@@ -119,7 +117,7 @@ func readLogEnd(path string, offset, most int64) (LogPart, error) {
 }
 
 func plainText(output []byte) string {
-	return text.Printable(ansi.Strip(strings.ToValidUTF8(string(output), "")))
+	return text.Plain(strings.ToValidUTF8(string(output), ""))
 }
 
 // logFailures returns about n of the lines that matter in a log of any size.

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"fl/lib/excerpt"
 	"fl/lib/fault"
 	"fl/lib/fleet"
@@ -97,7 +95,7 @@ func promptFor(p pull, failures, comments []string) string {
 func quote(theirs string) string {
 	var quoted []string
 	for line := range strings.Lines(strings.TrimSpace(theirs)) {
-		quoted = append(quoted, "> "+text.Printable(ansi.Strip(strings.TrimRight(line, "\r\n"))))
+		quoted = append(quoted, "> "+text.Plain(strings.TrimRight(line, "\r\n")))
 	}
 	return strings.Join(quoted, "\n")
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"fl/lib/agent"
 	"fl/lib/config"
 	"fl/lib/fault"
@@ -174,6 +172,6 @@ func (s *spawning) promptFor(branch string) string {
 // summary returns the start of a prompt's first line.
 func summary(prompt string) string {
 	const maxLength = 100
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(ansi.Strip(prompt)), "\n")
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(text.Plain(prompt)), "\n")
 	return text.Headline(firstLine, maxLength)
 }

@@ -7,9 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"fl/lib/fleet"
+	"fl/lib/text"
 )
 
 const (
@@ -69,7 +68,7 @@ const openers = " hi hey hello ok okay now id im wed like want need lets let hel
 // keywords returns a prompt's words in lower case, less those that say nothing, unless it has no others.
 func keywords(prompt string) []string {
 	var all, kept []string
-	prompt = strings.NewReplacer("'", "", "’", "").Replace(ansi.Strip(prompt))
+	prompt = strings.NewReplacer("'", "", "’", "").Replace(text.Plain(prompt))
 	for field := range strings.FieldsSeq(prompt) {
 		words := strings.FieldsFunc(strings.ToLower(lastOfPath(field)), separatesWords)
 		all = append(all, words...)

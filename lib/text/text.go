@@ -4,6 +4,8 @@ package text
 import (
 	"strings"
 	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // MaxMessage is the most characters of a message or title that are kept.
@@ -33,6 +35,10 @@ func Printable(text string) string {
 		return r
 	}, text)
 }
+
+// Plain is Printable for what may have been copied from a terminal: links, cursor codes and all other sequences go whole.
+// A sequence can hold any text, so Plain is not for what the user is asked to approve.
+func Plain(text string) string { return Printable(ansi.Strip(text)) }
 
 // uncoloured drops the codes that colour pasted output, of which "[32m" would be left if only the escape went.
 func uncoloured(text string) string {
