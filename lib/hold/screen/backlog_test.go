@@ -193,3 +193,19 @@ func TestAFloodIsSkippedAndLittleIsKept(t *testing.T) {
 		}
 	}
 }
+
+// x/vt restores a cursor to where it was saved, even if the screen has shrunk since.
+func TestALongLineFromACursorBeyondTheEdge(t *testing.T) {
+	for _, mode := range []string{"1048", "1049"} {
+		for _, column := range []int{10, 11, 30} {
+			w := newTwins(40, 4, maxBacklog)
+			w.write(fmt.Appendf(nil, "\x1b[%dG\x1b[?%[2]sh\x1b[?%[2]sl\n", column, mode))
+			w.compareAll(t)
+			w.fast.Resize(10, 4)
+			w.slow.Resize(10, 4)
+			w.write([]byte("\x1b[?" + mode + "l"))
+			w.write([]byte("a line that is longer than the screen is wide"))
+			w.compareAll(t)
+		}
+	}
+}

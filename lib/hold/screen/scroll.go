@@ -23,6 +23,9 @@ func (s *Screen) drawUpToLastWrap(line []byte) []byte {
 		return line
 	}
 	cursor := s.showing().cursor
+	if cursor.X >= cols { // it was saved on a wider screen
+		return line
+	}
 	for plain := plainLength(line); ; {
 		end := cols - cursor.X                            // no character is wider than it is long
 		for end < plain && !isPrintableASCII(line[end]) { // any other may combine with the one before
