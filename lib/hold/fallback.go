@@ -24,7 +24,11 @@ type sight interface {
 func (t *tracker) output(s sight, redraw bool) {
 	t.lastOutput, t.unread = t.now, true
 	t.glanceUnlessFlooded(s)
-	if t.source == fromScreen && !t.reports && !redraw && t.said.state != state.Working && (!t.isShell || !s.AtPrompt()) {
+	outputMeansWork := t.source == fromScreen && !t.reports && !redraw
+	if !outputMeansWork || t.said.state == state.Working {
+		return
+	}
+	if !t.isShell || !s.AtPrompt() {
 		t.set(condition{state: state.Working})
 	}
 }

@@ -134,6 +134,39 @@ func TestKeysWaitForTheInputBox(t *testing.T) {
 	}
 }
 
+func TestTheMouseDoesNotQueueBehindHeldKeys(t *testing.T) {
+	h, v := holderAfter(t, "claude", ""), &viewer{}
+	h.viewers = []*viewer{v}
+	h.holdKeys([]byte("\r"))
+	h.input(v, []byte("\x1b[<35;1;1M"))
+	if held := h.sleep.keys.input; len(held) != 1 {
+		t.Errorf("%q are held, and each would cost a pause", held)
+	}
+}
+
+func TestAMessageDoesNotJoinKeysThatWereHeld(t *testing.T) {
+	h := holderAfter(t, "claude", "")
+	h.Store, h.Unfollowed, h.IdleStop = state.Store{Dir: t.TempDir()}, true, time.Hour
+	h.typed = make(chan []byte, 8)
+	h.alarm = time.AfterFunc(time.Hour, func() { h.locked(func() { h.tracker.tick(h) }) })
+	h.tidy = time.AfterFunc(time.Hour, func() {})
+	defer h.disk.wait()
+	defer h.locked(func() { h.over = true })
+	h.screen.Write([]byte("❯ "))
+	h.holdKeys([]byte("half"))
+	go func() { // an agent that has only just started is slow to draw
+		typed := <-h.typed
+		time.Sleep(50 * time.Millisecond)
+		h.locked(func() {
+			h.screen.Write(typed)
+			h.tracker.output(h, false)
+		})
+	}()
+	if err := h.send("a message"); err == nil || !strings.Contains(err.Error(), "unsent text") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}
+
 func TestASleepersScreenIsPackedAndComesBackTheSame(t *testing.T) {
 	for _, output := range []string{"\x1b[?1049h\x1b[32mone\r\n❯ ", strings.Repeat("\x1b[1mline\x1b[m\r\n", 100) + "❯ "} {
 		h := bareHolder()

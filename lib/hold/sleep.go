@@ -23,26 +23,26 @@ type phase int
 
 const (
 	awake  phase = iota
-	asleep       // its process has been told to end, and may have
+	asleep       // its process has been told to end, and may have ended
 	waking       // a new process is on its way to its input box
 )
 
-// sleep is the holder's part in that. It is under the holder's lock.
+// sleep is what a holder knows of its agent's sleep. It is under the holder's lock.
 type sleep struct {
 	recollection
 	phase    phase
 	timer    *time.Timer // set while idle time counts
-	round    int         // grows whenever that time starts again
+	round    int         // grows whenever idle time starts again
 	blocked  time.Time   // when an obstacle was found that only the agent or the user can clear
-	requests int         // those under way that need the agent
+	requests int         // how many that need the agent are under way
 
 	wakeup  agent.Wakeup
 	ended   <-chan struct{} // closed once all of the old agent has gone
 	needed  chan struct{}   // takes one signal: the agent is to wake, or the holder to end
-	failure error           // why it could not wake
+	failure error           // why the agent could not wake
 	packed  []byte          // draws the screen, while holder.screen is nil
 
-	screen  *screen.Screen // of the new process, until that has started
+	screen  *screen.Screen // of the new process, while it is waking
 	tracker *tracker       // likewise
 	keys    heldKeys
 }

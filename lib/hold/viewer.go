@@ -121,7 +121,7 @@ func (h *holder) greet(v *viewer, words string) {
 // Empty input is a key that the viewer kept for itself.
 func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 	acted := len(data) == 0
-	isAwake := h.sleep.phase == awake // only keys are kept for an agent that is not
+	isAwake := h.sleep.phase == awake // only keys are kept for an agent that is asleep or waking
 	for len(data) > 0 {
 		token := firstToken(data)
 		data = data[len(token):]
@@ -141,7 +141,7 @@ func (h *holder) input(v *viewer, data []byte) (forAgent []byte) {
 			continue // Ctrl-Z would suspend the agent, with no shell behind it to resume it
 		case !isAwake && isReply(token):
 			continue
-		case !isAwake && strings.HasPrefix(text, mouseReport):
+		case strings.HasPrefix(text, mouseReport) && h.holdsKeys(): // it points at a screen that will have changed
 			acted = true
 			continue
 		case isReply(token):

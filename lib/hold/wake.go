@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"fl/lib/agent"
 	"fl/lib/fault"
@@ -95,7 +94,7 @@ type wakingSight struct{ *holder }
 
 func (w wakingSight) Lines() []string { return w.sleep.screen.Lines() }
 
-// outputInSleep takes the output of an agent that is not awake. That of one on its way out is dropped.
+// outputInSleep takes the output of an agent that is not awake. The output of a process that is ending is dropped.
 func (h *holder) outputInSleep(output []byte) {
 	if s := &h.sleep; s.phase == waking {
 		s.tracker.now = h.tracker.now
@@ -104,7 +103,7 @@ func (h *holder) outputInSleep(output []byte) {
 	}
 }
 
-// hookInSleep takes a hook of an agent that is not awake. Those of its going and coming are no events.
+// hookInSleep takes a hook of an agent that is not awake. The hooks of its exit and its start are no events.
 func (h *holder) hookInSleep(hook agent.Hook) {
 	if s := &h.sleep; s.phase == waking && hook.MarksTurn() {
 		s.hook(hook)
@@ -177,7 +176,7 @@ func (h *holder) awaitAwake() (slept bool, err error) {
 	const limit = readyTime + 2*restartGrace
 	h.await(limit, func() bool {
 		slept = slept || h.sleep.phase != awake
-		return !h.holdsKeys()
+		return !h.holdsKeys() && !h.isDrawingReplay()
 	})
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -200,65 +199,4 @@ func (h *holder) awaitAwakeForKeys() error {
 		h.locked(func() { err = h.dialogRefusal() })
 	}
 	return err
-}
-
-// heldKeys is what viewers have typed while the agent could not take it.
-type heldKeys struct {
-	input     [][]byte
-	lastAt    time.Time
-	replaying bool
-}
-
-// holdsKeys reports whether a key that is typed now must wait. A dialog gets keys once the user has paused to read it.
-func (h *holder) holdsKeys() bool {
-	s := &h.sleep
-	if s.phase != awake {
-		return true
-	}
-	if len(s.keys.input) == 0 {
-		return false
-	}
-	return !h.tracker.current().dialog || h.tracker.now.Sub(s.keys.lastAt) < deafTime
-}
-
-func (h *holder) holdKeys(input []byte) {
-	if keys := &h.sleep.keys; len(input) > 0 {
-		keys.input, keys.lastAt = append(keys.input, input), h.tracker.now
-	}
-}
-
-func (h *holder) canReplayKeys() bool {
-	return len(h.sleep.keys.input) > 0 && h.tracker.ready && !h.tracker.current().dialog
-}
-
-func (h *holder) replayKeysSoon() {
-	if keys := &h.sleep.keys; !keys.replaying && h.canReplayKeys() {
-		keys.replaying = true
-		go h.replayKeys()
-	}
-}
-
-// replayKeys types the keys that were held. It pauses around Enter and its like, which would be taken for part of a paste.
-func (h *holder) replayKeys() {
-	const gap = 200 * time.Millisecond
-	keys := &h.sleep.keys
-	isText := func(input []byte) bool { return input[0] >= ' ' }
-	for goesOn := true; goesOn; {
-		var pause time.Duration
-		goesOn = false
-		h.locked(func() {
-			goesOn = h.canReplayKeys()
-			keys.replaying = goesOn
-			if !goesOn {
-				return
-			}
-			next := keys.input[0]
-			keys.input = keys.input[1:]
-			if !isText(next) || len(keys.input) == 0 || !isText(keys.input[0]) {
-				pause = gap
-			}
-			h.write(next)
-		})
-		time.Sleep(pause)
-	}
 }
