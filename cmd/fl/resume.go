@@ -47,12 +47,17 @@ func (a *app) resume() *command {
 				}
 			}
 			started, err := a.wake(ctx, t)
-			if err == nil && t.IsQueued() {
+			switch {
+			case err != nil:
+				return err
+			case t.IsQueued():
 				a.note("%s is queued (%s); to start it now: fl resume --now %[1]s", t.Ref, t.Status.Message)
-			} else if err == nil && !started {
+			case t.Status.Asleep:
+				a.note("%s was asleep, and wakes with the agent and the permissions that it had", t.Ref)
+			case !started:
 				a.note("%s is already running", t.Ref)
 			}
-			return err
+			return nil
 		})
 	})
 }

@@ -23,6 +23,7 @@ const messageFile = "message"
 
 // Resume starts a task's agent again, in its recorded conversation if it has one, and reports whether it had to.
 // A task that has no agent yet, or is to change it, gets the one that the settings name.
+// An agent that is asleep counts as running: it is woken, with the agent and the permissions that it had.
 func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Terminal) (started bool, err error) {
 	return resumeUnlessHeld(ctx, f, t, "", terminal)
 }
@@ -30,10 +31,10 @@ func Resume(ctx context.Context, f *fleet.Fleet, t *fleet.Task, terminal Termina
 func resumeUnlessHeld(ctx context.Context, f *fleet.Fleet, t *fleet.Task, message string, terminal Terminal) (bool, error) {
 	if t.Status.Held {
 		diag.Tracef("resume %s: its holder is running", t.Name)
-		if err := checkSameConfinement(f, t); err != nil || !t.Status.Asleep {
+		if err := checkSameConfinement(f, t); err != nil {
 			return false, err
 		}
-		return wake(ctx, t)
+		return false, wakeIfAsleep(ctx, t)
 	}
 	if err := task.CheckUnclaimed(ctx, t); err != nil {
 		return false, err

@@ -21,12 +21,12 @@ func (l Launch) idleStop() (time.Duration, error) {
 	return limit, nil
 }
 
-// wake has a task's agent, which is asleep, start again in its holder.
-func wake(ctx context.Context, t *fleet.Task) (started bool, err error) {
-	if err := t.Holder.Wake(ctx); err != nil {
-		return false, Explain(t, err)
+// wakeIfAsleep has a task's agent start again in its holder. A holder from before idle-stop is never asked.
+func wakeIfAsleep(ctx context.Context, t *fleet.Task) error {
+	if !t.Status.Asleep {
+		return nil
 	}
-	return true, nil
+	return Explain(t, t.Holder.Wake(ctx))
 }
 
 // Reopen works out the launch of an agent that has slept.

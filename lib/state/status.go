@@ -180,6 +180,7 @@ func (s Status) orphanedUnless(held bool) Status {
 	case held, s.ByHand && s.Process.Alive():
 	case s.Process.Alive():
 		s.State, s.Message = Working, "running without its terminal"
+		s.Asleep = false // its holder was waking it
 	default:
 		return s.WithoutAgent()
 	}
