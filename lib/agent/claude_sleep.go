@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -96,6 +97,11 @@ func claudeCheckSleep(k Kind, r Resting) error {
 	}
 	if _, below, _ := ruledBox(r.Box.Screen); anyRowHas(below, "/rc active") {
 		return errors.New("it is under remote control")
+	}
+	for _, dir := range r.Choices.Dirs {
+		if !claudeTrusts(k, dir) { // it would wake to that dialog, and refuse the message that woke it
+			return fmt.Errorf("it would ask again whether to trust %s", dir)
+		}
 	}
 	durable, _ := readBelow(r.Dir, ".claude/scheduled_tasks.json") // most folders have none
 	if strings.Contains(string(durable), `"cron"`) {

@@ -22,6 +22,10 @@ func wakeupOf(t *testing.T, name, transcript string, r Resting) string {
 			t.Fatal(err)
 		}
 	}
+	const account = `{"projects":{"/trusted":{"hasTrustDialogAccepted":true}}}`
+	if err := os.WriteFile(filepath.Join(k.Home, ".claude.json"), []byte(account), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	r.Table.Yolo = k.Yolo
 	if r.Table.Command == nil {
 		r.Table.Command = k.Command
@@ -46,8 +50,8 @@ func TestClaudeWakesAsItWas(t *testing.T) {
 		inPlan    = "--allow-dangerously-skip-permissions --permission-mode=plan --effort=low"
 	)
 	for _, c := range []struct {
-		args, footer, transcript, want string
-		choseModel, accounted          bool
+		args, dirs, footer, transcript, want string
+		choseModel, accounted                bool
 	}{
 		{args: "--permission-mode auto --effort=high -n old", footer: plan, transcript: talk, want: inPlan},
 		{footer: "⏵⏵ bypass permissions on", transcript: talk,
@@ -60,12 +64,14 @@ func TestClaudeWakesAsItWas(t *testing.T) {
 		{footer: plan, want: "it has no saved conversation"},
 		{footer: plan, transcript: scheduled + "\n" + talk, want: "it has a schedule"},
 		{footer: plan, transcript: scheduled, accounted: true, want: inPlan},
+		{dirs: "/trusted", footer: plan, transcript: talk, want: inPlan + " --add-dir=/trusted"},
+		{dirs: "/trusted /other", footer: plan, transcript: talk, want: "it would ask again whether to trust /other"},
 		{args: "--resume=other", footer: plan, transcript: talk, want: "it was started with --resume"},
 		{args: "--model=m hello", footer: plan, transcript: talk, want: "its arguments may hold a prompt"},
 	} {
 		got := wakeupOf(t, "claude", c.transcript, Resting{
 			Args: strings.Fields(c.args), Box: claudeBox("", "❯ ", c.footer),
-			Choices: &Choices{Model: "m", Effort: "low"}, ChoseModel: c.choseModel, Accounted: c.accounted,
+			Choices: &Choices{Model: "m", Effort: "low", Dirs: strings.Fields(c.dirs)}, ChoseModel: c.choseModel, Accounted: c.accounted,
 		})
 		if got != c.want {
 			t.Errorf("%+v: got %q", c, got)
