@@ -74,6 +74,8 @@ export function Details({ task }: { task: Task }) {
   const { id, review, pr } = task;
   const facts = {
     Agent: task.agent,
+    Asleep: task.asleep ? "until it is sent a message or its terminal is opened" : null,
+    Awake: task.stays_awake && `because ${task.stays_awake}`,
     Folder: task.path,
     Branch: task.branch,
     Parent: task.parent,
