@@ -15,7 +15,7 @@ func wakeupOf(t *testing.T, name, transcript string, r Resting) string {
 	t.Helper()
 	k := Named(name)
 	r.Dir = t.TempDir()
-	k.Home = r.Dir
+	r.Table.Home = r.Dir
 	r.Conversation = state.Conversation{ID: "id", Transcript: filepath.Join(r.Dir, "id.jsonl")}
 	if transcript != "" {
 		if err := os.WriteFile(r.Conversation.Transcript, []byte(transcript+"\n"), 0o600); err != nil {
@@ -23,7 +23,7 @@ func wakeupOf(t *testing.T, name, transcript string, r Resting) string {
 		}
 	}
 	const account = `{"projects":{"/trusted":{"hasTrustDialogAccepted":true}}}`
-	if err := os.WriteFile(filepath.Join(k.Home, ".claude.json"), []byte(account), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(r.Table.Home, ".claude.json"), []byte(account), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	r.Table.Yolo = k.Yolo
