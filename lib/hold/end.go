@@ -87,8 +87,8 @@ func (h *holder) finalStatus(code int) state.Status {
 
 func describeExit(code int, last *screen.Screen) string {
 	message := fmt.Sprintf("exited with status %d", code)
-	if lines := last.Lines(); len(lines) > 0 && code < firstSignal {
-		message += ": " + agent.Unframed(lines[len(lines)-1])
+	if line := last.LastLine(); line != "" && code < firstSignal {
+		message += ": " + agent.Unframed(line)
 	}
 	return message
 }

@@ -39,6 +39,16 @@ func joined(rows []string) (lines []string) {
 	return lines
 }
 
+// LastLine returns the last line of text on the screen, with the rows that it has wrapped onto joined again.
+func (s *Screen) LastLine() string {
+	s.catchUp()
+	lines := trimBlank(joined(s.markedRows()))
+	if len(lines) == 0 {
+		return ""
+	}
+	return strings.TrimRight(ansi.Strip(lines[len(lines)-1]), " ")
+}
+
 // trackWraps takes a jump from the last column to just after a first character for a wrap, unless a sequence asked for it.
 func (s *Screen) trackWraps() {
 	for _, final := range []byte("DGHZ`f") {

@@ -25,6 +25,20 @@ func TestANarrowSizeWrapsLinesAndAWideOneJoinsThem(t *testing.T) {
 	}
 }
 
+func TestTheLastLineIsWholeThoughItWraps(t *testing.T) {
+	for written, want := range map[string]string{
+		"":                       "",
+		"first\r\nlast\r\n\r\n":  "last",
+		"0123456789\r\nlast\r\n": "last",
+		"first\r\n\x1b[31mno such flag: --colour\x1b[m\r\n": "no such flag: --colour",
+		"a space a t the edge\r\n":                          "a space a t the edge",
+	} {
+		if got := drawn(10, 6, written).LastLine(); got != want {
+			t.Errorf("after %q: got %q, want %q", written, got, want)
+		}
+	}
+}
+
 func TestTheMainScreenSurvivesAResizeBehindTheAlternateOne(t *testing.T) {
 	s := drawn(20, 4, "a line of some width\r\n$ \x1b[?1049heditor")
 	s.Resize(6, 4)
