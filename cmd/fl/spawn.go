@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"fl/lib/agent"
 	"fl/lib/batch"
 	"fl/lib/config"
 	"fl/lib/fault"
@@ -157,6 +158,7 @@ func (a *app) start(ctx context.Context, orders []spawn.Order, asJSON bool) erro
 		}
 	}
 	a.tellStaleTargets(ctx, started)
+	a.tellSandboxedTrust(started)
 	if asJSON && (len(rows) > 0 || failure == nil) {
 		failure = errors.Join(failure, a.printJSON(rows))
 	}
@@ -178,6 +180,27 @@ func (a *app) tellStaleTargets(ctx context.Context, started []*state.Task) {
 		}
 		if remark := fleet.UpstreamOf(ctx, repo, t.Target).Remark(); remark != "" {
 			a.note("%s", remark)
+		}
+	}
+}
+
+// tellSandboxedTrust warns that each sandboxed task of a batch will ask about trust, since a sandbox keeps the answer to itself.
+func (a *app) tellSandboxedTrust(started []*state.Task) {
+	type asker struct{ agent, repo string }
+	asking := map[asker]int{}
+	for _, t := range started {
+		key := asker{agent: t.Agent, repo: t.Repo}
+		if !t.Sandbox || asking[key] > 1 {
+			continue
+		}
+		kind := agent.Of(t)
+		if !kind.AsksAboutTrust() || kind.TrustsTask(t) {
+			continue
+		}
+		asking[key]++
+		if asking[key] > 1 {
+			a.note("%s does not trust this repository yet, and an answer in a sandbox counts for that task alone", t.Agent)
+			a.note("to answer for all of them: run %s once in %s", t.Agent, ui.Home(t.Repo))
 		}
 	}
 }
