@@ -27,7 +27,7 @@ func otherNames() []otherName {
 	return []otherName{
 		// inklit, with the words of worktrunk and of the agents that it passes on
 		{typed: "apply", command: "merge"},
-		{typed: "kill", command: "rm", remark: "to end only the agent there is fl stop"},
+		{typed: "kill", command: "rm", remark: "fl stop ends only the agent, and fl rm removes the task too"},
 		{typed: "remove", command: "rm"},
 		{typed: "list", command: "ls"},
 		{typed: "new", command: "spawn"},

@@ -156,7 +156,7 @@ func (a *app) tellMerge(r land.Result, asJSON, alone bool) {
 		a.note("%s has nothing to merge", r.Name)
 	default:
 		if len(r.Uncommitted) > 0 {
-			a.note("with what %s had not committed: %s", r.Name, fault.List(r.Uncommitted))
+			a.note("the merge takes what %s had not committed: %s", r.Name, fault.List(r.Uncommitted))
 		}
 		if len(r.Again) > 0 {
 			a.note("changed or deleted since its last merge: %s", fault.List(r.Again))
