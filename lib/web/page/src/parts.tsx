@@ -17,7 +17,7 @@ const ICONS = {
   paused: "M8 2.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11M8 5v3l2 1.5",
   working: "M8 2.5A5.5 5.5 0 1 1 2.5 8",
   starting: "M5.5 4l6.5 4-6.5 4z",
-  idle: "M6 4.5v7M10 4.5v7",
+  idle: "M8 7a1 1 0 1 0 0 2 1 1 0 0 0 0-2",
   merged: "M5 3v10M5 5c0 3 3 4 7 4",
   dormant: "M8 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8",
 };
