@@ -16,9 +16,8 @@ import (
 )
 
 func (a *app) attach() *command {
-	c := newCommand("attach", "[NAME]", "take over this terminal with an agent's; Ctrl-] detaches", `
-		Shows the agent's own screen and passes it every key but Ctrl-] (or Ctrl-5), which detaches. The detach-key
-		setting names another. The agent goes on running
+	c := newCommand("attach", "[NAME]", "show an agent's terminal here; Ctrl-] detaches", `
+		Shows the agent's own screen and passes it every key but Ctrl-] (or Ctrl-5), which detaches. The detach-key setting names another key. A sleeping agent is woken. The agent goes on running
 		when you detach or close the terminal. Several terminals can be attached at once; the one that was last
 		typed in sets the size, and a smaller one meanwhile shows the screen wrapped to fit.`)
 	c.needs = needs{takes: oneTask}

@@ -12,7 +12,7 @@ import (
 func (a *app) gc() *command {
 	c := newCommand("gc", "", "clear away landed tasks, and expired trash", `
 		Removes, undoably, this repository's tasks whose work has reached their target by any route, a squash included.
-		It keeps one that is running, has never had work, was not made by fl, or is in doubt. It drops the spare checkout.
+		It keeps one that is running, has never had work, was not made by fl, or is in doubt. It deletes the spare, which is the files prepared for the next worktree.
 
 		It also drops what was removed more than 7 days ago, in every repository. fl also does this by itself after each
 		removal. Work that was never merged loses only its ignored files: fl undo NAME still brings the rest back.

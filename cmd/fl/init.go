@@ -10,7 +10,7 @@ import (
 func (a *app) shellInit() *command {
 	c := newCommand("init", "SHELL", "print the set-up for bash, zsh or fish", `
 		It puts the segment of fl prompt at the start of your prompt, and adds fl cd, completions, and Alt+g, which
-		picks tasks and puts their names on the command line; on an empty one, after fl focus.
+		picks tasks and puts their names on the command line; on an empty line it types fl focus first.
 
 		Set FL_SEGMENT=off to leave your prompt alone, as when starship or tmux shows the segment. SHELL may also be
 		starship or tmux, for a snippet to add to its config file.`,

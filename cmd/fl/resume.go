@@ -16,7 +16,8 @@ import (
 func (a *app) resume() *command {
 	c := newCommand("resume", "[NAME...]", "start a task's agent again, in its conversation", `
 		Reopens the conversation that the task was last in, or starts one if it has none. A --cmd program is run
-		again. A task that is already running is left alone.
+		again. A sleeping agent is woken with the
+		permissions that it had, and an agent that is running is left alone.
 
 		After a reboot, --all also tells each agent that was working, waiting or paused to continue its turn. One that
 		was done and unread is done again.

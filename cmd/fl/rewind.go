@@ -15,7 +15,7 @@ func (a *app) rewind() *command {
 	c := newCommand("rewind", "[NAME [N]]", "list a task's checkpoints, or go back to one", `
 		The end of each turn that changed something pins a checkpoint; a task keeps its last 200. With N, the task's
 		files and branch go back to that one. Ignored files, held-back files and the conversation stay as they are.
-		What you leave becomes a checkpoint too, and fl undo returns to it. It refuses a busy agent, and a worktree
+		The state before the rewind becomes a checkpoint too, and fl undo returns to it. It refuses a busy agent, and a worktree
 		that has another branch checked out.`,
 		`fl rewind fix-login 2`)
 	asJSON := c.jsonFlag()

@@ -14,7 +14,8 @@ func (a *app) send() *command {
 		an fl wait that follows waits for that turn.
 
 		It refuses, with exit code 5, while a permission dialog or a menu is up, since Enter would answer it, and
-		while the input box holds text that the message would join. An agent that is still starting is waited for, for up
+		while the input box holds text that the message would join. A sleeping agent is woken.
+		An agent that is still starting is waited for, for up
 		to 30 seconds. It always refuses for Cursor, whose dialogs fl cannot see.
 
 		With --keys each word is a key, pressed whatever is on the screen: enter, esc, tab, shift-tab, space,

@@ -27,7 +27,7 @@ func (a *app) spawn() *command {
 		the task's name. A lone dash reads the prompt, of at most 1 MiB, from stdin. If it fails, it undoes what it made.
 		In tmux or Zellij the agent gets a tab, and the focus stays where it is.
 
-		Work goes back where it came from. The base is the target setting, else the branch checked out here (in a
+		By default a task merges into the branch that it started from. The base is the target setting, else the branch checked out here (in a
 		task, that task's target), else the default branch. The target is that base, or the local branch that
 		--base names, or a base task's own target.
 
@@ -118,6 +118,9 @@ func (a *app) entries(own batch.Entry, file string, prompt []string) (entries []
 		in = opened
 	}
 	entries, err = batch.Read(file, in, a.note)
+	if err == nil && len(entries) == 0 {
+		a.note("%s has no tasks", file)
+	}
 	for i, e := range entries {
 		entries[i] = e.Or(own)
 	}

@@ -21,7 +21,8 @@ func (a *app) sync() *command {
 		reached is taken as last fetched.
 
 		A task's own commits are rebased, and those that the target already has are dropped. Commits that have been
-		pushed get a merge instead, as do those that merge only as a whole. Staged, unstaged and untracked work stays
+		pushed get a merge instead, as do commits of which one conflicts although their
+		final result does not. Staged, unstaged and untracked work stays
 		as it was. No stash is used, and no hook runs in the task. fl undo puts the tasks back; the target stays.
 
 		A conflict changes nothing, names the files and exits 3. It refuses, with exit code 5, an agent that is

@@ -19,14 +19,14 @@ import (
 func (a *app) watch() *command {
 	c := newCommand("watch", "", "the dashboard; also bare fl", `
 		Shows the tasks by urgency, with a preview of the selected one, and acts on them with single keys; ? lists
-		those. It is told of each change, and counts again when an agent acts. Edits made by hand show after a few
+		those. It is told of each change, and recounts the changed files when an agent acts. Edits made by hand show after a few
 		seconds, or longer in a large fleet; r counts at once.
 
 		A row has one word for where its task stands: the agent's state or, if that says more, the work's stage. Stuck
 		means that its merge or its verification has failed. Then comes its question, failure, reply or title, and as
 		many badges as still fit.
 		Merged tasks share the last row. The preview opens with the whole question, a running check or the whole reply,
-		and for a merged task its diff and log are what landed. The header has the fullest usage window.
+		and for a merged task its diff and log are what landed. The header shows the usage limit that is nearest.
 
 		y, N and the digits answer the selected task, as fl answer does, and move to the next that waits. They answer only
 		the question that is on the screen. A key that answers or confirms must be pressed alone, once the footer offers it,

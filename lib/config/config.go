@@ -54,7 +54,7 @@ var (
 
 	DetachKey = Setting{"detach-key", "KEY", "ctrl-]", "the key that detaches a terminal from an agent: ctrl- and a letter, ] or a backslash"}
 	Mux       = Setting{"mux", "MUX", "auto", "the multiplexer to use: auto, none, tmux or zellij"}
-	SmartZone = Setting{"smart-zone-tokens", "N", "150000", "the context at which the sidebar's battery is empty"}
+	SmartZone = Setting{"smart-zone-tokens", "N", "150000", "the number of tokens at which the sidebar shows an agent's context as full"}
 	NerdFont  = Setting{"nerd-font", "", "false", "use Nerd Font marks in the sidebar"}
 
 	Notify    = Setting{"notify", "WAYS", "desktop,terminal", "how to say that a task is waiting, done or failed: desktop, terminal, both or none"}
