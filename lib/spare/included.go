@@ -43,21 +43,16 @@ func MakeIncluded(
 	ctx context.Context, repo *git.Repo, places layout.Folders, source string, model *git.Worktree, scan func() ([]*deps.Tree, error),
 ) error {
 	s := spare{Repo: repo, name: includedPart}
-	unlock, err := s.lock(ctx, 0)
-	if err != nil {
-		return nil //nolint:nilerr // another fl is making or taking it
-	}
-	defer unlock()
-	if fsutil.Exists(s.path(ready)) {
-		return nil
-	}
-	if err := s.clear(); err != nil {
-		return err
-	}
-	folders, err := scan()
-	if err != nil {
-		return err
-	}
+	return s.makeUnlessReady(ctx, func() error {
+		folders, err := scan()
+		if err != nil {
+			return err
+		}
+		return s.fillIncluded(ctx, places, source, model, folders)
+	})
+}
+
+func (s spare) fillIncluded(ctx context.Context, places layout.Folders, source string, model *git.Worktree, folders []*deps.Tree) error {
 	var size uint64
 	for _, file := range deps.Files(folders) {
 		size += uint64(file.Size) + blockSize

@@ -52,6 +52,22 @@ func (s spare) lock(ctx context.Context, limit time.Duration) (unlock func(), er
 	return state.Lock(ctx, s.Private(s.name+".lock"), limit)
 }
 
+// makeUnlessReady empties the part and calls fill, under the part's lock, unless the part is ready.
+func (s spare) makeUnlessReady(ctx context.Context, fill func() error) error {
+	unlock, err := s.lock(ctx, 0)
+	if err != nil {
+		return nil //nolint:nilerr // another fl is making or taking it
+	}
+	defer unlock()
+	if fsutil.Exists(s.path(ready)) {
+		return nil
+	}
+	if err := s.clear(); err != nil {
+		return err
+	}
+	return fill()
+}
+
 // makeRoom makes the empty folder for the files, inside one that only the user may enter, and reports whether it did.
 // It does not if the disk has no room to spare, or if the files could not be moved into a worktree like model.
 func (s spare) makeRoom(ctx context.Context, places layout.Folders, model *git.Worktree, size uint64) (made bool, err error) {

@@ -185,18 +185,11 @@ func touchFile(folder int, name string, entry git.IndexEntry) error {
 // Make checks out a spare at a branch, unless there is one or it would not serve. It is for a worktree like model.
 func Make(ctx context.Context, repo *git.Repo, places layout.Folders, branch string, model *git.Worktree) error {
 	s := spare{Repo: repo, name: checkoutPart}
-	unlock, err := s.lock(ctx, 0)
-	if err != nil {
-		return nil //nolint:nilerr // another fl is making or taking it
-	}
-	defer unlock()
-	if fsutil.Exists(s.path(ready)) {
-		return nil
-	}
-	if err := s.clear(); err != nil {
-		return err
-	}
-	commit, err := repo.Git().Resolve(ctx, git.Heads+branch)
+	return s.makeUnlessReady(ctx, func() error { return s.fillCheckout(ctx, places, branch, model) })
+}
+
+func (s spare) fillCheckout(ctx context.Context, places layout.Folders, branch string, model *git.Worktree) error {
+	commit, err := s.Git().Resolve(ctx, git.Heads+branch)
 	if err != nil || commit == "" {
 		return err
 	}

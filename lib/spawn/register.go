@@ -34,6 +34,11 @@ func register(ctx context.Context, batch []*spawning, next func(*spawning)) (*st
 	if err := placeAll(ctx, batch); err != nil {
 		return nil, err
 	}
+	for _, s := range batch {
+		if s.record.OwnsDir && !s.record.Untrusted {
+			s.findInstructions(ctx) // now, while the steps that follow leave a processor idle
+		}
+	}
 	if err := enqueueAll(ctx, batch); err != nil {
 		return nil, err
 	}

@@ -60,7 +60,6 @@ func (s *spawning) populateWorktree(ctx context.Context, alone bool) error {
 	if err := s.workStart.Save(s.worktree); err != nil {
 		return fmt.Errorf("record where %s starts: %w", s.record.Name, err)
 	}
-	instructions := s.findInstructions(ctx)
 	if err := s.checkOut(ctx, alone); err != nil {
 		return err
 	}
@@ -78,7 +77,8 @@ func (s *spawning) populateWorktree(ctx context.Context, alone bool) error {
 	if sparePays {
 		s.spareSource = source
 	}
-	files, err := instructions()
+	awaitInstructions := s.findInstructions(ctx)
+	files, err := awaitInstructions()
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (s *spawning) populateWorktree(ctx context.Context, alone bool) error {
 	return include.CopyHooks(ctx, s.Repo, source, s.worktree)
 }
 
-// findInstructions begins the search for the user's ignored instruction files, and returns what waits for it.
+// findInstructions begins the search for the user's ignored instruction files, unless it has begun, and returns what waits for it.
 // It reads every folder of their checkout, so a batch does it once, and beside the checkouts.
 func (s *spawning) findInstructions(ctx context.Context) func() ([]string, error) {
 	source := s.includeSource()
