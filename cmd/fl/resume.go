@@ -97,7 +97,14 @@ func (a *app) wake(ctx context.Context, t *fleet.Task) (started bool, err error)
 		}
 		view = a.With(config.Agent, cmp.Or(answer, installed[0]))
 	}
-	if started, err = run.Resume(ctx, view, t, a.terminal()); started && !t.IsQueued() {
+	var terminal run.Terminal
+	if t.Status.Held { // nothing starts, so the terminal need not be asked for its colours
+		a.present()
+	} else {
+		terminal = a.terminal()
+	}
+	started, err = run.Resume(ctx, view, t, terminal)
+	if started && !t.IsQueued() {
 		a.note("resumed %s in %s", t.Agent, t.Ref)
 	}
 	return started, err

@@ -47,6 +47,9 @@ func (s *Session) Show(ctx context.Context, row Row, focus bool) error {
 	if err != nil || !focus || row.Task == nil {
 		return err
 	}
+	if now := row.Task.Status.State; now == state.Idle || now == state.Working { // it has nothing unread
+		return nil
+	}
 	return row.Task.Holder.Look(ctx)
 }
 
