@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -39,6 +40,11 @@ func (w *world) open(args ...string) terminal {
 
 // until returns when the text came that made the screen show something.
 func (t terminal) until(text string) (arrived time.Time) {
+	watchdog := time.AfterFunc(time.Minute, func() {
+		log.Printf("the screen never showed %q", text)
+		t.close()
+	})
+	defer watchdog.Stop()
 	for buf := make([]byte, 64<<10); !strings.Contains(strings.Join(t.screen.Lines(), "\n"), text); {
 		n, err := t.Read(buf)
 		check(err)
@@ -76,7 +82,7 @@ func dashboard(w *world) {
 	defer t.close()
 	t.until("ready")
 	for range 10 {
-		for _, step := range [][2]string{{"blocked", "? waiting  now"}, {"error", "✖ failed   now"}} {
+		for _, step := range [][2]string{{"blocked", "? waiting  now"}, {"error", "✖ failed  now"}} {
 			time.Sleep(300 * time.Millisecond) // people do not change state back to back
 			start := time.Now()
 			say(step[0])
