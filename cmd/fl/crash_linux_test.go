@@ -69,62 +69,104 @@ var crashes = map[string]struct{ before, command, after string }{
 		if merged; then removed; fl undo; fi`},
 }
 
-// crashWorld returns the function that starts an operation afresh, has strike run it, and checks what is left.
-func crashWorld(t *testing.T, name string) func(strike func(fl func(args string) *exec.Cmd) (what string)) {
+// crashSite is a scratch home in which commands are struck. Its repository is r.
+type crashSite struct {
+	t   *testing.T
+	dir string
+	env []string
+	log strings.Builder // what the struck commands have said
+}
+
+func newCrashSite(t *testing.T) *crashSite {
 	dir, _ := os.MkdirTemp(os.Getenv(scratchEnv), "c")
 	env, _ := testkit.Env(dir, systemBin())
-	var log strings.Builder
-	run := func(what, script string) {
-		cmd := exec.Command("timeout", "100", "sh", "-exc", script)
-		cmd.Dir, cmd.Env = dir, env
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%s, which said:\n%s\nthen:\n%s", what, &log, out)
-		}
+	return &crashSite{t: t, dir: dir, env: env}
+}
+
+func (s *crashSite) run(what, script string) {
+	cmd := exec.Command("timeout", "100", "sh", "-exc", script)
+	cmd.Dir, cmd.Env = s.dir, s.env
+	if out, err := cmd.CombinedOutput(); err != nil {
+		s.t.Fatalf("%s, which said:\n%s\nthen:\n%s", what, &s.log, out)
 	}
-	c := crashes[name]
-	run("the fixture", crashFixture+c.before)
-	if err := testkit.AwaitEnd(dir, 5*time.Minute); err != nil {
-		t.Fatal(err)
+}
+
+func (s *crashSite) fl(args string) *exec.Cmd {
+	cmd := exec.Command(systemBin()+"/fl", strings.Fields(args)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = s.dir+"/r", s.env, &s.log
+	return cmd
+}
+
+func (s *crashSite) awaitEnd() {
+	if err := testkit.AwaitEnd(s.dir, 5*time.Minute); err != nil {
+		s.t.Fatal(err)
 	}
-	run("the copy", "mkdir -p r.worktrees saved; cp -a r r.worktrees home saved")
+}
+
+func (s *crashSite) endAll() { _ = testkit.EndAll(s.dir) }
+
+// crashWorld returns the function that starts an operation afresh, has strike run it, and checks what is left.
+func crashWorld(t *testing.T, name string) func(strike func(fl func(args string) *exec.Cmd) (what string)) {
+	site, c := newCrashSite(t), crashes[name]
+	site.run("the fixture", crashFixture+c.before)
+	site.awaitEnd()
+	site.run("the copy", "mkdir -p r.worktrees saved; cp -a r r.worktrees home saved")
 	return func(strike func(func(string) *exec.Cmd) string) {
-		defer func() { _ = testkit.EndAll(dir) }()
-		log.Reset()
-		run("the reset", "rm -rf r r.worktrees home; cp -a saved/* .")
-		what := strike(func(args string) *exec.Cmd {
-			cmd := exec.Command(systemBin()+"/fl", strings.Fields(cmp.Or(args, c.command))...)
-			cmd.Dir, cmd.Env, cmd.Stderr = dir+"/r", env, &log
-			return cmd
-		})
-		run(what, "cd r; fl ls --json >/dev/null"+crashChecks+c.after+`
+		defer site.endAll()
+		site.log.Reset()
+		site.run("the reset", "rm -rf r r.worktrees home; cp -a saved/* .")
+		what := strike(func(args string) *exec.Cmd { return site.fl(cmp.Or(args, c.command)) })
+		site.run(what, "cd r; fl ls --json >/dev/null"+crashChecks+c.after+`
 			unmerged; present; git fsck --no-dangling --connectivity-only
 			! find .git -name '*.lock' ! -path '.git/fl/*' | grep . || exit
 			! ls "$HOME"/.local/state/fl/intents | grep .`)
 	}
 }
 
+func forEachFault(t *testing.T, test func(*testing.T, testkit.Fault)) {
+	for _, fault := range []testkit.Fault{testkit.Kill, testkit.DiskFull} {
+		t.Run(string(fault), func(t *testing.T) {
+			t.Parallel()
+			test(t, fault)
+		})
+	}
+}
+
+// forEachStep calls try with later and later steps, until the command has ended before one.
+func forEachStep(t *testing.T, try func(step int) (reached bool)) {
+	step := 1
+	for try(step) {
+		step += *stride
+	}
+	if step <= 5 {
+		t.Error("too few steps were seen")
+	}
+}
+
+func strikeAt(t *testing.T, cmd *exec.Cmd, fault testkit.Fault, step int) (reached bool) {
+	reached, err := testkit.RunFaulty(cmd, fault, step)
+	if err != nil {
+		testkit.Missing(t, "seccomp", "use Linux 5.9 or later: "+err.Error())
+	}
+	return reached
+}
+
 func TestCrashes(t *testing.T) {
 	t.Parallel()
 	for name := range crashes {
-		for _, fault := range []testkit.Fault{testkit.Kill, testkit.DiskFull} {
-			t.Run(name+"/"+string(fault), func(t *testing.T) {
-				t.Parallel()
-				trial, step := crashWorld(t, name), 0
-				for reached := true; reached; step += *stride {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			forEachFault(t, func(t *testing.T, fault testkit.Fault) {
+				trial := crashWorld(t, name)
+				forEachStep(t, func(step int) (reached bool) {
 					trial(func(fl func(string) *exec.Cmd) string {
-						var err error
-						if reached, err = testkit.RunFaulty(fl(""), fault, step+1); err != nil {
-							testkit.Missing(t, "seccomp", "use Linux 5.9 or later: "+err.Error())
-						}
-						return fmt.Sprint(fault, " at step ", step+1)
+						reached = strikeAt(t, fl(""), fault, step)
+						return fmt.Sprint(fault, " at step ", step)
 					})
-				}
-				lastTried := step - *stride
-				if lastTried < 5 {
-					t.Error("too few steps were seen")
-				}
+					return reached
+				})
 			})
-		}
+		})
 	}
 }
 
