@@ -5,29 +5,35 @@ import { Conflicts } from "./details";
 import { TaskLink, TaskList } from "./fleet";
 import { KeyList } from "./keys";
 import { tasks } from "./live";
+import { standingOf } from "./standing";
 import { Back } from "./task";
-import type { Repo, State } from "./types";
+import type { Repo } from "./types";
 
-const TALLIED: State[] = ["waiting", "failed", "done", "working", "paused", "idle", "dormant"];
+/** How many tasks stand where, in the order and the words of their rows. */
+function Tally() {
+  const standings = tasks.value?.filter((task) => !task.archived).map(standingOf) ?? [];
+  const kinds = standings.filter(({ word }, i) => standings.findIndex((other) => other.word === word) === i);
+  return (
+    <div class="tally">
+      {kinds.map(({ word, look }) => (
+        <div key={word}>
+          <strong>{standings.filter((other) => other.word === word).length}</strong>
+          <span class="row">
+            <Mark of={look} /> {word}
+          </span>
+        </div>
+      ))}
+    </div>
+  );
+}
 
 export function Home() {
   const actions = fleetActions();
-  const counted = tasks.value?.filter((task) => !task.archived && task.stage !== "queued");
-  const count = (state: State) => counted?.filter((task) => task.state.replace("starting", "working") === state).length;
   return (
     <div class="scroll">
       <div class="page stack">
         <h1>Your fleet</h1>
-        <div class="tally">
-          {TALLIED.map((state) => (
-            <div key={state}>
-              <strong>{count(state) ?? 0}</strong>
-              <span class="row">
-                <Mark of={state} /> {state}
-              </span>
-            </div>
-          ))}
-        </div>
+        <Tally />
         <div class="row wrap">
           <ActionButton of={actions.clone} />
           <ActionButton of={actions.notices} />

@@ -12,6 +12,7 @@ await play({ ...LAPTOP, proxied: true }, async ({ page, network, dialog, button,
     await dialog.getByRole("radio").first().waitFor();
   }
   await logIn();
+  await see("2 ready", ".tally > div"); // in the word of their rows
   await row("kept").click();
   const before = taskCount();
 

@@ -20,6 +20,7 @@ await play(PHONE, async ({ page: phone, row, tab, see, connected, logIn }) => {
   assert(await phone.locator(".gist").evaluate(isWhole), "the list cuts the question");
   await row("asks").tap();
   await connected();
+  assert(await phone.locator(".tabs").evaluate(isWhole), "the tabs do not fit");
   await tab("Details");
   assert(await phone.locator(".banner", { hasText: question }).evaluate(isWhole), "the banner cuts the question");
   await tab("Agent");
