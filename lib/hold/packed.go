@@ -2,7 +2,6 @@ package hold
 
 import (
 	"bytes"
-	"runtime"
 	"runtime/debug"
 	"slices"
 
@@ -15,14 +14,10 @@ import (
 // releaseMemory gives back what a holder that has fallen quiet does not need.
 func (h *holder) releaseMemory() {
 	h.mu.Lock()
-	packs := h.sleep.phase == asleep && h.screen != nil && !h.over
-	if packs {
+	if h.sleep.phase == asleep && h.screen != nil && !h.over {
 		h.packScreen()
 	}
 	h.mu.Unlock()
-	if packs {
-		runtime.GC() // pools are emptied only by a second collection
-	}
 	debug.FreeOSMemory()
 }
 
