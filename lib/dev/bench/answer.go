@@ -30,10 +30,7 @@ func (w *world) timeAnswers(name string) (ours, byKey time.Duration) {
 	var commands, keys []time.Duration
 	for range rounds {
 		commands = append(commands, w.untilAtWork(name, func() { w.do("fl", "answer", name, "yes") }))
-		keys = append(keys, w.untilAtWork(name, func() {
-			_, err := attached.WriteString("\r")
-			check(err)
-		}))
+		keys = append(keys, w.untilAtWork(name, func() { attached.press("\r") }))
 	}
 	return median(commands), median(keys)
 }

@@ -38,6 +38,11 @@ func (w *world) open(args ...string) terminal {
 	return t
 }
 
+func (t terminal) press(keys string) {
+	_, err := t.WriteString(keys)
+	check(err)
+}
+
 // until returns when the text came that made the screen show something.
 func (t terminal) until(text string) (arrived time.Time) {
 	watchdog := time.AfterFunc(time.Minute, func() {

@@ -15,12 +15,14 @@ type team struct {
 	edits int
 }
 
-// features times landing in a team, and the HTTP routes against their commands, on a repository of one file and on the fixture.
+// features times landing in a team, and the HTTP routes and the dashboard's keys against their commands,
+// on a repository of one file and on the fixture.
 func features(w *world) {
 	for _, source := range []struct{ size, repo string }{{"small", w.elsewhere("one-file").repo}, {"large", w.repo}} {
 		t := newTeam(w, source.size, source.repo)
 		t.timeCommands(source.size)
 		t.timeRoutes(source.size)
+		t.timeKeys(source.size)
 		t.timeLandings(source.size)
 	}
 }
@@ -71,6 +73,41 @@ func (t *team) timeRoutes(size string) {
 		name, _, _ := strings.Cut(pair.route, "?")
 		args := append([]string{"fl"}, strings.Fields(pair.command)...)
 		compare(size+": GET "+name+" / its command", 9, 0, b.getting("/api/fleet/"+pair.route), t.running(args...))
+	}
+}
+
+// timeKeys times a key until the preview shows work that is new, so that nothing comes from a cache.
+// The keys that merge, sync or answer are left out: they wait on purpose, and then run the command.
+func (t *team) timeKeys(size string) {
+	w := t.with(`FL_CHECK=echo "checked $(cat a-mark)"`)
+	dir := t.do("fl", "path", "try-1")
+	commitMark := func() string {
+		t.edits++
+		mark := fmt.Sprintf("mark-%04d", t.edits)
+		t.in(dir, "sh", "-ec", fmt.Sprintf("echo %s >a-mark; git add a-mark; git commit -qm %[1]s", mark))
+		return mark
+	}
+	for _, action := range []struct{ key, command, shows string }{
+		{"d", "diff", "+%s"},
+		{"l", "log", "%s"},
+		{"C", "check", "checked %s\ncheck passed"},
+	} {
+		byKey := func() time.Duration {
+			dashboard := w.open("fl", "watch")
+			defer dashboard.close()
+			dashboard.until("try-8")
+			dashboard.press("t/try-1\r")
+			dashboard.until("[task]")
+			time.Sleep(500 * time.Millisecond) // people look before they press
+			mark := commitMark()
+			start := time.Now()
+			dashboard.press(action.key)
+			return dashboard.until(fmt.Sprintf(action.shows, mark)).Sub(start)
+		}
+		compare(fmt.Sprintf("%s: key %s / fl %s", size, action.key, action.command), 5, 0, byKey, func() time.Duration {
+			commitMark()
+			return w.running("fl", action.command, "try-1")()
+		})
 	}
 }
 
