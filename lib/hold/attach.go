@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/muesli/cancelreader"
@@ -38,6 +39,7 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 		return err
 	}
 	defer link.Close()
+	greeted := time.Now()
 	cooked, err := term.MakeRaw(int(in.Fd()))
 	if err != nil {
 		return err
@@ -61,8 +63,12 @@ func (c Client) Attach(ctx context.Context, in, out *os.File, view View) error {
 		case <-resizes:
 			link.Resize(TerminalSize(out))
 		case <-typed:
-			link.Close()
-			<-shown //nolint:errcheck // it is the close above
+			_ = link.leave() // if the holder has gone, the output has ended too
+			// The last output is worth a wait only while it may remove the greeting: a flood could take long to draw.
+			patience := min(partingTime, greetingTime+partingTime-time.Since(greeted))
+			impatience := time.AfterFunc(patience, link.Close)
+			<-shown //nolint:errcheck // it is the end that was asked for
+			impatience.Stop()
 			return ctx.Err()
 		case err := <-shown:
 			if link.Close(); keyboard.Cancel() {

@@ -106,6 +106,7 @@ func (h *holder) saveFinal(status state.Status, lastScreen string) error {
 func (h *holder) dismissPeers() {
 	h.mu.Lock()
 	for _, v := range h.viewers {
+		h.endGreeting(v)
 		v.close()
 	}
 	for w := range h.watchers {
@@ -119,7 +120,7 @@ func (h *holder) dismissPeers() {
 	}()
 	select {
 	case <-flushed:
-	case <-time.After(time.Second):
+	case <-time.After(partingTime):
 	}
 }
 

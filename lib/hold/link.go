@@ -53,6 +53,9 @@ func (c Client) link(ctx context.Context, req request) (*Link, error) {
 // Close detaches.
 func (l *Link) Close() { l.close() }
 
+// leave tells the holder that no more input will come. The holder then ends the output.
+func (l *Link) leave() error { return l.Conn.(*net.UnixConn).CloseWrite() }
+
 // Type sends input. Next notices a broken connection.
 func (l *Link) Type(input []byte) { _, _ = l.Write(frame(frameData, input)) }
 
@@ -102,7 +105,7 @@ func (c Client) Type(ctx context.Context, input []byte) error {
 	}
 	defer link.Close()
 	link.Type(input)
-	if err := link.Conn.(*net.UnixConn).CloseWrite(); err != nil {
+	if err := link.leave(); err != nil {
 		return explain(ctx, err)
 	}
 	_, err = io.Copy(io.Discard, link.in)

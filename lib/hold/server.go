@@ -139,15 +139,18 @@ type outbox struct {
 	queued  []byte
 	dropped bool
 	closed  bool
+
+	finished chan struct{} // is closed once nothing more will be sent
 }
 
 const maxQueued = 2 << 20
 
 // newOutbox starts sending, with the response first. Summary is called under the holder's lock.
 func (h *holder) newOutbox(conn net.Conn, summary func() []byte) *outbox {
-	o := &outbox{queued: jsonFrame(frameJSON, respond(nil))}
+	o := &outbox{queued: jsonFrame(frameJSON, respond(nil)), finished: make(chan struct{})}
 	o.wake = sync.NewCond(&o.mu)
 	h.peers.Go(func() {
+		defer close(o.finished)
 		defer conn.Close()
 		for {
 			frames, dropped, closed := o.take()

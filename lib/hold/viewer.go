@@ -19,6 +19,7 @@ type viewer struct {
 	focused bool // its terminal has said so. Merely being attached proves nothing: the pane may be hidden
 	isTab   bool // see View
 	pasting bool
+	greeted bool      // its screen shows the greeting
 	active  time.Time // when the user last did something in it
 
 	coping       coping
@@ -27,8 +28,11 @@ type viewer struct {
 	pictureDue   bool
 }
 
-// presenceTime is how long after the user last did something a focused terminal counts as watched.
-const presenceTime = 2 * time.Minute
+const (
+	presenceTime = 2 * time.Minute // after the user last did something, a focused terminal counts as watched for this long
+	greetingTime = 2 * time.Second
+	partingTime  = time.Second // a peer that leaves may take this long over its last output
+)
 
 func (h *holder) watched() bool {
 	return slices.ContainsFunc(h.viewers, func(v *viewer) bool { return v.focused && time.Since(v.active) < presenceTime })
@@ -76,11 +80,7 @@ func (h *holder) view(conn net.Conn, in *bufio.Reader, req request) {
 	if v == nil {
 		return
 	}
-	defer v.close()
-	defer h.locked(func() {
-		h.viewers = slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v })
-		h.fit()
-	})
+	defer h.dismiss(v, conn)
 	for {
 		kind, payload, err := readFrame(in)
 		if err != nil {
@@ -101,20 +101,36 @@ func (h *holder) view(conn net.Conn, in *bufio.Reader, req request) {
 	}
 }
 
+// dismiss lets a viewer go, once it has been sent what is left.
+func (h *holder) dismiss(v *viewer, conn net.Conn) {
+	h.locked(func() {
+		h.endGreeting(v)
+		h.viewers = slices.DeleteFunc(h.viewers, func(other *viewer) bool { return other == v })
+		h.fit()
+	})
+	v.close()
+	_ = conn.SetWriteDeadline(time.Now().Add(partingTime)) // it fails only if the outbox has closed the connection
+	<-v.finished
+}
+
 // greet shows a viewer a few words for a moment, over the agent's screen.
 func (h *holder) greet(v *viewer, words string) {
-	const moment = 2 * time.Second
 	if words == "" {
 		return
 	}
+	v.greeted = true
 	v.push(frame(frameData, h.screen.Overlay(words)))
-	time.AfterFunc(moment, func() {
-		h.locked(func() {
-			if !v.getsPictures {
-				v.push(frame(frameData, h.screen.Overlay("")))
-			}
-		})
+	time.AfterFunc(greetingTime, func() {
+		h.locked(func() { h.endGreeting(v) })
 	})
+}
+
+// endGreeting takes the greeting off a viewer's screen, where it would outlast the attachment that it speaks of.
+func (h *holder) endGreeting(v *viewer) {
+	if v.greeted && !v.getsPictures {
+		v.push(frame(frameData, h.screen.Overlay("")))
+	}
+	v.greeted = false
 }
 
 // input notes what a viewer's input says about the user, and returns the part that is for the agent.
