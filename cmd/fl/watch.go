@@ -31,7 +31,8 @@ func (a *app) watch() *command {
 		y, N and the digits answer the selected task, as fl answer does, and move to the next that waits. They answer only
 		the question that is on the screen. A key that answers or confirms must be pressed alone, once the footer offers it,
 		which is after 0.4 s. It acts 0.3 s later, unless another key follows. So typing that was meant for another window
-		merges, removes and answers nothing, and a doubled key counts once.
+		merges, removes and answers nothing, and a doubled key counts once. After a key that leaves the dashboard, such as
+		Enter or e, what you type before the agent or editor can take it is dropped, and never acts on the dashboard.
 
 		In the input line, a long paste shows as a label such as [text 1: 40 lines], and is sent whole. Ctrl-G opens the text
 		in VISUAL or EDITOR. Ctrl-R brings back the last text, whether or not it was sent.

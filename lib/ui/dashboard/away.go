@@ -48,7 +48,8 @@ func (d *dashboard) goAway() string {
 func (d *dashboard) comeBack() string {
 	a := d.away
 	d.away = nil
-	if err := d.relay.take(); err != nil {
+	fence := d.keyboard.markStale()
+	if err := d.relay.take(fence); err != nil {
 		d.failure = err
 	}
 	if a == nil || a.back == nil {

@@ -64,8 +64,8 @@ func askDashboard(command string) error {
 		return err
 	}
 	answer, err := io.ReadAll(conn)
-	if command == awayCommand && err == nil && len(answer) > 0 {
-		handOver(strings.Split(string(answer), "\x00"))
+	if command == awayCommand && err == nil {
+		stayAway(string(answer))
 		return nil
 	}
 	_, _ = os.Stdout.Write(answer)
@@ -84,12 +84,21 @@ func fzfItem() string {
 	return id
 }
 
+// stayAway runs the program that goAway named, if any. What is still unread then was not typed for the dashboard.
+// It is dropped here, since fzf draws again, and invites new keys, before the dashboard hears that it is back.
+func stayAway(program string) {
+	if terminal, err := tui.TtyIn(""); err == nil { // what fzf passes on is the relay's
+		os.Stdin = terminal
+	}
+	if program != "" {
+		handOver(strings.Split(program, "\x00"))
+	}
+	discardInput(os.Stdin)
+}
+
 // handOver gives the terminal to a program. If that fails, what it said stays up until the user has read it.
 func handOver(argv []string) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the program
-	if terminal, err := tui.TtyIn(""); err == nil {      // what fzf passes on is the relay's
-		os.Stdin = terminal
-	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
@@ -97,6 +106,7 @@ func handOver(argv []string) {
 	})
 	const cancelled = 130
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != cancelled {
+		discardInput(os.Stdin)
 		fmt.Fprintf(os.Stderr, "%v; press Enter to go back ", err)
 		_, _ = fmt.Fscanln(os.Stdin)
 	}

@@ -15,6 +15,10 @@ const (
 	pasteKey      = "f11"
 	pasteKeyBytes = "\x1b[23~"
 
+	// fzf is sent this key to part the keys that were typed for another program from those that are the dashboard's.
+	fenceKey      = "f12"
+	fenceKeyBytes = "\x1b[24~"
+
 	pastePatience = 5 * time.Second // after this silence, a paste is taken to have lost its end
 
 	// Keys that are closer together than these are one burst. A key that is held down repeats within the second.
@@ -32,6 +36,7 @@ type keyboard struct {
 	pasting  bool
 	pastes   []string // those that the dashboard has yet to take
 	lastKeys burst
+	stale    bool // fzf has yet to report the fence
 }
 
 // burst is some keys with no pause between them.
@@ -59,10 +64,36 @@ func (k *keyboard) receive(input []byte, now time.Time) []byte {
 	}
 	k.heard = now
 	keys := k.withoutPastes(input)
-	if len(keys) > 0 {
-		k.noteKeys(string(keys), now)
+	if len(keys) == 0 {
+		return nil
+	}
+	k.noteKeys(string(keys), now)
+	if k.stale { // half a sequence among the stale keys may have swallowed the last fence
+		return append([]byte(fenceKeyBytes), keys...)
 	}
 	return keys
+}
+
+// markStale disowns all input so far. fzf keeps what follows a key that leaves the screen, and reports it on its return.
+// It returns the fence that fzf is to get next.
+func (k *keyboard) markStale() []byte {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.stale = true
+	k.pending, k.pasting = nil, false
+	k.pastes = nil
+	return []byte(fenceKeyBytes)
+}
+
+// counts is told of each key that fzf reports, and returns whether that key was typed for the dashboard.
+func (k *keyboard) counts(key string) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if key == fenceKey {
+		k.stale = false
+		return false
+	}
+	return !k.stale
 }
 
 func (k *keyboard) withoutPastes(input []byte) (keys []byte) {

@@ -110,7 +110,7 @@ func characters() []string {
 
 // bindings sends fzf's keys and events here.
 func bindings() (args []string) {
-	names := append(characters(), "left-click", "ctrl-c", "ctrl-j", "ctrl-z", "ctrl-g", "ctrl-r", pasteKey, "change", "load", "resize")
+	names := append(characters(), "left-click", "ctrl-c", "ctrl-j", "ctrl-z", "ctrl-g", "ctrl-r", pasteKey, fenceKey, "change", "load", "resize")
 	names = slices.AppendSeq(names, maps.Keys(steps))
 	for _, b := range keymap() {
 		if b.do != nil {
@@ -157,6 +157,11 @@ func (d *dashboard) handle(c call) string {
 			d.input.change(c.Query)
 		}
 		return ""
+	}
+	if !d.keyboard.counts(key) {
+		return ""
+	}
+	switch key {
 	case pasteKey:
 		return d.paste(c.Query)
 	case "ctrl-z":

@@ -59,15 +59,15 @@ func openRelay(ctx context.Context, keys *keyboard) (*relay, error) {
 	r.copySize()
 	go r.followSize(ctx, resized)
 	go r.copyOutput()
-	if err := r.take(); err != nil {
+	if err := r.take(nil); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
 }
 
-// take starts to read the user's terminal.
-func (r *relay) take() error {
+// take starts to read the user's terminal. fzf gets first ahead of what is typed.
+func (r *relay) take(first []byte) error {
 	if r.reader != nil {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (r *relay) take() error {
 		return fmt.Errorf("read the terminal: %w", err)
 	}
 	r.cooked, r.reader = cooked, reader
-	go r.copyInput(reader)
+	go r.copyInput(first, reader)
 	return nil
 }
 
@@ -116,8 +116,11 @@ func (r *relay) close() {
 	_ = r.users.Close()
 }
 
-func (r *relay) copyInput(reader cancelreader.CancelReader) {
+func (r *relay) copyInput(first []byte, reader cancelreader.CancelReader) {
 	defer reader.Close()
+	if _, err := r.ours.Write(first); err != nil {
+		return
+	}
 	buffer := make([]byte, 32<<10)
 	for {
 		n, err := reader.Read(buffer)

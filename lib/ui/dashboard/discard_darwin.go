@@ -1,0 +1,12 @@
+package dashboard
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// discardInput drops what has been typed at a terminal and not read.
+func discardInput(terminal *os.File) {
+	_ = unix.IoctlSetPointerInt(int(terminal.Fd()), unix.TIOCFLUSH, unix.TCIFLUSH) // a terminal that has hung up has no input
+}
