@@ -22,8 +22,7 @@ func (t *Task) IsVerifying() bool {
 	if v == nil || v.Turn.Before(t.Status.TurnEnded) {
 		return time.Since(t.Status.TurnEnded) < verifierStartTime
 	}
-	isOpen := v.Verdict == "" || v.Verdict == state.HandedBack
-	return isOpen && v.Verifier.Alive()
+	return v.IsOpen() && !v.VerifierEnded
 }
 
 // Stuck returns why the verification of the task's last turn needs the user, or nil if it does not.
@@ -37,7 +36,7 @@ func (t *Task) Stuck() *fault.Error {
 		return nil
 	}
 	switch {
-	case v.Verdict == "" && !v.Verifier.Alive():
+	case v.Verdict == "" && v.VerifierEnded:
 		return fault.New(fault.Failed, "the verification of %s was cut short", t.Ref).Hint("fl check %s", t.Ref)
 	case v.Verdict != state.Stuck:
 		return nil
@@ -61,8 +60,7 @@ func (f *Fleet) awaitVerifier(ctx context.Context, t *Task) (settled bool, err e
 		}
 		t.Verification, t.Check, t.Merged, t.Removed = now.Verification, now.Check, now.Merged, now.Removed
 		if !t.IsVerifying() {
-			now.Refresh() // after the verifier was looked for, since it ends only once a hand-back has begun a turn
-			return !now.Status.TurnEnded.After(turn) && !now.Status.State.Busy(), nil
+			return !now.Status.State.Busy(), nil // a verifier ends only once its hand-back has begun a turn
 		}
 		if v := t.Verification; v != nil && v.Turn.Equal(turn) {
 			proc.Await(ctx, time.Minute, func() bool { return !v.Verifier.Alive() })

@@ -43,7 +43,21 @@ func (s Store) ErrorLog() string { return filepath.Join(s.Dir, "errors.log") }
 func (s Store) CacheFile(name string) string { return filepath.Join(s.Dir, "cache", name) }
 
 // Load reads the records. It takes no lock, since the file is only ever replaced whole.
+// A verifier saves its verdict and then exits, so the records are read again once one is found to have ended.
 func (s Store) Load() (*Records, error) {
+	ended := map[proc.ID]bool{}
+	for {
+		records, err := s.read()
+		if err != nil {
+			return nil, err
+		}
+		if isCurrent := records.markEndedVerifiers(ended); isCurrent {
+			return records, nil
+		}
+	}
+}
+
+func (s Store) read() (*Records, error) {
 	content, err := os.ReadFile(s.File())
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Records{Version: Format}, nil

@@ -28,6 +28,30 @@ type Verification struct {
 	Why        string `json:"why,omitempty"` // it is stuck
 	Hint       string `json:"hint,omitempty"`
 	Conflicted bool   `json:"conflicted,omitempty"`
+
+	// VerifierEnded is set by Load, for an open verification. To ask the process later would miss a verdict saved since.
+	VerifierEnded bool `json:"-"`
+}
+
+// IsOpen reports whether a verifier that is still running has more to do.
+func (v *Verification) IsOpen() bool { return v.Verdict == "" || v.Verdict == HandedBack }
+
+// markEndedVerifiers sets VerifierEnded, and adds to the verifiers that were known to have ended before the records were read.
+// The records are current if it adds none.
+func (r *Records) markEndedVerifiers(ended map[proc.ID]bool) (isCurrent bool) {
+	isCurrent = true
+	for _, t := range r.Tasks {
+		v := t.Verification
+		if v == nil || !v.IsOpen() || v.Verifier.Alive() {
+			continue
+		}
+		v.VerifierEnded = true
+		if v.Verifier.PID != 0 && !ended[v.Verifier] {
+			ended[v.Verifier] = true
+			isCurrent = false
+		}
+	}
+	return isCurrent
 }
 
 // HasFinishedTurn reports whether the agent is at rest after a turn of this launch that ran to its end.
