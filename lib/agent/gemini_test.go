@@ -113,7 +113,7 @@ func TestGeminiConversations(t *testing.T) {
 	if got, _ := k.Tail(a, 9); !slices.Equal(got, []string{"> list them", "Looking.", "● sh: ls", "None."}) {
 		t.Errorf("got %q", got)
 	}
-	if got := k.Follow(b, "/none/a", time.Now().Add(time.Hour)); got != b {
+	if got, isKnown := k.Follow(b, "/none/a", time.Now().Add(time.Hour)); got != b || isKnown {
 		t.Errorf("it follows a conversation from before the turn: %+v", got)
 	}
 

@@ -57,6 +57,7 @@ var qwen = profile{
 		promptTitle: true,
 		list:        qwenConversations,
 		unannounced: true,
+		late:        true,
 	},
 }
 

@@ -35,15 +35,16 @@ func (k Kind) openInDirectory(l Launch) (args []string, opened state.Conversatio
 }
 
 // Follow returns the conversation of a turn that began at the given time, in a directory that is the agent's alone.
-func (k Kind) Follow(c state.Conversation, dir string, began time.Time) state.Conversation {
+// It is not known until the agent has written some of the turn.
+func (k Kind) Follow(c state.Conversation, dir string, began time.Time) (followed state.Conversation, isKnown bool) {
 	if !k.profile.transcripts.unannounced {
-		return c
+		return c, true
 	}
 	latest, found := lastWritten(k.profile.transcripts.list(k.homeDir(), resolved(dir)), began)
 	if !found || latest.ID == c.ID {
-		return c
+		return c, found
 	}
-	return latest
+	return latest, true
 }
 
 // lastWritten returns the conversation that was written last, if that was after the given time.

@@ -59,12 +59,22 @@ func (h *holder) rereadSoon() {
 	if h.reread == nil {
 		h.reread = time.AfterFunc(500*time.Millisecond, func() {
 			h.locked(func() { h.reread = nil })
-			h.readTranscript()
+			h.readUntilKnown(500 * time.Millisecond)
 		})
 	}
 }
 
-func (h *holder) readTranscript() {
+// readUntilKnown reads the transcript, and again after ever longer pauses while the last turn's conversation is not known.
+// On a busy machine, Qwen Code makes the file seconds after the turn. A local command makes none.
+func (h *holder) readUntilKnown(pause time.Duration) {
+	const longestPause = 16 * time.Second
+	if isKnown := h.readTranscript(); !isKnown && pause <= longestPause {
+		time.AfterFunc(pause, func() { h.readUntilKnown(2 * pause) })
+	}
+}
+
+// readTranscript brings the conversation up to date. It reports false if the turn that has ended is in no transcript yet.
+func (h *holder) readTranscript() (isKnown bool) {
 	h.reading.Lock()
 	defer h.reading.Unlock()
 	var before state.Conversation
@@ -75,9 +85,9 @@ func (h *holder) readTranscript() {
 			endedTurn = h.tracker.turnBegan
 		}
 	})
-	after := before
+	after, isKnown := before, true
 	if !endedTurn.IsZero() && !h.Task.Here {
-		after = h.kind.Follow(before, cmp.Or(h.Dir, h.Task.Path), endedTurn)
+		after, isKnown = h.kind.Follow(before, cmp.Or(h.Dir, h.Task.Path), endedTurn)
 	}
 	after = h.kind.Refresh(after)
 	h.locked(func() {
@@ -86,4 +96,5 @@ func (h *holder) readTranscript() {
 		}
 	})
 	h.countUsage()
+	return isKnown
 }

@@ -63,15 +63,18 @@ func (h *holder) saveReplyOfTurn(said string) {
 
 // awaitReply reads the reply from the transcript, which an agent may write a moment after it has said that it is done.
 func (h *holder) awaitReply() (reply string) {
-	h.readTranscript() // the agent may have turned to another conversation
-	h.mu.Lock()
-	conversation := h.next.Conversation
-	h.mu.Unlock()
 	after := h.reply.taken
 	if after.Transcript == "" {
 		after = agent.Bookmark{Transcript: h.Plan.Conversation.Transcript, Offset: h.Plan.Conversation.Read}
 	}
+	var isKnown bool
 	proc.Await(context.Background(), replyPatience, func() bool {
+		if !isKnown { // the agent may have turned to another conversation
+			isKnown = h.readTranscript()
+		}
+		h.mu.Lock()
+		conversation := h.next.Conversation
+		h.mu.Unlock()
 		reply, h.reply.taken = h.kind.ReplyAfter(conversation, after)
 		if h.reply.taken.Transcript == "" {
 			return !h.kind.MakesTranscriptLate()
