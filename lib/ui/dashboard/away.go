@@ -10,12 +10,17 @@ type absence struct {
 	argv []string      // a program for Client to run, if any
 	run  func()        // or what this process does, without the lock
 	back func() string // if set, runs under the lock afterwards, and returns actions for fzf
+
+	fenced chan struct{} // is closed when fzf reports the fence
 }
 
 // leave returns the actions that give the terminal away and take it back.
+// fzf keeps the keys that follow this one, and acts on them when it is back. So it is made deaf until the fence.
 func (d *dashboard) leave(a *absence) string {
+	a.fenced = make(chan struct{})
 	d.away = a
-	return "execute(" + awayCommand + ")+transform(" + backCommand + ")"
+	deafen := "hide-input+unbind(" + strings.Join(userKeys(), ",") + ")"
+	return "execute(" + awayCommand + ")+" + deafen + "+transform(" + backCommand + ")"
 }
 
 // handOver gives the terminal to a program until it ends.
@@ -45,15 +50,33 @@ func (d *dashboard) goAway() string {
 	return strings.Join(a.argv, "\x00")
 }
 
+// comeBack is called once fzf has the screen again.
 func (d *dashboard) comeBack() string {
-	a := d.away
-	d.away = nil
-	fence := d.keyboard.markStale()
-	if err := d.relay.take(fence); err != nil {
-		d.failure = err
-	}
-	if a == nil || a.back == nil {
+	if d.away == nil {
 		return ""
 	}
-	return a.back()
+	d.keyboard.dropPastes()
+	if err := d.relay.take(d.away.fenced); err != nil {
+		d.failure = err
+		return "abort"
+	}
+	return ""
+}
+
+// endAbsence is called when fzf reports the fence. It returns the actions that make fzf hear the user again.
+func (d *dashboard) endAbsence() string {
+	a := d.away
+	if a == nil { // the fence was repeated
+		return ""
+	}
+	d.away = nil
+	close(a.fenced)
+	actions := "rebind(" + strings.Join(userKeys(), ",") + ")"
+	if d.input != nil {
+		actions += "+" + d.showInput()
+	}
+	if a.back == nil {
+		return actions
+	}
+	return joined("+", actions, a.back())
 }

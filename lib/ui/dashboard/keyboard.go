@@ -36,7 +36,6 @@ type keyboard struct {
 	pasting  bool
 	pastes   []string // those that the dashboard has yet to take
 	lastKeys burst
-	stale    bool // fzf has yet to report the fence
 }
 
 // burst is some keys with no pause between them.
@@ -68,32 +67,15 @@ func (k *keyboard) receive(input []byte, now time.Time) []byte {
 		return nil
 	}
 	k.noteKeys(string(keys), now)
-	if k.stale { // half a sequence among the stale keys may have swallowed the last fence
-		return append([]byte(fenceKeyBytes), keys...)
-	}
-	return keys
+	return bytes.ReplaceAll(keys, []byte(fenceKeyBytes), nil) // only the relay may send a fence
 }
 
-// markStale disowns all input so far. fzf keeps what follows a key that leaves the screen, and reports it on its return.
-// It returns the fence that fzf is to get next.
-func (k *keyboard) markStale() []byte {
+// dropPastes forgets the pastes that the dashboard has not taken, whole or begun.
+func (k *keyboard) dropPastes() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.stale = true
 	k.pending, k.pasting = nil, false
 	k.pastes = nil
-	return []byte(fenceKeyBytes)
-}
-
-// counts is told of each key that fzf reports, and returns whether that key was typed for the dashboard.
-func (k *keyboard) counts(key string) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if key == fenceKey {
-		k.stale = false
-		return false
-	}
-	return !k.stale
 }
 
 func (k *keyboard) withoutPastes(input []byte) (keys []byte) {

@@ -29,23 +29,6 @@ func TestKeysWorkAgainAfterAPasteThatNeverEnds(t *testing.T) {
 	}
 }
 
-func TestFenceIsRepeatedUntilFzfReportsIt(t *testing.T) {
-	k := &keyboard{pressed: func() {}}
-	k.markStale()
-	if k.counts("A") {
-		t.Error("a key counts ahead of the fence")
-	}
-	if keys := k.receive([]byte("j"), time.Now()); string(keys) != fenceKeyBytes+"j" {
-		t.Errorf("before the fence is reported, fzf gets %q", keys)
-	}
-	if k.counts(fenceKey) || !k.counts("j") {
-		t.Error("only the key after the fence should count")
-	}
-	if keys := k.receive([]byte("k"), time.Now()); string(keys) != "k" {
-		t.Errorf("after the fence is reported, fzf gets %q", keys)
-	}
-}
-
 func TestLabelsStandForLongTexts(t *testing.T) {
 	in := &input{}
 	line := "fix "

@@ -108,28 +108,38 @@ func characters() []string {
 	return keys
 }
 
-// bindings sends fzf's keys and events here.
-func bindings() (args []string) {
-	names := append(characters(), "left-click", "ctrl-c", "ctrl-j", "ctrl-z", "ctrl-g", "ctrl-r", pasteKey, fenceKey, "change", "load", "resize")
-	names = slices.AppendSeq(names, maps.Keys(steps))
+// userKeys returns every key that the dashboard acts on.
+func userKeys() []string {
+	keys := append(characters(), "left-click", "ctrl-c", "ctrl-j", "ctrl-z", "ctrl-g", "ctrl-r", pasteKey)
+	keys = slices.AppendSeq(keys, maps.Keys(steps))
 	for _, b := range keymap() {
 		if b.do != nil {
-			names = append(names, b.keys...)
+			keys = append(keys, b.keys...)
 		}
 	}
-	for _, name := range names {
+	return keys
+}
+
+// bindings sends fzf's keys and events here.
+func bindings() (args []string) {
+	for _, name := range append(userKeys(), fenceKey, "change", "load", "resize") {
 		args = append(args, "--bind="+name+":transform(on "+name+" )")
 	}
 	return append(args, "--bind=ctrl-k:ignore,ctrl-q:ignore,shift-tab:ignore")
 }
 
-// typing returns the actions that open the input line. Only a filter hears of each change, since that takes a process.
-func (d *dashboard) typing(prompt string) string {
+// showInput returns the actions that make keys text. Only a filter hears of each change, since that takes a process.
+func (d *dashboard) showInput() string {
 	silent := characters()
 	if d.input.change == nil {
 		silent = append(silent, "change")
 	}
-	return "unbind(" + strings.Join(silent, ",") + ")+show-input+clear-query+change-prompt(" + prompt + " )"
+	return "unbind(" + strings.Join(silent, ",") + ")+show-input"
+}
+
+// typing returns the actions that open an empty input line.
+func (d *dashboard) typing(prompt string) string {
+	return d.showInput() + "+clear-query+change-prompt(" + prompt + " )"
 }
 
 // toList leaves any input, menu or question.
@@ -157,11 +167,8 @@ func (d *dashboard) handle(c call) string {
 			d.input.change(c.Query)
 		}
 		return ""
-	}
-	if !d.keyboard.counts(key) {
-		return ""
-	}
-	switch key {
+	case fenceKey:
+		return d.endAbsence()
 	case pasteKey:
 		return d.paste(c.Query)
 	case "ctrl-z":

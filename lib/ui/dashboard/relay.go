@@ -66,8 +66,8 @@ func openRelay(ctx context.Context, keys *keyboard) (*relay, error) {
 	return r, nil
 }
 
-// take starts to read the user's terminal. fzf gets first ahead of what is typed.
-func (r *relay) take(first []byte) error {
+// take starts to read the user's terminal. Unless fenced is nil, fzf gets only the fence until fenced is closed.
+func (r *relay) take(fenced <-chan struct{}) error {
 	if r.reader != nil {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (r *relay) take(first []byte) error {
 		return fmt.Errorf("read the terminal: %w", err)
 	}
 	r.cooked, r.reader = cooked, reader
-	go r.copyInput(first, reader)
+	go r.copyInput(reader, fenced)
 	return nil
 }
 
@@ -116,9 +116,25 @@ func (r *relay) close() {
 	_ = r.users.Close()
 }
 
-func (r *relay) copyInput(first []byte, reader cancelreader.CancelReader) {
+// sendFence repeats the fence until fzf has reported it, since half a sequence among the stale keys can swallow one.
+// The user's keys wait meanwhile. So no fence ever follows a key, where it could end that key's absence too soon.
+func (r *relay) sendFence(fenced <-chan struct{}) error {
+	const patience = 250 * time.Millisecond
+	for {
+		if _, err := r.ours.WriteString(fenceKeyBytes); err != nil {
+			return err
+		}
+		select {
+		case <-fenced:
+			return nil
+		case <-time.After(patience):
+		}
+	}
+}
+
+func (r *relay) copyInput(reader cancelreader.CancelReader, fenced <-chan struct{}) {
 	defer reader.Close()
-	if _, err := r.ours.Write(first); err != nil {
+	if fenced != nil && r.sendFence(fenced) != nil {
 		return
 	}
 	buffer := make([]byte, 32<<10)
