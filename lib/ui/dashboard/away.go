@@ -1,8 +1,11 @@
 package dashboard
 
 import (
+	"os"
+	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // absence is a time in which something else has the terminal.
@@ -20,17 +23,26 @@ func (d *dashboard) leave(a *absence) string {
 	a.fenced = make(chan struct{})
 	d.away = a
 	deafen := "hide-input+unbind(" + strings.Join(userKeys(), ",") + ")"
-	return "execute(" + awayCommand + ")+" + deafen + "+transform(" + backCommand + ")"
+	return "execute(" + awayCommand + ")+" + deafen
 }
 
 // handOver gives the terminal to a program until it ends.
 func (d *dashboard) handOver(argv ...string) string { return d.leave(&absence{argv: argv}) }
 
 // suspend stops fl as Ctrl-Z would. fzf's own way would leave the user's terminal raw.
-func (d *dashboard) suspend() string {
-	return d.leave(&absence{run: func() {
-		_ = syscall.Kill(0, syscall.SIGTSTP) // it cannot fail for fl's own process group
-	}})
+func (d *dashboard) suspend() string { return d.leave(&absence{run: stopUntilContinued}) }
+
+// stopUntilContinued waits for the signal to take effect, since other threads run on meanwhile.
+// If they took the terminal back before the stop, the shell would undo its raw mode.
+func stopUntilContinued() {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	_ = syscall.Kill(0, syscall.SIGTSTP) // it cannot fail for fl's own process group
+	select {
+	case <-continued:
+	case <-time.After(time.Second): // with no shell to continue fl, the system ignores the stop
+	}
 }
 
 // goAway is called once fzf has left the screen. It returns the program that Client is to run, if any.
@@ -50,17 +62,16 @@ func (d *dashboard) goAway() string {
 	return strings.Join(a.argv, "\x00")
 }
 
-// comeBack is called once fzf has the screen again.
-func (d *dashboard) comeBack() string {
+// comeBack is called just before fzf returns to the screen.
+func (d *dashboard) comeBack() {
 	if d.away == nil {
-		return ""
+		return
 	}
 	d.keyboard.dropPastes()
 	if err := d.relay.take(d.away.fenced); err != nil {
 		d.failure = err
-		return "abort"
+		d.away = nil
 	}
-	return ""
 }
 
 // endAbsence is called when fzf reports the fence. It returns the actions that make fzf hear the user again.

@@ -24,7 +24,7 @@ const ClientCommand = "_dashboard"
 
 const (
 	awayCommand = "away" // asks for the program that is to have the terminal
-	backCommand = "back" // says that fzf has the terminal again
+	backCommand = "back" // says that the terminal is free again
 )
 
 // call is a command that fzf ran, with what fzf said of itself.
@@ -45,15 +45,19 @@ func Client(command string) error {
 		return err
 	case PreviewCommand:
 		return syscall.Exec(env.Self(), []string{env.Self(), PreviewCommand, arguments}, os.Environ())
+	case awayCommand:
+		return stayAway()
 	}
-	return askDashboard(command)
+	answer, err := askDashboard(command)
+	_, _ = os.Stdout.Write(answer)
+	return err
 }
 
-// askDashboard passes a command to the dashboard, and prints the answer.
-func askDashboard(command string) error {
+// askDashboard passes a command to the dashboard, and returns the answer.
+func askDashboard(command string) ([]byte, error) {
 	conn, err := net.Dial("unix", filepath.Join(filepath.Dir(os.Getenv("FZF_SOCK")), ownSocket))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer conn.Close()
 	err = json.NewEncoder(conn).Encode(call{
@@ -61,15 +65,9 @@ func askDashboard(command string) error {
 		PreviewColumns: fzfNumber("FZF_PREVIEW_COLUMNS"), PreviewLines: fzfNumber("FZF_PREVIEW_LINES"),
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	answer, err := io.ReadAll(conn)
-	if command == awayCommand && err == nil {
-		stayAway(string(answer))
-		return nil
-	}
-	_, _ = os.Stdout.Write(answer)
-	return err
+	return io.ReadAll(conn)
 }
 
 // fzfNumber returns a number that fzf has put in the environment, or 0.
@@ -84,21 +82,26 @@ func fzfItem() string {
 	return id
 }
 
-// stayAway runs the program that goAway named, if any. What is still unread then was not typed for the dashboard.
-// It is dropped here, since fzf draws again, and invites new keys, before the dashboard hears that it is back.
-func stayAway(program string) {
-	if terminal, err := tui.TtyIn(""); err == nil { // what fzf passes on is the relay's
-		os.Stdin = terminal
+// stayAway runs the program that goAway names, if any.
+// The dashboard takes the terminal back before this ends, since fzf then draws again, and so invites new keys.
+func stayAway() error {
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the program
+	program, err := askDashboard(awayCommand)
+	if err != nil {
+		return err
 	}
-	if program != "" {
-		handOver(strings.Split(program, "\x00"))
+	if len(program) > 0 {
+		handOver(strings.Split(string(program), "\x00"))
 	}
-	discardInput(os.Stdin)
+	_, err = askDashboard(backCommand)
+	return err
 }
 
 // handOver gives the terminal to a program. If that fails, what it said stays up until the user has read it.
 func handOver(argv []string) {
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl-C is for the program
+	if terminal, err := tui.TtyIn(""); err == nil { // what fzf passes on is the relay's
+		os.Stdin = terminal
+	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {

@@ -254,7 +254,7 @@ func (d *dashboard) answer(c call) (output string) {
 			f := d.frame()
 			output, d.served = strings.Join(f.rows, "\x00"), f.ids
 		case backCommand:
-			output = d.comeBack()
+			d.comeBack()
 		default:
 			actions := d.handle(c)
 			output = joined("+", d.position(), actions)

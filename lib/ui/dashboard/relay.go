@@ -66,7 +66,7 @@ func openRelay(ctx context.Context, keys *keyboard) (*relay, error) {
 	return r, nil
 }
 
-// take starts to read the user's terminal. Unless fenced is nil, fzf gets only the fence until fenced is closed.
+// take starts to read the user's terminal. After an absence, fzf gets only the fence until fenced is closed.
 func (r *relay) take(fenced <-chan struct{}) error {
 	if r.reader != nil {
 		return nil
@@ -81,6 +81,10 @@ func (r *relay) take(fenced <-chan struct{}) error {
 		return fmt.Errorf("read the terminal: %w", err)
 	}
 	r.cooked, r.reader = cooked, reader
+	if fenced != nil {
+		discardInput(r.users) // what is still unread was not typed for the dashboard
+		r.resize()            // while fl was stopped, only the shell heard of a new size
+	}
 	go r.copyInput(reader, fenced)
 	return nil
 }
@@ -191,14 +195,19 @@ func (r *relay) copySize() bool {
 	return pty.InheritSize(os.Stdout, r.fzfs) == nil
 }
 
+// resize copies the size, and tells fzf of a change.
+func (r *relay) resize() {
+	if r.copySize() {
+		_ = syscall.Kill(os.Getpid(), syscall.SIGWINCH) // it cannot fail for fl's own process
+	}
+}
+
 func (r *relay) followSize(ctx context.Context, resized chan os.Signal) {
 	defer signal.Stop(resized)
 	for {
 		select {
 		case <-resized:
-			if r.copySize() {
-				_ = syscall.Kill(os.Getpid(), syscall.SIGWINCH) // fzf had the first signal too, and may have read the old size
-			}
+			r.resize() // fzf had this signal too, but may have read the old size
 		case <-ctx.Done():
 			return
 		}
