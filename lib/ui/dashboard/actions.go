@@ -51,7 +51,7 @@ func (d *dashboard) focus() string {
 			return ""
 		}
 	}
-	return d.handOver(env.Self(), "focus", byID(t)[0])
+	return d.leave(&absence{argv: []string{env.Self(), "focus", byID(t)[0]}})
 }
 
 func (d *dashboard) edit() string {
@@ -72,7 +72,14 @@ func (d *dashboard) edit() string {
 		d.complain(err.Error())
 		return ""
 	}
-	return d.handOver(shells.Editor(c, t.Path)...)
+	return d.leave(&absence{argv: shells.Editor(c, t.Path), back: d.refresh})
+}
+
+// refresh counts the changed files and makes the preview again, since nothing tells of an edit made by hand.
+func (d *dashboard) refresh() string {
+	d.version++
+	nudge(d.recount)
+	return ""
 }
 
 // confirm asks about some tasks, with the diff of one of them showing.

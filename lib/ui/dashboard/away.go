@@ -26,11 +26,10 @@ func (d *dashboard) leave(a *absence) string {
 	return "execute(" + awayCommand + ")+" + deafen
 }
 
-// handOver gives the terminal to a program until it ends.
-func (d *dashboard) handOver(argv ...string) string { return d.leave(&absence{argv: argv}) }
-
 // suspend stops fl as Ctrl-Z would. fzf's own way would leave the user's terminal raw.
-func (d *dashboard) suspend() string { return d.leave(&absence{run: stopUntilContinued}) }
+func (d *dashboard) suspend() string {
+	return d.leave(&absence{run: stopUntilContinued, back: d.refresh})
+}
 
 // stopUntilContinued waits for the signal to take effect, since other threads run on meanwhile.
 // If they took the terminal back before the stop, the shell would undo its raw mode.

@@ -81,7 +81,7 @@ func keymap() []binding {
 		key("/", "filter", (*dashboard).startFilter),
 		plain("v", "table or cards", func(d *dashboard) { d.Cards = !d.Cards; d.savePreferences() }),
 		plain("z", "list merged and archived", (*dashboard).toggleAll),
-		plain("r", "refresh", func(d *dashboard) { d.version++; nudge(d.recount) }),
+		key("r", "refresh", (*dashboard).refresh),
 		key(":", "command palette", (*dashboard).palette),
 		plain("?", "help", (*dashboard).toggleHelp),
 		plain("esc", "cancel a merge, or clear", (*dashboard).escape),
