@@ -160,7 +160,7 @@ func (d *dashboard) handle(c call) string {
 		d.noteLoaded()
 		return ""
 	case "resize":
-		return ""
+		return "refresh-preview" // fzf was given only the lines that fitted before
 	case "change":
 		nudge(d.typed)
 		if d.input != nil && d.input.change != nil {
