@@ -19,8 +19,9 @@ import (
 func (a *app) watch() *command {
 	c := newCommand("watch", "", "the dashboard; also bare fl", `
 		Shows the tasks by urgency, with a preview of the selected one, and acts on them with single keys; ? lists
-		those. It is told of each change, and recounts the changed files when an agent acts. Edits made by hand show after a few
-		seconds, or longer in a large fleet. The dashboard counts at once on r, and on its return from e or Ctrl-Z.
+		those. It is told of each change, and recounts the changed files when an agent acts. It counts at once on r, and on its
+		return from e or Ctrl-Z. Other edits made by hand show at the next periodic count, which keeps to a 500th of one
+		processor: that is often 15 to 40 seconds later, and up to 5 minutes in a large fleet.
 
 		A row has one word for where its task stands: the agent's state or, if that says more, the work's stage. Stuck
 		means that its merge or its verification has failed. Then comes its question, failure, reply or title, and as
