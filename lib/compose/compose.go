@@ -110,9 +110,14 @@ func runEditor(editor, path string) error {
 	keys := make(chan os.Signal, 1) // Ctrl+C and Ctrl+\ are the editor's
 	signal.Notify(keys, syscall.SIGINT, syscall.SIGQUIT)
 	defer signal.Stop(keys)
-	if err := cmd.Run(); err != nil {
-		return fault.New(fault.Failed, "the editor, %s, failed: %w", cmp.Or(editor, "vi"), err).
-			Hint("set VISUAL or EDITOR to a command that waits until the file is closed")
+	err = cmd.Run()
+	if err == nil {
+		return nil
 	}
-	return nil
+	failure := fault.New(fault.Failed, "the editor, %s, failed: %w", cmp.Or(editor, "vi"), err)
+	const notExecutable, notFound = 126, 127 // the shell's codes; any other is the editor's, as after vim's :cq
+	if code := cmd.ProcessState.ExitCode(); code == notExecutable || code == notFound {
+		return failure.Hint("set VISUAL or EDITOR to a command that waits until the file is closed")
+	}
+	return failure
 }

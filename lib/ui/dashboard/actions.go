@@ -47,7 +47,7 @@ func (d *dashboard) focus() string {
 	}
 	if local := d.local(t); local != nil { // another machine checks for itself
 		if err := local.CheckPresent(); err != nil {
-			d.complain(err.Error())
+			d.showError(err)
 			return ""
 		}
 	}
@@ -69,7 +69,7 @@ func (d *dashboard) edit() string {
 		err = local.CheckPresent()
 	}
 	if err != nil {
-		d.complain(err.Error())
+		d.showError(err)
 		return ""
 	}
 	return d.leave(&absence{argv: shells.Editor(c, t.Path), back: d.refresh})
@@ -114,7 +114,7 @@ func (d *dashboard) askToMerge(tasks []*fleet.Row, also string, flags ...string)
 			held = append(held, t.Review.Held...)
 		}
 		if t.Here {
-			d.complain(fleet.NoWorkOfItsOwn(t.Ref, t.Path).Error())
+			d.showError(fleet.NoWorkOfItsOwn(t.Ref, t.Path))
 			return
 		}
 		targets = append(targets, string(t.Target))
@@ -232,7 +232,7 @@ func (d *dashboard) undo() {
 	}
 	steps, err := task.LastSteps(d.ctx, fleet.At(d.ctx, d.fleet.Store, dir), "")
 	if err != nil {
-		d.complain(err.Error())
+		d.showError(err)
 		return
 	}
 	if len(steps) == 0 {

@@ -102,7 +102,7 @@ func (d *dashboard) chooseAgent(prompt string, follows *fleet.Row) string {
 	place, _ := view.Place() // spawn says what is wrong
 	c, err := view.Config(d.ctx, place.Repo)
 	if err != nil {
-		d.complain(err.Error())
+		d.showError(err)
 		return ""
 	}
 	shown := ui.Home(view.Dir)

@@ -68,7 +68,7 @@ func (d *dashboard) openEditor(line string) string {
 				return "clear-query"
 			}
 			if err != nil {
-				d.complain(joined("; ", err.Error(), fault.HintOf(err)))
+				d.showError(err)
 				return ""
 			}
 			d.lastText = draft.Text

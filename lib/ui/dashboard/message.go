@@ -144,7 +144,7 @@ func (d *dashboard) editProposal() string {
 				return d.toList()
 			}
 			if err != nil {
-				d.complain(joined("; ", err.Error(), fault.HintOf(err)))
+				d.showError(err)
 			}
 			return ""
 		},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"fl/lib/fault"
 	"fl/lib/fleet"
 	"fl/lib/fsutil"
 	"fl/lib/layout"
@@ -45,7 +46,7 @@ func (d *dashboard) preferencesFile() string {
 
 func (d *dashboard) savePreferences() {
 	if err := fsutil.WriteJSON(d.preferencesFile(), d.preferences); err != nil {
-		d.complain(err.Error())
+		d.showError(err)
 	}
 }
 
@@ -198,3 +199,9 @@ func (d *dashboard) toggleAll() {
 
 func (d *dashboard) tell(notice string)     { d.notice, d.noticeIsBad = notice, false }
 func (d *dashboard) complain(notice string) { d.notice, d.noticeIsBad = notice, true }
+
+// showError puts an error and its hint in the notice, which is one line until the footer wraps it.
+func (d *dashboard) showError(err error) {
+	causes := strings.ReplaceAll(err.Error(), "\n", "; ")
+	d.complain(joined("; ", causes, fault.HintOf(err)))
+}
