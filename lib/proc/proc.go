@@ -25,6 +25,7 @@ type info struct {
 	parent      int
 	session     int
 	hasTerminal bool
+	foreground  int // the process group that has its terminal
 }
 
 // Identify returns the ID of a running process, or the zero ID.
@@ -35,6 +36,15 @@ func Identify(pid int) ID {
 
 // Alive reports whether the process still runs.
 func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
+
+// RunsJob reports whether a shell has given its terminal to a job.
+func (id ID) RunsJob() bool {
+	p, found := inspect(id.PID)
+	if !found || p.ID != id {
+		return false
+	}
+	return p.foreground > 0 && p.foreground != id.PID
+}
 
 func (id ID) signal(signals ...syscall.Signal) {
 	for _, sig := range signals {

@@ -68,7 +68,7 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 		return true, s.Show(ctx, NewTerminal(here.Dir), true)
 	case "w":
 		const warning = "what runs in this terminal would end: Alt+w again closes it"
-		if here.Terminal && s.shells().Status(from).State.Busy() && view.Trouble != warning {
+		if here.Terminal && s.shells().IsBusy(from) && view.Trouble != warning {
 			return true, errors.New(warning)
 		}
 		here.Process.Terminate()
