@@ -3,7 +3,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X main.version=$(VERSION)'
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-LINTER = .tools/golangci-lint-v2.15.0/golangci-lint
+LINTER = .tools/linter/bin/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
 SCRIPTS = .ci/* lib/dev/bench/mkfixture lib/dev/demo/* lib/dev/dist/* lib/dev/testkit/agent-home lib/dev/testkit/agents/install/* lib/dev/testkit/other-machine shell/fl.bash completions/fl.bash
 
@@ -83,7 +83,7 @@ $(AGENTS): lib/dev/testkit/agents/package-lock.json
 	cd .tools/agents && npm ci --ignore-scripts --no-audit --no-fund
 
 $(LINTER):
-	GOBIN='$(CURDIR)/$(@D)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(subst .tools/golangci-lint-,,$(@D))
+	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/linter' --channel conda-forge golangci-lint=2.12.2
 
 linter: $(LINTER) $(PAGE_TOOLS)
 

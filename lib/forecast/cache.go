@@ -66,7 +66,7 @@ func (c *outcomeCache) wasSaved(key string) bool {
 func (c *outcomeCache) put(key string, known outcome) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.used[key] = func() (outcome, error) { return known, nil }
+	c.used[key] = func() (outcome, error) { return known, nil } //nolint:unparam // the map's type has the error
 }
 
 // save writes the outcomes that this run has used, and no others, unless the file's old content is just that.
