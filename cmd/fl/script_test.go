@@ -153,7 +153,10 @@ func quietly(ts *testscript.TestScript, args ...string) string {
 func eventually(ts *testscript.TestScript, neg bool, pattern string, read func() string) {
 	var got string
 	re := regexp.MustCompile("(?m)" + pattern)
+	start := time.Now()
 	if !proc.Await(context.Background(), patience, func() bool {
+		// A reading starts processes, which take CPU from what is waited for, so a long wait reads less often.
+		time.Sleep(min(time.Since(start)/8, 250*time.Millisecond))
 		got = read()
 		return re.MatchString(got) != neg
 	}) {
