@@ -84,6 +84,7 @@ func (t *tracker) deadline() (next time.Time) {
 	consider(t.guessing(), t.lastOutput.Add(silenceTime))
 	consider(t.stalling(), t.since.Add(stallTime))
 	consider(!t.idleAt.IsZero(), t.idleAt)
+	consider(!t.restAt.IsZero(), t.restAt)
 	if t.held != nil {
 		consider(!t.held.lookAt.IsZero(), t.held.lookAt)
 		consider(!t.held.giveUpAt.IsZero(), t.held.giveUpAt)
@@ -100,6 +101,9 @@ func (t *tracker) tick(s sight) {
 	if t.unread && due(t.lastOutput.Add(settleTime)) {
 		t.unread = false
 		t.readScreen(s)
+	}
+	if due(t.restAt) {
+		t.seeRest(s.Lines())
 	}
 	if t.held != nil {
 		if givesUp := due(t.held.giveUpAt); givesUp || due(t.held.lookAt) {

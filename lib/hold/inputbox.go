@@ -12,6 +12,9 @@ import (
 // drawTime is how long a dialog may take to appear after its hook.
 const drawTime = time.Second
 
+// hookLagTime is how far the hooks and the screen may be apart on a busy machine.
+const hookLagTime = 2 * time.Second
+
 // followsScreen reports whether the agent's input box counts.
 func (t *tracker) followsScreen() bool { return t.kind.ViewCompletesHooks() && t.source <= fromHooks }
 
@@ -33,8 +36,15 @@ func (t *tracker) seeWork(s sight) {
 
 // seeRest notices that the agent has started, or that its turn has ended with no hook.
 func (t *tracker) seeRest(lines []string) {
+	t.restAt = time.Time{}
 	drawnSinceHook := t.lastOutput.After(t.lastHook)
-	if !t.said.state.Busy() || !drawnSinceHook || t.kind.View(lines).State != state.Idle {
+	mayHaveEnded := drawnSinceHook || t.lastError != ""
+	if !t.said.state.Busy() || !mayHaveEnded || t.kind.View(lines).State != state.Idle {
+		return
+	}
+	isUnexplained := t.hooked && t.said.state == state.Working && t.lastError == ""
+	if believedAt := t.lastOutput.Add(hookLagTime); isUnexplained && t.now.Before(believedAt) {
+		t.restAt = believedAt
 		return
 	}
 	clear(t.subagents)

@@ -59,8 +59,22 @@ func TestRules(t *testing.T) {
 			shows ───|❯|───|Working esc esc interrupt
 			after 1s => working
 			shows ───|❯|───|/ commands
-			after 1s => idle
+			after 3s => idle
 			turn stopped`},
+		{"an error that comes after the input box has rested is still a failure", "copilot", "", `
+			hook UserPromptSubmit
+			after 1s
+			shows ───|❯|───|/ commands
+			after 1s => working
+			errs bad request
+			after 1s => failed: bad request`},
+		{"an input box that is late to show work ends nothing", "copilot", "", `
+			hook UserPromptSubmit
+			after 1s
+			shows ───|❯|───|/ commands
+			after 1s => working
+			shows ───|❯|───|Working esc esc interrupt
+			after 5s => working`},
 		{"a start that is slow has stalled only once the screen stands still", "copilot", "", `
 			after 10s
 			shows ───|❯|───|Loading
@@ -90,7 +104,7 @@ func TestRules(t *testing.T) {
 			hook Stop => working
 			after 1s
 			shows ───|❯|───|/ commands
-			after 1s => idle
+			after 3s => idle
 			has prompted`},
 		{"the screen gives the words of a question that has none", "copilot", "", `
 			hook UserPromptSubmit

@@ -81,7 +81,8 @@ type tracker struct {
 	wasUnread bool // a turn of an earlier launch has finished, and the user has yet to look
 
 	lastHook  time.Time
-	lastError string // what that hook said, if it was an Error
+	lastError string    // what that hook said, if it was an Error
+	restAt    time.Time // when to believe an input box at rest that no hook has explained
 
 	hooked  bool // its hooks work
 	stopped bool // they have marked the end of this turn
