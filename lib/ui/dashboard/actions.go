@@ -51,7 +51,7 @@ func (d *dashboard) focus() string {
 			return ""
 		}
 	}
-	return d.leave(&absence{argv: []string{env.Self(), "focus", byID(t)[0]}})
+	return d.leave(&absence{name: "fl focus", argv: []string{env.Self(), "focus", byID(t)[0]}})
 }
 
 func (d *dashboard) edit() string {
@@ -72,7 +72,7 @@ func (d *dashboard) edit() string {
 		d.showError(err)
 		return ""
 	}
-	return d.leave(&absence{argv: shells.Editor(c, t.Path), back: d.refresh})
+	return d.leave(&absence{name: "the editor", argv: shells.Editor(c, t.Path), back: d.refresh})
 }
 
 // refresh counts the changed files and makes the preview again, since nothing tells of an edit made by hand.

@@ -10,6 +10,7 @@ import (
 
 // absence is a time in which something else has the terminal.
 type absence struct {
+	name string        // what to call the program if it fails
 	argv []string      // a program for Client to run, if any
 	run  func()        // or what this process does, without the lock
 	back func() string // if set, runs under the lock afterwards, and returns actions for fzf
@@ -44,7 +45,7 @@ func stopUntilContinued() {
 	}
 }
 
-// goAway is called once fzf has left the screen. It returns the program that Client is to run, if any.
+// goAway is called once fzf has left the screen. It returns the name and argv of the program that Client is to run, if any.
 func (d *dashboard) goAway() string {
 	var a *absence
 	d.locked(func() {
@@ -58,7 +59,10 @@ func (d *dashboard) goAway() string {
 	if a.run != nil {
 		a.run()
 	}
-	return strings.Join(a.argv, "\x00")
+	if len(a.argv) == 0 {
+		return ""
+	}
+	return a.name + "\x00" + strings.Join(a.argv, "\x00")
 }
 
 // comeBack is called just before fzf returns to the screen.

@@ -91,14 +91,15 @@ func stayAway() error {
 		return err
 	}
 	if len(program) > 0 {
-		handOver(strings.Split(string(program), "\x00"))
+		name, argv, _ := strings.Cut(string(program), "\x00")
+		handOver(name, strings.Split(argv, "\x00"))
 	}
 	_, err = askDashboard(backCommand)
 	return err
 }
 
 // handOver gives the terminal to a program. If that fails, what it said stays up until the user has read it.
-func handOver(argv []string) {
+func handOver(name string, argv []string) {
 	if terminal, err := tui.TtyIn(""); err == nil { // what fzf passes on is the relay's
 		os.Stdin = terminal
 	}
@@ -110,7 +111,7 @@ func handOver(argv []string) {
 	const cancelled = 130
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != cancelled {
 		discardInput(os.Stdin)
-		fmt.Fprintf(os.Stderr, "%v; press Enter to go back ", err)
+		fmt.Fprintf(os.Stderr, "%s failed: %v; press Enter to go back ", name, err)
 		_, _ = fmt.Fscanln(os.Stdin)
 	}
 }
