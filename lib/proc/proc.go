@@ -2,9 +2,12 @@
 package proc
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -25,7 +28,6 @@ type info struct {
 	parent      int
 	session     int
 	hasTerminal bool
-	foreground  int // the process group that has its terminal
 }
 
 // Identify returns the ID of a running process, or the zero ID.
@@ -37,13 +39,24 @@ func Identify(pid int) ID {
 // Alive reports whether the process still runs.
 func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
 
-// RunsJob reports whether a shell has given its terminal to a job.
-func (id ID) RunsJob() bool {
-	p, found := inspect(id.PID)
-	if !found || p.ID != id {
-		return false
+// Jobs returns the names of the programs that a shell has started and that have not ended, sorted and each once.
+func (id ID) Jobs() ([]string, error) {
+	if !id.Alive() {
+		return nil, nil
 	}
-	return p.foreground > 0 && p.foreground != id.PID
+	all, err := table()
+	if err != nil {
+		return nil, fmt.Errorf("list processes: %w", err)
+	}
+	var names []string
+	for _, p := range all {
+		if p.parent == id.PID {
+			path := cmp.Or(program(p.PID), "a job") // that of sudo cannot be read
+			names = append(names, filepath.Base(path))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 func (id ID) signal(signals ...syscall.Signal) {

@@ -17,7 +17,7 @@ func readRow(p *unix.KinfoProc) (info, bool) {
 	const noDevice = -1
 	id := ID{PID: int(p.Proc.P_pid), Start: strconv.FormatInt(p.Proc.P_starttime.Nano(), 10)}
 	session, _ := unix.Getsid(id.PID) // it may have ended
-	return info{ID: id, parent: int(p.Eproc.Ppid), session: session, hasTerminal: p.Eproc.Tdev != noDevice, foreground: int(p.Eproc.Tpgid)}, true
+	return info{ID: id, parent: int(p.Eproc.Ppid), session: session, hasTerminal: p.Eproc.Tdev != noDevice}, true
 }
 
 func inspect(pid int) (info, bool) {

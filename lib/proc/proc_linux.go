@@ -34,9 +34,8 @@ func inspect(pid int) (info, bool) {
 	}
 	parent, _ := strconv.Atoi(fields[1])
 	session, _ := strconv.Atoi(fields[3])
-	foreground, _ := strconv.Atoi(fields[5])
 	id := ID{PID: pid, Start: bootID() + "+" + fields[19]}
-	return info{ID: id, parent: parent, session: session, hasTerminal: fields[4] != "0", foreground: foreground}, true
+	return info{ID: id, parent: parent, session: session, hasTerminal: fields[4] != "0"}, true
 }
 
 func table() ([]info, error) {

@@ -24,7 +24,7 @@ var Keys = [][2]string{
 	{"n", "go to who needs you"},
 	{"c", "collapse or expand the sidebar"},
 	{"t", "open a terminal tab"},
-	{"w", "close the tab: an agent's only detaches, and a terminal's shell ends"},
+	{"w", "close the tab: an agent's only detaches, and a terminal's shell ends, after a second press if it has jobs"},
 	{"f", "show or hide a floating shell"},
 }
 
@@ -67,14 +67,9 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 	case "t":
 		return true, s.Show(ctx, NewTerminal(here.Dir), true)
 	case "w":
-		const warning = "what runs in this terminal would end: Alt+w again closes it"
-		if here.Terminal && s.shells().IsBusy(from) && view.Trouble != warning {
-			return true, errors.New(warning)
-		}
-		here.Process.Terminate()
-		return true, nil
+		return true, s.closeTab(here, view)
 	case "c":
-		return true, s.change(func(v *View) { v.Collapsed, v.Current = !v.Collapsed, from })
+		return true, s.change(func(v *View) { v.Collapsed, v.Current = !view.IsNarrow(), from })
 	case "o":
 		_, err := s.Back(ctx)
 		return true, err
@@ -112,6 +107,22 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 		}
 	}
 	return true, nil
+}
+
+// closeTab closes a tab, but one with jobs only while the warning that names them is showing.
+func (s *Session) closeTab(tab Tab, view View) error {
+	if tab.Terminal {
+		jobs, err := s.shells().Status(tab.Key).Process.Jobs()
+		if err != nil {
+			return err
+		}
+		warning := "Alt+w again closes this tab and ends " + strings.Join(jobs, ", ")
+		if len(jobs) > 0 && view.Trouble != warning {
+			return errors.New(warning)
+		}
+	}
+	tab.Process.Terminate()
+	return nil
 }
 
 // Select goes to a row that is running. A dormant one is only marked: waking it takes a key of its own.

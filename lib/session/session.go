@@ -124,6 +124,9 @@ type View struct {
 	Collapsed bool   `json:"collapsed"`
 }
 
+// IsNarrow reports whether the sidebars are to be narrow. Collapsed ones widen while they have trouble to show.
+func (v View) IsNarrow() bool { return v.Collapsed && v.Trouble == "" }
+
 // viewFile is below the folder that the sidebars watch.
 const viewFile = "shared/view"
 

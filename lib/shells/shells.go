@@ -91,12 +91,6 @@ func (s Shells) Running() []Shell {
 	return running
 }
 
-// IsBusy reports whether anything runs in a shell. It asks the system too, since the status is late for a silent job.
-func (s Shells) IsBusy(key string) bool {
-	status := s.Status(key)
-	return status.State.Busy() || status.Process.RunsJob()
-}
-
 // End ends and forgets the shells whose keys have a prefix, and reports whether any was running.
 func (s Shells) End(prefix string) (ended bool) {
 	for _, key := range s.keys() {

@@ -125,7 +125,7 @@ func (b *sidebar) draw(ctx context.Context) {
 // fit asks for the width that the view calls for. It asks again after a while, since Zellij can swallow a swap of layouts.
 func (b *sidebar) fit(ctx context.Context, size hold.Size, view session.View) {
 	width, able := mux.Wide, view.Current == b.own || b.Mux.FitsHidden()
-	if view.Collapsed {
+	if view.IsNarrow() {
 		width = mux.Narrow
 	}
 	if !able && size.Cols != width {
