@@ -9,7 +9,7 @@ import (
 // What the tracker concludes from the input box of an agent whose hooks leave gaps: see agent.Kind.ViewCompletesHooks.
 // Only a hook makes a turn done.
 
-// drawTime is how long a dialog may take to appear after its hook.
+// drawTime is how long an agent usually takes to draw what a key or a hook has led to.
 const drawTime = time.Second
 
 // hookLagTime is how far the hooks and the screen may be apart on a busy machine.
@@ -20,7 +20,7 @@ func (t *tracker) followsScreen() bool { return t.kind.ViewCompletesHooks() && t
 
 // seeWork notices work that no hook has told of. It runs at each output, since a spinner never lets the screen settle.
 func (t *tracker) seeWork(s sight) {
-	mayBeAnswered := t.said.state == state.Waiting && t.now.Sub(t.since) > drawTime
+	mayBeAnswered := t.said.state == state.Waiting && t.now.Sub(t.since) > hookLagTime
 	mayHaveBegun := !t.hooked && t.said.state != state.Working
 	if !mayBeAnswered && !mayHaveBegun {
 		return

@@ -87,7 +87,9 @@ func TestRules(t *testing.T) {
 		{"an input box at work shows that a request was approved", "copilot", "", `
 			hook PermissionRequest "tool_name":"Bash", => waiting: allow Bash
 			shows ───|❯|───|Working esc esc interrupt => waiting: allow Bash
-			after 2s
+			after 1500ms
+			shows ───|❯|───|Working esc esc interrupt => waiting: allow Bash
+			after 1s
 			shows ───|❯|───|Working esc esc interrupt => working`},
 		{"an error is a failure only if the agent then rests", "copilot", "", `
 			hook UserPromptSubmit
