@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"fl/lib/fsutil"
 )
@@ -64,22 +63,6 @@ func (r *Repo) FetchUpstream(ctx context.Context, branch string) (*Upstream, err
 		return nil, err
 	}
 	return r.Upstream(ctx, branch)
-}
-
-// fetchTime bounds a remote that does not answer.
-const fetchTime = 2 * time.Minute
-
-// FetchBranch brings the ref that tracks a remote's branch up to date, with nobody there to answer a question.
-func (r *Repo) FetchBranch(ctx context.Context, remote, branch string) error {
-	limited, cancel := context.WithTimeout(ctx, fetchTime)
-	defer cancel()
-	refspec := "+" + Heads + branch + ":" + Remotes + remote + "/" + branch
-	err := r.Git().Unattended().Retrying(limited,
-		"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc", "--", remote, refspec)
-	if ctx.Err() == nil && limited.Err() != nil {
-		return fmt.Errorf("%s did not answer within %v: %w", remote, fetchTime, limited.Err())
-	}
-	return err
 }
 
 // compare fills in an upstream's tip, and how far a local branch is from it.

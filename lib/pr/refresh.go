@@ -191,7 +191,7 @@ func recordMerge(ctx context.Context, f *fleet.Fleet, t *fleet.Task, p pull, r r
 	if commit == "" || !t.Git.Has(ctx, commit) {
 		return fmt.Errorf("%s/%s lacks its commit", r.base.name, p.BaseRefName)
 	}
-	head, err := r.fetchHead(ctx, t.Git.Git().Unattended(), p.Number)
+	head, err := r.fetchHead(ctx, t.Git, t.Git.Git().Unattended(), p.Number)
 	if err != nil {
 		return err
 	}

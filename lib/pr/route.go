@@ -90,11 +90,10 @@ func lastFetched(ctx context.Context, repo *git.Repo, remote, branch string) (st
 	return repo.Git().Resolve(ctx, git.Remotes+remote+"/"+branch)
 }
 
-// fetchHead fetches a pull request's commits, and returns the ref that has them.
-func (r route) fetchHead(ctx context.Context, g git.Git, number int) (string, error) {
+// fetchHead fetches a pull request's commits with g, and returns the ref that has them.
+func (r route) fetchHead(ctx context.Context, repo *git.Repo, g git.Git, number int) (string, error) {
 	ref := fmt.Sprint("refs/fl/pull/", number)
-	refspec := fmt.Sprintf("+refs/pull/%d/head:%s", number, ref)
-	if err := g.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", r.base.name, refspec); err != nil {
+	if err := repo.FetchRef(ctx, g, r.base.name, fmt.Sprintf("refs/pull/%d/head", number), ref); err != nil {
 		return "", fmt.Errorf("fetch pull request %d: %w", number, err)
 	}
 	return ref, nil

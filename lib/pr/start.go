@@ -35,7 +35,7 @@ func Start(ctx context.Context, f *fleet.Fleet, number int, req *spawn.Request) 
 	if err != nil {
 		return err
 	}
-	req.Base, err = r.fetchHead(ctx, git.In(repo.Root), number)
+	req.Base, err = r.fetchHead(ctx, repo, git.In(repo.Root), number)
 	if err != nil {
 		return err
 	}
