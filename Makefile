@@ -3,14 +3,16 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags='-s -w -X main.version=$(VERSION)'
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-LINTER = .tools/linter/bin/golangci-lint
+LINTER_VERSION = 2.12.2
+LINTER_PREFIX = .tools/golangci-lint-$(LINTER_VERSION)
+LINTER = $(LINTER_PREFIX)/bin/golangci-lint
 AGENTS = .tools/agents/node_modules/.package-lock.json
 SCRIPTS = .ci/* lib/dev/bench/mkfixture lib/dev/demo/* lib/dev/dist/* lib/dev/testkit/agent-home lib/dev/testkit/agents/install/* lib/dev/testkit/other-machine shell/fl.bash completions/fl.bash
 
 PAGE = lib/web/page
 PAGE_TOOLS = $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: build linter page watch-page install dist man test test-new-git test-every-step tools lint demo crash properties fuzz bench clean
+.PHONY: build linter page watch-page install dist man test test-rest test-new-git tools lint demo crash properties fuzz bench clean
 
 build: page
 	$(BUILD) -o bin/fl ./cmd/fl
@@ -45,17 +47,21 @@ man:
 	go test ./cmd/fl -run TestManual -update
 	go test ./lib/web -run TestPageTypes -update
 
+# make lint runs go vet.
+TEST = go test -vet=off -timeout 30m -parallel 4
+
 test: tools page
-	go test -timeout 20m -parallel 4 ./...
+	$(TEST) ./... -skip TestOneAgent
 
-# The stories and properties that are about git, again on a recent one.
+# What make test leaves out, to stay quick.
+test-rest: tools page
+	$(TEST) -count=1 ./cmd/fl -run 'TestOneAgent|TestCrashes' -steps rest
+
+# The stories and properties that are about git, again on a recent one. The story new-git has used it all along.
+NOT_ABOUT_GIT = attach.*|cursor|diagnostics|doctor-agents|late-transcript|names|notify|prompt|sandbox-data|send-unknown|silence|spawn-launch|state-file|states|stop|streams
 test-new-git: .tools/bin/git-new page
-	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 -parallel 4 ./cmd/fl -run 'TestScript|TestNothingIsLost'
-	PATH='$(CURDIR)/.tools/new-git':"$$PATH" go test -count=1 ./lib/git ./lib/snapshot/... ./lib/forecast ./lib/include
-
-# make test strikes each command at every fifth step.
-test-every-step:
-	go test -count=1 -parallel 4 ./cmd/fl -run TestCrashes -stride 1
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" $(TEST) -count=1 ./cmd/fl -run 'TestScript|TestNothingIsLost' -skip 'TestScript/^(new-git|$(NOT_ABOUT_GIT))$$'
+	PATH='$(CURDIR)/.tools/new-git':"$$PATH" $(TEST) -count=1 ./lib/git ./lib/snapshot/... ./lib/forecast ./lib/include
 
 # What cannot be fetched is left out: the tests that need it skip, and say so.
 tools:
@@ -83,7 +89,7 @@ $(AGENTS): lib/dev/testkit/agents/package-lock.json
 	cd .tools/agents && npm ci --ignore-scripts --no-audit --no-fund
 
 $(LINTER):
-	micromamba create --quiet --yes --prefix '$(CURDIR)/.tools/linter' --channel conda-forge golangci-lint=2.12.2
+	micromamba create --quiet --yes --prefix '$(CURDIR)/$(LINTER_PREFIX)' --channel conda-forge golangci-lint=$(LINTER_VERSION)
 
 linter: $(LINTER) $(PAGE_TOOLS)
 
@@ -100,8 +106,8 @@ demo: build
 	@lib/dev/demo/demo bin/fl
 
 # Every step of spawn, merge, rm and undo, and then 1,000 kills at random moments.
-crash: test-every-step
-	go test ./cmd/fl -run TestRandomKills -kills 1000 -timeout 1h
+crash:
+	go test ./cmd/fl -run 'TestCrashes|TestRandomKills' -steps all -kills 1000 -timeout 1h
 
 # make test runs the same few cases each time. This runs others, and prints the seed of one that fails.
 properties:

@@ -14,10 +14,7 @@ import (
 	"fl/lib/dev/testkit"
 )
 
-var (
-	kills  = flag.Int("kills", 8, "how many commands to kill at random moments")
-	stride = flag.Int("stride", 5, "strike each command at one step in this many")
-)
+var kills = flag.Int("kills", 8, "how many commands to kill at random moments")
 
 // A task with every kind of work, and a user with uncommitted work of their own.
 const crashFixture = fixture + `
@@ -132,11 +129,26 @@ func forEachFault(t *testing.T, test func(*testing.T, testkit.Fault)) {
 	}
 }
 
+// isChosen reports whether -steps asks for a step.
+func isChosen(t *testing.T, step int) bool {
+	inSample := step%5 == 1
+	switch *crashSteps {
+	case "sample":
+		return inSample
+	case "rest":
+		return !inSample
+	case "all":
+		return true
+	}
+	t.Fatalf("-steps is %q, and must be sample, rest or all", *crashSteps)
+	return false
+}
+
 // forEachStep calls try with later and later steps, until the command has ended before one.
 func forEachStep(t *testing.T, try func(step int) (reached bool)) {
 	step := 1
-	for try(step) {
-		step += *stride
+	for !isChosen(t, step) || try(step) {
+		step++
 	}
 	if step <= 5 {
 		t.Error("too few steps were seen")

@@ -28,6 +28,9 @@ const patience = 60 * time.Second
 
 var update = flag.Bool("update", false, "rewrite the generated manual pages instead of comparing with them")
 
+// crashSteps is declared on every system, so that make test-rest runs where there are no crash tests too.
+var crashSteps = flag.String("steps", "sample", "the steps at which TestCrashes strikes: sample (every fifth), rest or all")
+
 // scratchEnv names the folder that holds the built fl and every test's world.
 const scratchEnv = "FL_TEST_SCRATCH"
 
@@ -66,6 +69,9 @@ func TestWeb(t *testing.T) { runScripts(t, "testdata/web") }
 
 // TestAgents drives the real Claude Code and Codex.
 func TestAgents(t *testing.T) { runScripts(t, "testdata/agents") }
+
+// TestOneAgent tells what is particular to each of the other agents.
+func TestOneAgent(t *testing.T) { runScripts(t, "testdata/one-agent") }
 
 // TestEveryAgent tells the same stories of each real agent, which $KIND names. [kind:NAME] marks a step for one alone.
 func TestEveryAgent(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +16,7 @@ import (
 
 	"fl/lib/agent"
 	"fl/lib/config"
+	"fl/lib/fsutil"
 	"fl/lib/git"
 	"fl/lib/proc"
 )
@@ -27,10 +27,17 @@ type T interface {
 	Skip(args ...any)
 }
 
+// startDir is in the source tree: go test starts a package's tests in its folder.
+var startDir, _ = os.Getwd()
+
 // Root returns the top of the source tree.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(file, "../../../..")
+	for dir := startDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if fsutil.Exists(filepath.Join(dir, "go.mod")) {
+			return dir
+		}
+	}
+	panic(startDir + " is not in fl's source tree")
 }
 
 // Missing skips a test for want of a tool, and says how to get it. Under CI it fails.
