@@ -64,6 +64,14 @@ func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
 // TestTerminal presses keys in the dashboard and in real shells.
 func TestTerminal(t *testing.T) { runScripts(t, "testdata/terminal") }
 
+// TestEveryMux tells the same stories in tmux and in Zellij.
+func TestEveryMux(t *testing.T) {
+	t.Parallel()
+	for _, mux := range []string{"tmux", "zellij"} {
+		t.Run(mux, func(t *testing.T) { runScripts(t, "testdata/every-mux", "FL_MUX="+mux) })
+	}
+}
+
 // TestWeb calls the HTTP API.
 func TestWeb(t *testing.T) { runScripts(t, "testdata/web") }
 

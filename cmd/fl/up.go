@@ -24,7 +24,8 @@ func (a *app) up() *command {
 		a checkout on a branch or $ for a terminal; the context in use; the task's name; its [label]; the repository; and
 		the title. The last three get a second line while all rows fit. The context turns from green to cyan at half of
 		the smart-zone-tokens setting, yellow at three quarters and red at all of it.
-		Collapsed, it is the tenths that are left. A click selects a row.
+		A collapsed sidebar shows the tenths of the context that are left, and widens while it has a warning to show.
+		A click selects a row.
 
 		In Zellij, Ctrl+g, t, o, b and q go to the agent. Rejoin with fl up: a plain zellij attach loses the keys.
 		A pane that you split off in Zellij has none of fl's keys, and keeps that tab's sidebar from collapsing. In

@@ -39,10 +39,11 @@ func Identify(pid int) ID {
 // Alive reports whether the process still runs.
 func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
 
-// Jobs returns the names of the programs that a shell has started and that have not ended, sorted and each once.
-func (id ID) Jobs() ([]string, error) {
-	if !id.Alive() {
-		return nil, nil
+// Jobs returns the names of the programs that some shells have started and that have not ended, sorted and each once.
+func Jobs(shells []ID) ([]string, error) {
+	isShell := map[int]bool{}
+	for _, shell := range shells {
+		isShell[shell.PID] = shell.Alive()
 	}
 	all, err := table()
 	if err != nil {
@@ -50,7 +51,7 @@ func (id ID) Jobs() ([]string, error) {
 	}
 	var names []string
 	for _, p := range all {
-		if p.parent == id.PID {
+		if isShell[p.parent] {
 			path := cmp.Or(program(p.PID), "a job") // that of sudo cannot be read
 			names = append(names, filepath.Base(path))
 		}

@@ -11,6 +11,7 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/hold"
+	"fl/lib/proc"
 	"fl/lib/run"
 )
 
@@ -24,7 +25,7 @@ var Keys = [][2]string{
 	{"n", "go to who needs you"},
 	{"c", "collapse or expand the sidebar"},
 	{"t", "open a terminal tab"},
-	{"w", "close the tab: an agent's only detaches, and a terminal's shell ends, after a second press if it has jobs"},
+	{"w", "close the tab: an agent's only detaches, and a terminal's shell ends, as the floating ones do with the last tab; where they have jobs, it takes a second press"},
 	{"f", "show or hide a floating shell"},
 }
 
@@ -69,7 +70,7 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 	case "w":
 		return true, s.closeTab(here, view)
 	case "c":
-		return true, s.change(func(v *View) { v.Collapsed, v.Current = !view.IsNarrow(), from })
+		return true, s.change(func(v *View) { v.Collapsed, v.Current = !s.View().IsNarrow(), from })
 	case "o":
 		_, err := s.Back(ctx)
 		return true, err
@@ -109,17 +110,15 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 	return true, nil
 }
 
-// closeTab closes a tab, but one with jobs only while the warning that names them is showing.
+// closeTab closes a tab, but one that would end jobs only while the warning that names them is showing.
 func (s *Session) closeTab(tab Tab, view View) error {
-	if tab.Terminal {
-		jobs, err := s.shells().Status(tab.Key).Process.Jobs()
-		if err != nil {
-			return err
-		}
-		warning := "Alt+w again closes this tab and ends " + strings.Join(jobs, ", ")
-		if len(jobs) > 0 && view.Trouble != warning {
-			return errors.New(warning)
-		}
+	jobs, err := proc.Jobs(s.shellsEndingWith(tab))
+	if err != nil {
+		return err
+	}
+	warning := "Alt+w again closes this tab and ends " + strings.Join(jobs, ", ")
+	if len(jobs) > 0 && view.Trouble != warning {
+		return errors.New(warning)
 	}
 	tab.Process.Terminate()
 	return nil
