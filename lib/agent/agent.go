@@ -78,6 +78,7 @@ type profile struct {
 
 	menuCommands []string // commands that it takes only from its menu of completions, which a final space closes
 	hidesDialogs bool     // see Kind.HidesDialogs
+	dropsResizes bool     // see Kind.DropsResizes
 
 	homeVariable string // the variable that moves its folder of settings
 	defaultHome  string // that folder otherwise, from ~

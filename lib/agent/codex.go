@@ -55,6 +55,7 @@ var codex = profile{
 	literal:       codexLiteral,
 	hasDraft:      hasDraftAfterMark,
 	clearCommands: []string{"/clear", "/new"},
+	dropsResizes:  true, // as it opens a dialog before any key has been pressed
 
 	homeVariable: "CODEX_HOME",
 	defaultHome:  "~/.codex",

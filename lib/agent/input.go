@@ -58,6 +58,9 @@ func hasDraftAfterMark(box InputBox) bool {
 // IdlesTooEarly reports whether the agent says that it is idle before it takes messages. Its SessionStart hook comes after.
 func (k Kind) IdlesTooEarly() bool { return k.profile.idlesTooEarly }
 
+// DropsResizes reports whether the agent can throw a change of size away with pending keys, and go on drawing for the old size.
+func (k Kind) DropsResizes() bool { return k.profile.dropsResizes }
+
 // EnterDelay returns how long to wait between pasting a message and pressing Enter.
 // Many programs take an Enter that comes hard on a paste for a part of it.
 func (k Kind) EnterDelay() time.Duration {

@@ -53,6 +53,7 @@ type holder struct {
 	reread    *time.Timer
 	tidy      *time.Timer
 	sentry    *time.Timer
+	reminder  *time.Timer // see remindOfSize
 	trust     trustWatch
 	meter     meter
 	questions questioning

@@ -142,9 +142,15 @@ func (h *holder) write(input []byte) {
 
 func (h *holder) Lines() []string { return h.screen.Lines() }
 
-func (h *holder) AtPrompt() bool {
+func (h *holder) AtPrompt() bool { return h.foregroundGroup() == h.process.PID }
+
+// foregroundGroup returns the process group that has the terminal, or -1.
+func (h *holder) foregroundGroup() int {
 	group, err := unix.IoctlGetInt(int(h.terminal.Fd()), unix.TIOCGPGRP)
-	return err == nil && group == h.process.PID
+	if err != nil {
+		return -1
+	}
+	return group
 }
 
 func (h *holder) AwaitsInput() bool { return !h.lineMode() || proc.ReadsTerminal(h.terminal) }

@@ -3,6 +3,7 @@ package hold
 import (
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -40,11 +41,29 @@ func (h *holder) fit() {
 		}
 		if h.terminal != nil {
 			_ = pty.Setsize(h.terminal, size.winsize()) // it fails only once the agent has gone
+			h.remindOfSize()
 		}
 	}
 	for _, v := range h.viewers {
 		h.refit(v)
 	}
+}
+
+// remindOfSize repeats the signal of the latest resize a little later, for an agent that may have dropped the first.
+func (h *holder) remindOfSize() {
+	if !h.kind.DropsResizes() {
+		return
+	}
+	if h.reminder != nil {
+		h.reminder.Stop()
+	}
+	h.reminder = time.AfterFunc(drawTime, func() {
+		h.locked(func() {
+			if group := h.foregroundGroup(); group > 1 {
+				_ = syscall.Kill(-group, syscall.SIGWINCH) // it fails only once the agent has gone
+			}
+		})
+	})
 }
 
 // refit sends a viewer what it needs after a change of the agent's size, or of its own.
