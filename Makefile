@@ -50,12 +50,14 @@ man:
 # make lint runs go vet.
 TEST = go test -vet=off -timeout 30m -parallel 4
 
+SLOW_AGENTS = TestOneAgent|TestEveryAgent
+
 test: tools page
-	$(TEST) ./... -skip TestOneAgent
+	$(TEST) ./... -skip '$(SLOW_AGENTS)'
 
 # What make test leaves out, to stay quick.
 test-rest: tools page
-	$(TEST) -count=1 ./cmd/fl -run 'TestOneAgent|TestCrashes' -steps rest
+	$(TEST) -count=1 ./cmd/fl -run '$(SLOW_AGENTS)|TestCrashes' -steps rest
 
 # The stories and properties that are about git, again on a recent one. The story new-git has used it all along.
 NOT_ABOUT_GIT = attach.*|cursor|diagnostics|doctor-agents|late-transcript|names|notify|prompt|sandbox-data|send-unknown|silence|spawn-launch|state-file|states|stop|streams
