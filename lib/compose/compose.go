@@ -24,10 +24,14 @@ type Draft struct {
 	Path string
 }
 
+// editor is a command line, and what the user would set to choose another.
+type editor struct{ command, setting string }
+
 // Edit opens initial in VISUAL, else EDITOR, else vi, on the terminal. An empty text is an error with the code
 // fault.Cancelled. No line is a comment, since a prompt may be Markdown. The caller must call Finish.
 func Edit(store state.Store, initial string) (Draft, error) {
-	return edit(store, cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")), "*.md", initial)
+	command := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
+	return edit(store, editor{command: command, setting: "VISUAL or EDITOR"}, "*.md", initial)
 }
 
 // EditMessage is Edit for a commit message, in the editor that git would choose in dir.
@@ -39,19 +43,19 @@ func EditMessage(ctx context.Context, store state.Store, dir, initial string) (D
 	} else {
 		g = g.Env("TERM=dumb") // git then names no default editor, which would wait for keys
 	}
-	editor, err := g.Output(ctx, "var", "GIT_EDITOR")
+	command, err := g.Output(ctx, "var", "GIT_EDITOR")
 	if err != nil {
 		return Draft{}, fault.New(fault.Usage, "there is no terminal for an editor").Hint("leave out --edit, or set GIT_EDITOR")
 	}
-	return edit(store, editor, "*.txt", initial+"\n")
+	return edit(store, editor{command: command, setting: "GIT_EDITOR or core.editor"}, "*.txt", initial+"\n")
 }
 
-func edit(store state.Store, editor, pattern, initial string) (Draft, error) {
+func edit(store state.Store, e editor, pattern, initial string) (Draft, error) {
 	path, err := newFile(store, pattern, initial)
 	if err != nil {
 		return Draft{}, fmt.Errorf("make a file for the editor: %w", err)
 	}
-	editorErr := runEditor(editor, path)
+	editorErr := e.run(path)
 	content, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return Draft{}, fmt.Errorf("read what the editor saved: %w", err)
@@ -95,12 +99,13 @@ func newFile(store state.Store, pattern, content string) (string, error) {
 	return file.Name(), errors.Join(err, file.Close())
 }
 
-// runEditor gives the editor the terminal itself, since stdout may be captured and stdin may hold names.
-func runEditor(editor, path string) error {
-	cmd := exec.Command("/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", path)
+// run gives the editor the terminal itself, since stdout may be captured and stdin may hold names.
+func (e editor) run(path string) error {
+	command := cmp.Or(e.command, "vi")
+	cmd := exec.Command("/bin/sh", "-c", command+` "$1"`, "sh", path)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
-	if err != nil && editor == "" {
+	if err != nil && e.command == "" {
 		return fault.New(fault.Usage, "there is no terminal for an editor").Hint("give the text as an argument, or - to read stdin")
 	}
 	if err == nil {
@@ -114,10 +119,10 @@ func runEditor(editor, path string) error {
 	if err == nil {
 		return nil
 	}
-	failure := fault.New(fault.Failed, "the editor, %s, failed: %w", cmp.Or(editor, "vi"), err)
 	const notExecutable, notFound = 126, 127 // the shell's codes; any other is the editor's, as after vim's :cq
 	if code := cmd.ProcessState.ExitCode(); code == notExecutable || code == notFound {
-		return failure.Hint("set VISUAL or EDITOR to a command that waits until the file is closed")
+		return fault.New(fault.Failed, "the editor, %s, is missing or cannot be run", command).
+			Hint("set %s to a command that waits until the file is closed", e.setting)
 	}
-	return failure
+	return fault.New(fault.Failed, "the editor, %s, failed: %w", command, err)
 }
