@@ -27,6 +27,9 @@ func (a *app) up() *command {
 		A collapsed sidebar shows the tenths of the context that are left, and widens while it has a warning to show.
 		A click selects a row.
 
+		Closing the last tab ends the session and its floating shells. Where Alt+w would end a shell's jobs, it names
+		them and takes a second press. Going to another tab takes the warning back.
+
 		In Zellij, Ctrl+g, t, o, b and q go to the agent. Rejoin with fl up: a plain zellij attach loses the keys.
 		A pane that you split off in Zellij has none of fl's keys, and keeps that tab's sidebar from collapsing. In
 		either multiplexer a split keeps its tab open after the agent has gone.`)

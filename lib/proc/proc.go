@@ -39,25 +39,30 @@ func Identify(pid int) ID {
 // Alive reports whether the process still runs.
 func (id ID) Alive() bool { return id.PID > 0 && Identify(id.PID) == id }
 
-// Jobs returns the names of the programs that some shells have started and that have not ended, sorted and each once.
-func Jobs(shells []ID) ([]string, error) {
-	isShell := map[int]bool{}
-	for _, shell := range shells {
-		isShell[shell.PID] = shell.Alive()
+// Job is a program that a shell has started.
+type Job struct {
+	PID  int
+	Name string
+}
+
+// Jobs returns the programs that a shell has started and that have not ended, by pid.
+func (id ID) Jobs() ([]Job, error) {
+	if !id.Alive() {
+		return nil, nil
 	}
 	all, err := table()
 	if err != nil {
 		return nil, fmt.Errorf("list processes: %w", err)
 	}
-	var names []string
+	var jobs []Job
 	for _, p := range all {
-		if isShell[p.parent] {
+		if p.parent == id.PID {
 			path := cmp.Or(program(p.PID), "a job") // that of sudo cannot be read
-			names = append(names, filepath.Base(path))
+			jobs = append(jobs, Job{PID: p.PID, Name: filepath.Base(path)})
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	slices.SortFunc(jobs, func(a, b Job) int { return cmp.Compare(a.PID, b.PID) })
+	return jobs, nil
 }
 
 func (id ID) signal(signals ...syscall.Signal) {

@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	"fl/lib/fault"
 	"fl/lib/hold"
-	"fl/lib/proc"
 	"fl/lib/run"
 )
 
@@ -25,7 +23,7 @@ var Keys = [][2]string{
 	{"n", "go to who needs you"},
 	{"c", "collapse or expand the sidebar"},
 	{"t", "open a terminal tab"},
-	{"w", "close the tab: an agent's only detaches, and a terminal's shell ends, as the floating ones do with the last tab; where they have jobs, it takes a second press"},
+	{"w", "close the tab; an agent runs on, and a terminal's shell ends"},
 	{"f", "show or hide a floating shell"},
 }
 
@@ -108,20 +106,6 @@ func (s *Session) Press(ctx context.Context, from, key string) (taken bool, err 
 		}
 	}
 	return true, nil
-}
-
-// closeTab closes a tab, but one that would end jobs only while the warning that names them is showing.
-func (s *Session) closeTab(tab Tab, view View) error {
-	jobs, err := proc.Jobs(s.shellsEndingWith(tab))
-	if err != nil {
-		return err
-	}
-	warning := "Alt+w again closes this tab and ends " + strings.Join(jobs, ", ")
-	if len(jobs) > 0 && view.Trouble != warning {
-		return errors.New(warning)
-	}
-	tab.Process.Terminate()
-	return nil
 }
 
 // Select goes to a row that is running. A dormant one is only marked: waking it takes a key of its own.

@@ -121,6 +121,7 @@ type View struct {
 	Selected  string `json:"selected"`           // that of a dormant row, if one is selected
 	Last      string `json:"last"`               // the handle of the tab before; with no multiplexer, its key
 	Trouble   string `json:"trouble"`            // why the last key failed
+	WarnedOf  string `json:"warned_of"`          // the jobs that Trouble warns of, by pid
 	Collapsed bool   `json:"collapsed"`
 }
 
@@ -145,7 +146,7 @@ func (s *Session) change(edit func(*View)) error {
 	defer unlock()
 	was := s.View()
 	now := was
-	now.Trouble = ""
+	now.Trouble, now.WarnedOf = "", ""
 	edit(&now)
 	if now == was {
 		return nil

@@ -100,19 +100,6 @@ func (s *Session) leave(tab Tab) {
 
 const floatKey = "float-"
 
-// shellsEndingWith returns the processes of the shells that leave would end.
-func (s *Session) shellsEndingWith(tab Tab) []proc.ID {
-	isLast := len(s.tabs()) == 1
-	var ending []proc.ID
-	for _, shell := range s.shells().Running() {
-		endsWithSession := isLast && strings.HasPrefix(shell.Key, floatKey)
-		if shell.Key == tab.Key || endsWithSession {
-			ending = append(ending, s.shells().Status(shell.Key).Process)
-		}
-	}
-	return ending
-}
-
 // shells returns the session's own.
 func (s *Session) shells() shells.Shells {
 	return shells.Shells{Store: state.Store{Dir: filepath.Join(s.dir, "shells")}}
