@@ -24,14 +24,14 @@ type Draft struct {
 	Path string
 }
 
-// editor is a command line, and what the user would set to choose another.
-type editor struct{ command, setting string }
+// editor is a command line, and the variable that overrides it wherever it came from.
+type editor struct{ command, variable string }
 
 // Edit opens initial in VISUAL, else EDITOR, else vi, on the terminal. An empty text is an error with the code
 // fault.Cancelled. No line is a comment, since a prompt may be Markdown. The caller must call Finish.
 func Edit(store state.Store, initial string) (Draft, error) {
 	command := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"))
-	return edit(store, editor{command: command, setting: "VISUAL or EDITOR"}, "*.md", initial)
+	return edit(store, editor{command: command, variable: "VISUAL"}, "*.md", initial)
 }
 
 // EditMessage is Edit for a commit message, in the editor that git would choose in dir.
@@ -47,7 +47,7 @@ func EditMessage(ctx context.Context, store state.Store, dir, initial string) (D
 	if err != nil {
 		return Draft{}, fault.New(fault.Usage, "there is no terminal for an editor").Hint("leave out --edit, or set GIT_EDITOR")
 	}
-	return edit(store, editor{command: command, setting: "GIT_EDITOR or core.editor"}, "*.txt", initial+"\n")
+	return edit(store, editor{command: command, variable: "GIT_EDITOR"}, "*.txt", initial+"\n")
 }
 
 func edit(store state.Store, e editor, pattern, initial string) (Draft, error) {
@@ -122,7 +122,7 @@ func (e editor) run(path string) error {
 	const notExecutable, notFound = 126, 127 // the shell's codes; any other is the editor's, as after vim's :cq
 	if code := cmd.ProcessState.ExitCode(); code == notExecutable || code == notFound {
 		return fault.New(fault.Failed, "the editor, %s, is missing or cannot be run", command).
-			Hint("set %s to a command that waits until the file is closed", e.setting)
+			Hint("set %s to a command that waits until the file is closed", e.variable)
 	}
 	return fault.New(fault.Failed, "the editor, %s, failed: %w", command, err)
 }
