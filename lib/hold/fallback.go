@@ -36,6 +36,9 @@ func (t *tracker) output(s sight, redraw bool) {
 // glance looks for what cannot wait until the screen has settled.
 func (t *tracker) glance(s sight) {
 	t.flow.glanceAt = time.Time{}
+	if t.stalling() {
+		t.seeFirstText(s.Lines())
+	}
 	if t.onScreen.state != "" {
 		t.followDialog(s.Lines())
 	}
@@ -45,6 +48,14 @@ func (t *tracker) glance(s sight) {
 	if t.followsScreen() {
 		t.seeWork(s)
 	}
+}
+
+// seeFirstText times a stall from when text appears on a blank screen. On a busy machine that can be long after the launch.
+func (t *tracker) seeFirstText(lines []string) {
+	if !t.showsText {
+		t.since = t.now
+	}
+	t.showsText = len(lines) > 0
 }
 
 // followDialog reads again a dialog that the agent does not report. One that is missing from a frame may only be half

@@ -80,6 +80,11 @@ func TestRules(t *testing.T) {
 			shows ───|❯|───|Loading
 			after 10s => starting
 			after 10s => waiting: start-up has not finished: see its screen`},
+		{"time with a blank screen is no part of a stall", "copilot", "", `
+			after 14s
+			shows Package extraction took 14000ms
+			after 10s => starting
+			after 6s => waiting: start-up has not finished: see its screen`},
 		{"an input box that was drawn before the hook ends nothing", "copilot", "", `
 			shows ───|❯|───|/ commands
 			hook UserPromptSubmit => working

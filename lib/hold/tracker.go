@@ -66,6 +66,7 @@ type tracker struct {
 	idleAt     time.Time     // when to conclude that it is idle
 	lastOutput time.Time
 	unread     bool // there has been output since the screen was read
+	showsText  bool // see seeFirstText
 	flow       flow
 
 	dialogMissedAt time.Time // the first output since which the screen has lacked the dialog in onScreen
